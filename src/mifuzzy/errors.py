@@ -1,0 +1,26 @@
+"""What the package raises and warns, and the wording that the messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class MifuzzyError(ValueError):
+    """Input that cannot be used. The message names the cause, the place and any remedy."""
+
+
+class MifuzzyWarning(UserWarning):
+    """A result that is valid but probably not what was meant."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Return `` Did you mean 'x'?`` for the nearest known name, or nothing if none is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+
+
+def first_few(items: Iterable[object], limit: int = 5) -> str:
+    """List the first items, and count the rest."""
+    listed = list(items)
+    shown = ", ".join(repr(str(item)) for item in listed[:limit])
+    return shown if len(listed) <= limit else f"{shown} and {len(listed) - limit} more"
