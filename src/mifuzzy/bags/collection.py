@@ -1,0 +1,333 @@
+"""The `Bags` class."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from mifuzzy.bags import building, stores
+from mifuzzy.bags.columns import Column, Columns, check_distinct, find_columns
+from mifuzzy.bags.grouping import check_offsets
+from mifuzzy.bags.matrices import check_shape, to_store
+from mifuzzy.bags.stores import EditedRows, InstanceStore, LazyRows, MappedRows
+from mifuzzy.errors import MifuzzyError, first_few
+
+
+class Bags:
+    """Bags of instances, held as one matrix with a row for each instance.
+
+    `bags[i]` is one bag's instances. A slice, a mask or an array of positions gives `Bags` that
+    copy nothing large. Bags on disk pickle as paths, and several threads may read them at once.
+
+    Parameters
+    ----------
+    instances : array or frame of shape (n_instances, n_features), or an `InstanceStore`
+        Floats keep their precision, and a memory-mapped array stays on disk.
+    offsets : array of n_bags + 1 integers
+        Bag `i` is rows `offsets[i]` to `offsets[i + 1]`.
+    ids : one value for each bag, optional
+        By default 0, 1, 2, ...
+    labels : one value for each bag, optional
+        Carried along for convenience; estimators take their labels from `y`.
+    feature_names : list of str, optional
+        By default a frame's columns.
+    instance_names, coordinates : one value or row for each instance, optional
+        Kept so that an explanation can name or place an instance.
+    source_rows : one integer for each instance, optional
+        Its row in the file or frame, from 0, where rows had to be gathered into bags.
+    bag_column, label_column : str, optional
+        The columns that the ids and the labels came from.
+
+    Examples
+    --------
+    >>> bags = Bags([[0.0, 1.0], [2.0, 3.0], [4.0, 5.0]], [0, 2, 3], ids=["a", "b"])
+    >>> bags.sizes
+    array([2, 1])
+    """
+
+    labels: NDArray | None = None
+    feature_names: tuple[str, ...] | None = None
+    instance_names: NDArray | None = None
+    coordinates: NDArray | None = None
+    source_rows: NDArray | None = None
+    bag_column: str | None = None
+    label_column: str | None = None
+    of_rows: bool = False  # Whether these are the rows of a plain table, each a bag of one.
+    _store: Any
+
+    def __init__(
+        self,
+        instances: ArrayLike | InstanceStore,
+        offsets: ArrayLike,
+        *,
+        ids: ArrayLike | None = None,
+        labels: ArrayLike | None = None,
+        feature_names: Sequence[str] | None = None,
+        instance_names: ArrayLike | None = None,
+        coordinates: ArrayLike | None = None,
+        source_rows: ArrayLike | None = None,
+        bag_column: str | None = None,
+        label_column: str | None = None,
+    ) -> None:
+        if _is_store(instances):
+            self._store, names = instances, None
+            check_shape(self._store.shape, "the data")
+        else:
+            self._store, names = to_store(instances)
+        self.offsets = check_offsets(offsets, self.n_instances, ids)
+        if ids is not None:
+            self.ids = _one_each(ids, "ids", len(self), "bags")
+        self.labels = _one_each(labels, "labels", len(self), "bags")
+        self.feature_names = _checked_names(feature_names, self.n_features) or names
+        self.instance_names = _one_each(instance_names, "instance_names", self.n_instances)
+        self.coordinates = _one_each(coordinates, "coordinates", self.n_instances)
+        self.source_rows = _one_each(source_rows, "source_rows", self.n_instances)
+        self.bag_column, self.label_column = bag_column, label_column
+
+    @classmethod
+    def from_list(cls, arrays: Iterable[Any], **options: Any) -> "Bags":
+        """Make bags from one 2-D array or frame for each bag.
+
+        Parameters
+        ----------
+        arrays : iterable of arrays or frames
+            Frames are matched by column name.
+        **options
+            As for `Bags`: `ids`, `feature_names` and so on.
+        """
+        return cls(**building.from_list(arrays, options))
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: Any,
+        bag: Column,
+        *,
+        label: Column | None = None,
+        drop: Columns = None,
+        instance: Column | None = None,
+        coordinates: Columns = None,
+    ) -> "Bags":
+        """Make bags from a pandas or polars frame with a row for each instance.
+
+        Bags come in order of first appearance, and their rows may be scattered. Every column that
+        no argument names is a feature.
+
+        Parameters
+        ----------
+        frame : data frame
+        bag : str or int
+            The column of bag ids, by name or by position from 0.
+        label : str or int, optional
+            The column of labels. It gives `labels`, one for each bag.
+        drop : column or list of columns, optional
+            Columns to leave out.
+        instance : str or int, optional
+            A column that names the instances.
+        coordinates : list of columns, optional
+            Columns that place the instances.
+        """
+        return cls(**building.from_frame(frame, bag, label, drop, instance, coordinates))
+
+    @classmethod
+    def _of_rows(cls, store: Any, feature_names: tuple[str, ...] | None = None) -> "Bags":
+        """Wrap checked rows as bags of one. Offsets and ids are made only if asked for."""
+        bags = cls.__new__(cls)
+        bags._store, bags.feature_names, bags.of_rows = store, feature_names, True
+        return bags
+
+    @cached_property
+    def offsets(self) -> NDArray[np.int64]:
+        """The first row of each bag, then the number of rows."""
+        return np.arange(self.n_instances + 1, dtype=np.int64)
+
+    @cached_property
+    def ids(self) -> NDArray:
+        """The id of each bag."""
+        return np.arange(len(self))
+
+    @property
+    def instances(self) -> NDArray:
+        """The instance matrix. Bags that stream from a folder have none: use `read`."""
+        if isinstance(self._store, MappedRows):
+            return self._store.array
+        if not stores.is_in_memory(self._store):
+            raise AttributeError(
+                "These bags are read from disk as needed, so they have no .instances. "
+                "Use bags[i] for one bag, or bags.read(start, stop) for a range of rows."
+            )
+        return np.asarray(self._store)
+
+    @property
+    def streams(self) -> bool:
+        """Whether instances are fetched as needed: from disk, or through a large view."""
+        return not isinstance(self._store, np.ndarray)
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        """The number of instances in each bag."""
+        return np.diff(self.offsets)
+
+    @property
+    def n_instances(self) -> int:
+        """The number of instances in all the bags."""
+        return int(self._store.shape[0])
+
+    @property
+    def n_features(self) -> int:
+        """The number of columns."""
+        return int(self._store.shape[1])
+
+    @property
+    def dtype(self) -> np.dtype:
+        """The type of float that `read` returns."""
+        return self._store.dtype
+
+    @property
+    def shape(self) -> tuple[int]:
+        """One entry for each bag, which lets scikit-learn split bags into folds."""
+        return (len(self),)
+
+    def read(self, start: int, stop: int) -> NDArray:
+        """Return rows `start` to `stop` of the instance matrix, copying only if it must."""
+        return np.asarray(self._store[start:stop])
+
+    def select(self, names: Sequence[str]) -> "Bags":
+        """Return the same bags with these features, in this order."""
+        if tuple(names) == self.feature_names:
+            return self
+        if self.feature_names is None:
+            raise MifuzzyError("These bags have no feature names to choose by.")
+        columns = find_columns(names, self.feature_names, "the data")
+        return self._changed(stores.with_columns(self._store, columns), feature_names=tuple(names))
+
+    def rename(self, names: Sequence[str] | None) -> "Bags":
+        """Return the same bags with other feature names, or with none."""
+        return self._changed(self._store, feature_names=_checked_names(names, self.n_features))
+
+    def fill(self, values: ArrayLike) -> "Bags":
+        """Return the same bags with NaN read as the value given for its feature."""
+        fill = _one_each(np.asarray(values, float), "values", self.n_features, "features")
+        return self._changed(stores.with_fill(self._store, fill))
+
+    def map_rows(
+        self,
+        function: Callable[[NDArray], Any],
+        feature_names: Sequence[str] | None = None,
+        n_features: int | None = None,
+        dtype: DTypeLike | None = None,
+    ) -> "Bags":
+        """Return the same bags with `function(rows)` as their instances.
+
+        Bags that stream apply it as they are read; it is tried on the first row, unless
+        `n_features` and `dtype` say what it returns.
+        """
+        if not self.streams:
+            store = to_store(function(self._store), "the transformed data")[0]
+            _one_each(store, "the transformed data", self.n_instances)
+        else:
+            if n_features is None or dtype is None:
+                first = to_store(function(self.read(0, 1)), "the transformed data")[0]
+                n_features, dtype = first.shape[1], first.dtype
+            store = EditedRows(self._store, function, n_features, np.dtype(dtype))
+        return self._changed(store, feature_names=_checked_names(feature_names, store.shape[1]))
+
+    def __len__(self) -> int:
+        return self.n_instances if self.of_rows else len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[NDArray]:
+        return map(self.read, self.offsets[:-1], self.offsets[1:])
+
+    @overload
+    def __getitem__(self, index: int | np.integer) -> NDArray: ...
+
+    @overload
+    def __getitem__(self, index: slice | NDArray | Sequence[Any]) -> "Bags": ...
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, tuple) and len(index) == 2 and index[1] is Ellipsis:
+            index = index[0]
+        if isinstance(index, int | np.integer):
+            if not -len(self) <= index < len(self):
+                raise IndexError(f"There is no bag {index}: there are {len(self)}, from 0.")
+            index = int(index) % len(self)
+            return self.read(self.offsets[index], self.offsets[index + 1])
+        if not isinstance(index, slice):
+            if isinstance(index, tuple | str) or np.ndim(index) != 1:
+                raise IndexError(
+                    "Index bags by a position, a slice, a mask or a list of positions."
+                )
+            index = np.asarray(index, None if len(index) else int)
+        return self._subset(index)
+
+    def _subset(self, index: slice | NDArray) -> "Bags":
+        starts = self.offsets[:-1][index]
+        sizes = self.offsets[1:][index] - starts
+        if not len(starts):
+            raise MifuzzyError("No bags were chosen.")
+
+        def per_instance(values: Any) -> Any:
+            taken = None if values is None else stores.take_rows(values, starts, sizes)
+            return np.asarray(taken) if stores.is_in_memory(taken) else taken
+
+        return self._changed(
+            stores.take_rows(self._store, starts, sizes),
+            offsets=stores.offsets_of(sizes),
+            ids=self.ids[index],
+            labels=None if self.labels is None else self.labels[index],
+            instance_names=per_instance(self.instance_names),
+            coordinates=per_instance(self.coordinates),
+            source_rows=None,
+        )
+
+    def _changed(self, store: Any, **attributes: Any) -> "Bags":
+        if stores.is_in_memory(store) and stores.is_small(store):
+            store = np.asarray(store)
+        changed = type(self).__new__(type(self))
+        vars(changed).update(vars(self), _store=store, **attributes)
+        return changed
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A view of memory sends its own rows, not the whole matrix behind it.
+        in_memory = stores.is_in_memory(self._store)
+        return {**vars(self), "_store": np.asarray(self._store) if in_memory else self._store}
+
+    def __repr__(self) -> str:
+        least, most = self.sizes.min(), self.sizes.max()
+        each = f"{least:,}" if least == most else f"{least:,} to {most:,}"
+        names = f": {first_few(self.feature_names, 4)}" if self.feature_names else ""
+        where = "" if stores.is_in_memory(self._store) else ", on disk"
+        return (
+            f"<Bags: {len(self):,} bags, {self.n_instances:,} instances ({each} a bag), "
+            f"{self.n_features:,} {self.dtype} features{names}{where}>"
+        )
+
+
+def _is_store(instances: Any) -> bool:
+    """Tell whether to read slices as needed: from our own stores, h5py, Zarr and their like."""
+    if isinstance(instances, LazyRows):
+        return True
+    dtype = getattr(instances, "dtype", None)
+    is_floats = isinstance(dtype, np.dtype) and dtype.kind == "f" and dtype.isnative
+    return is_floats and not isinstance(instances, np.ndarray) and not hasattr(instances, "toarray")
+
+
+def _checked_names(given: Sequence[str] | None, count: int) -> tuple[str, ...] | None:
+    if given is None:
+        return None
+    names = tuple(map(str, given))
+    _one_each(names, "feature_names", count, "features")
+    check_distinct(names, "the bags")
+    return names
+
+
+def _one_each(values: Any, name: str, count: int, things: str = "instances") -> Any:
+    if values is None:
+        return None
+    values = values if isinstance(values, LazyRows) else np.asarray(values)
+    if values.shape[:1] != (count,):
+        given = values.shape[0] if values.shape else 1
+        raise MifuzzyError(f"{name} has {given} entries, but there are {count} {things}.")
+    return values

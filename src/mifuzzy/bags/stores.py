@@ -1,0 +1,211 @@
+"""Where instances live: an array, a mapped file, many files, or a view of any of these."""
+
+import mmap
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+# A selection from memory up to this size is copied: later reads of a copy are quicker.
+SMALL_BYTES = 32 * 2**20
+
+
+class InstanceStore(Protocol):
+    """Rows that are read a slice at a time. An array is one; so is a folder of files."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> np.dtype: ...
+
+    def __getitem__(self, rows: slice, /) -> NDArray: ...
+
+
+class LazyRows:
+    """Rows that are made or fetched when asked for. Subclasses supply `read`."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype
+
+    def read(self, start: int, stop: int) -> NDArray:
+        """Return rows `start` to `stop`, where `0 <= start < stop <= len(self)`."""
+        raise NotImplementedError
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, rows: Any, /) -> NDArray:
+        if isinstance(rows, slice) and rows.step in (None, 1):
+            start, stop, _ = rows.indices(len(self))
+            if start >= stop:
+                return np.empty((0, *self.shape[1:]), self.dtype)
+            return self.read(start, stop)
+        every = range(len(self))
+        chosen = np.asarray(every[rows] if isinstance(rows, slice) else rows)
+        found = [self.read(every[row], every[row] + 1) for row in chosen.ravel()]
+        return np.array(found, self.dtype).reshape(*chosen.shape, *self.shape[1:])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
+        return np.array(self[:], dtype=dtype, copy=copy)
+
+
+class MappedRows(LazyRows):
+    """A memory-mapped array. It pickles as its path and its place in the file."""
+
+    def __init__(self, array: NDArray) -> None:
+        self.array = array
+        self.shape, self.dtype = array.shape, float_type(array.dtype)
+
+    def read(self, start: int, stop: int) -> NDArray:
+        return np.asarray(self.array[start:stop], self.dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        array, whole = self.array, mapping_of(self.array)
+        if whole is None or whole.filename is None or whole.mode == "c":
+            return MappedRows, (np.asarray(array),)  # No file holds these values.
+        # A slice inherits its parent's `offset`, so the true one comes from the addresses.
+        offset = whole.offset + array.ctypes.data - whole.ctypes.data
+        return _reopen, (str(whole.filename), array.shape, array.dtype, offset, array.strides)
+
+
+def _reopen(
+    path: str, shape: tuple[int, ...], dtype: np.dtype, offset: int, strides: tuple[int, ...]
+) -> MappedRows:
+    return MappedRows(np.ndarray(shape, dtype, np.memmap(path, mode="r"), offset, strides))
+
+
+def mapping_of(array: Any) -> np.memmap | None:
+    """Return the memory map that `array` is a view of, if any."""
+    while isinstance(array, np.ndarray):
+        if isinstance(array, np.memmap) and isinstance(array.base, mmap.mmap):
+            return array
+        array = array.base
+    return None
+
+
+class JoinedRows(LazyRows):
+    """Stores laid end to end, such as the files of a folder."""
+
+    def __init__(self, parts: Sequence[InstanceStore]) -> None:
+        self.parts = list(parts)
+        self.offsets = offsets_of([part.shape[0] for part in parts])
+        self.shape = (int(self.offsets[-1]), *parts[0].shape[1:])
+        self.dtype = np.result_type(*{part.dtype for part in parts})
+
+    def read(self, start: int, stop: int) -> NDArray:
+        pieces, starts, stops = _overlaps(self.offsets, start, stop)
+        blocks = [self.parts[i][a:b] for i, a, b in zip(pieces, starts, stops, strict=True)]
+        return _join(blocks, self.dtype)
+
+
+class ChosenRows(LazyRows):
+    """Ranges of another store's rows, laid end to end."""
+
+    def __init__(self, source: InstanceStore, starts: NDArray, sizes: NDArray) -> None:
+        self.source, self.starts, self.offsets = source, starts, offsets_of(sizes)
+        self.shape, self.dtype = (int(self.offsets[-1]), *source.shape[1:]), source.dtype
+
+    def read(self, start: int, stop: int) -> NDArray:
+        pieces, starts, stops = _overlaps(self.offsets, start, stop)
+        starts, stops = starts + self.starts[pieces], stops + self.starts[pieces]
+        if np.array_equal(starts[1:], stops[:-1]):
+            return self.source[starts[0] : stops[-1]]
+        source = self.source.array if isinstance(self.source, MappedRows) else self.source
+        if isinstance(source, np.ndarray):
+            return np.asarray(source[rows_of(starts, stops - starts)], self.dtype)
+        return _join([source[a:b] for a, b in zip(starts, stops, strict=True)], self.dtype)
+
+
+class EditedRows(LazyRows):
+    """Another store's rows, passed through a function as they are read."""
+
+    def __init__(
+        self, source: InstanceStore, edit: Callable[[NDArray], Any], width: int, dtype: np.dtype
+    ) -> None:
+        self.source, self.edit = source, edit
+        self.shape, self.dtype = (source.shape[0], width), dtype
+
+    def read(self, start: int, stop: int) -> NDArray:
+        return np.ascontiguousarray(self.edit(self.source[start:stop]), self.dtype)
+
+
+def with_columns(store: InstanceStore, columns: list[int]) -> InstanceStore:
+    """Return a view of these columns."""
+    if columns == list(range(store.shape[1])):
+        return store
+    return EditedRows(store, partial(np.take, indices=columns, axis=1), len(columns), store.dtype)
+
+
+def with_fill(store: InstanceStore, values: NDArray) -> InstanceStore:
+    """Return a view in which NaN reads as its column's value."""
+    return EditedRows(store, partial(_fill, values.astype(store.dtype)), len(values), store.dtype)
+
+
+def _fill(values: NDArray, block: NDArray) -> NDArray:
+    missing = np.isnan(block)
+    return np.where(missing, values, block) if missing.any() else block
+
+
+def take_rows(store: Any, starts: NDArray, sizes: NDArray) -> Any:
+    """Return a view of ranges of rows, each of which is one bag of `store` or all of it."""
+    if isinstance(store, EditedRows):
+        source = take_rows(store.source, starts, sizes)
+        return EditedRows(source, store.edit, store.shape[1], store.dtype)
+    if isinstance(store, ChosenRows | JoinedRows):
+        pieces = np.searchsorted(store.offsets, starts, side="right") - 1
+        bounds = store.offsets[pieces], store.offsets[pieces + 1]
+        if np.array_equal(bounds, (starts, starts + sizes)):
+            if isinstance(store, JoinedRows):
+                return JoinedRows([store.parts[piece] for piece in pieces])
+            return take_rows(store.source, store.starts[pieces], sizes)
+    if np.array_equal(starts[1:], starts[:-1] + sizes[:-1]):
+        rows = slice(starts[0], starts[-1] + sizes[-1])
+        if isinstance(store, np.ndarray):
+            return store[rows]
+        if isinstance(store, MappedRows):
+            return MappedRows(store.array[rows])
+    return ChosenRows(store, starts, sizes)
+
+
+def is_in_memory(store: Any) -> bool:
+    """Tell whether the rows come from an array in this process, not from files."""
+    while isinstance(store, ChosenRows | EditedRows):
+        store = store.source
+    return isinstance(store, np.ndarray)
+
+
+def is_small(store: InstanceStore) -> bool:
+    """Tell whether a copy of every row would be cheap."""
+    return int(np.prod(store.shape)) * store.dtype.itemsize <= SMALL_BYTES
+
+
+def float_type(dtype: np.dtype) -> np.dtype:
+    """Return the type that numbers are read as: floats keep their precision."""
+    return np.dtype(f"f{dtype.itemsize}" if dtype.kind == "f" and dtype.itemsize < 8 else "f8")
+
+
+def offsets_of(sizes: Any) -> NDArray[np.int64]:
+    """Return where ranges of these sizes start, and where the last one ends."""
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+def rows_of(starts: NDArray, sizes: NDArray) -> NDArray[np.int64]:
+    """Return every row number in the ranges."""
+    offsets = offsets_of(sizes)
+    return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
+
+
+def _overlaps(offsets: NDArray, start: int, stop: int) -> tuple[NDArray, NDArray, NDArray]:
+    """Return the pieces that rows `start` to `stop` touch, and the range within each."""
+    pieces = np.arange(offsets.searchsorted(start, "right") - 1, offsets.searchsorted(stop))
+    firsts = offsets[pieces]
+    return pieces, np.maximum(start - firsts, 0), np.minimum(stop, offsets[pieces + 1]) - firsts
+
+
+def _join(blocks: list[NDArray], dtype: np.dtype) -> NDArray:
+    return np.asarray(blocks[0], dtype) if len(blocks) == 1 else np.concatenate(blocks, dtype=dtype)
