@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mifuzzy.bags import Bags as Bags
+    from mifuzzy.estimators.per_instance import PerInstance as PerInstance
 
 __version__ = "0.1.0"
 
@@ -12,6 +13,7 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "bags": ["Bags"],
     "errors": ["MifuzzyError", "MifuzzyWarning"],
+    "estimators.per_instance": ["PerInstance"],
 }
 _SUBPACKAGES = ["datasets", "distributed", "evaluation", "plot", "report"]
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -1,0 +1,318 @@
+"""What all rule learners share: checked input goes in, and one `FuzzySystem` makes every answer."""
+
+import copy
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from mifuzzy.bags import Bags, as_bags
+from mifuzzy.errors import MifuzzyError
+from mifuzzy.estimators import targets, validation
+from mifuzzy.estimators.options import check_options, draw_seed, record_options, restore_options
+from mifuzzy.inference.record import FitRecord
+from mifuzzy.labels import positive_label
+from mifuzzy.logic.decision import Decision
+from mifuzzy.logic.variables import Variable
+from mifuzzy.threads import single_threaded_blas
+
+if TYPE_CHECKING:
+    from mifuzzy.inference.explanation import Explanation
+    from mifuzzy.inference.system import FuzzySystem
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """What a learner is given, checked and encoded.
+
+    Attributes
+    ----------
+    bags : Bags
+        Rows are bags of one. Bags of weight 0 are gone, and NaN is filled in if that was asked for.
+    targets : array of shape (n_bags,)
+        Positions in `classes`, or the numbers to predict.
+    weights : array of shape (n_bags,)
+        Positive, with mean 1. They include the class weights.
+    groups : array of shape (n_bags,) or None
+        Codes from 0.
+    classes : tuple or None
+        None for regression.
+    inputs : tuple of Variable
+        One for each feature.
+    output_name : str
+    seed : int
+    on_bags : bool
+        Whether any bag has more than one instance.
+    """
+
+    bags: Bags
+    targets: NDArray
+    weights: NDArray[np.float64]
+    groups: NDArray[np.int64] | None
+    classes: tuple[Any, ...] | None
+    inputs: tuple[Variable, ...]
+    output_name: str
+    seed: int
+    on_bags: bool
+
+
+class RuleLearner(TransformerMixin, BaseEstimator):
+    """A scikit-learn estimator whose fitted state is a `FuzzySystem`.
+
+    `X` is a `Bags`, a list with a 2-D array or frame for each bag, or a plain table. Named columns
+    are matched by name. A subclass supplies `_learn`.
+
+    Attributes
+    ----------
+    system_ : FuzzySystem
+        The rules, in the data's own names and units. Every prediction comes from it.
+    record_ : FitRecord
+        What a model file holds beside the system.
+    n_features_in_ : int
+    feature_names_in_ : array of str
+        Only where the training columns had names.
+    """
+
+    system_: "FuzzySystem"
+    feature_importances_: NDArray[np.float64]
+    _details: dict[str, Any]
+    _default_output = "target"
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Learn rules.
+
+        Parameters
+        ----------
+        X : Bags, list of arrays or frames, or a table
+        y : array of shape (n_bags,)
+        sample_weight : array of shape (n_bags,), optional
+            A weight of 0 removes its bag.
+        groups : array of shape (n_bags,), optional
+            Bags of one group, such as a patient's slides, stay on one side of every inner split.
+
+        Returns
+        -------
+        self
+        """
+        check_options(self)
+        data, classes = self._prepare(X, y, sample_weight, groups)
+        # Learning happens on a copy, so a fit that fails or is interrupted changes nothing.
+        fitted = copy.copy(self)
+        fitted._details = dict(getattr(self, "_details", {}))
+        with single_threaded_blas():
+            system = fitted._learn(data)
+        record = FitRecord(
+            type(self).__name__,
+            record_options(self),
+            on_bags=data.on_bags,
+            named_features=data.bags.feature_names is not None,
+            bag_column=data.bags.bag_column,
+            feature_importances=tuple(map(float, getattr(fitted, "feature_importances_", ()))),
+            details=fitted._details,
+        )
+        vars(self).update(vars(fitted))
+        self._adopt(system, record)
+        if classes is not None:
+            self.classes_ = classes
+        return self
+
+    @classmethod
+    def restore(cls, system: "FuzzySystem", record: FitRecord) -> Self:
+        """Make the fitted estimator that a model file describes, edited by hand or not."""
+        model = cls()
+        restore_options(model, record.options)
+        model._details = dict(record.details)
+        if len(record.feature_importances) == len(system.inputs):
+            model.feature_importances_ = np.array(record.feature_importances, dtype=np.float64)
+        model._adopt(system, record)
+        return model
+
+    def transform(self, X: Any) -> NDArray[np.float64]:
+        """Return the firing strength of each rule, of shape (n_bags, n_rules)."""
+        bags = self._whole_bags(X)
+        return self.system_.strengths(bags, n_jobs=self._n_jobs)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray:
+        """Return the names of the columns of `transform`: rule0, rule1, ..."""
+        check_is_fitted(self)
+        return np.array([f"rule{index}" for index in range(len(self.system_.rules))], dtype=object)
+
+    def explain(self, X: Any) -> "Explanation":
+        """Return, for each bag, every rule's strength and the instance that fired it."""
+        bags = self._whole_bags(X)
+        return self.system_.explain(bags, n_jobs=self._n_jobs)
+
+    def instance_scores(self, X: Any) -> NDArray[np.float64]:
+        """Score each instance on its own, so that the size of its bag does not matter.
+
+        Returns
+        -------
+        array of shape (n_instances, n_classes), or (n_instances, 1) for a regressor
+            A row for each instance, in input order.
+        """
+        bags = self._matched(X)
+        return self.system_.instance_scores(bags, n_jobs=self._n_jobs)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "system_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self._missing == "median"
+        return tags
+
+    def _learn(self, data: TrainingData) -> "FuzzySystem":
+        """Return the rules. It may set `feature_importances_`, and plain values in `_details`."""
+        raise NotImplementedError
+
+    def _encode(
+        self, y: NDArray, weights: NDArray
+    ) -> tuple[NDArray | None, NDArray, NDArray[np.float64]]:
+        """Return the classes if there are any, the targets, and the bags' final weights."""
+        raise NotImplementedError
+
+    @property
+    def _missing(self) -> str:
+        return getattr(self, "missing", "error")
+
+    @property
+    def _n_jobs(self) -> int | None:
+        return getattr(self, "n_jobs", None)
+
+    def _prepare(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[TrainingData, NDArray | None]:
+        if y is None:
+            raise MifuzzyError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None. "
+                "Give a label for each bag (label=, or --label, names their column in a file)."
+            )
+        bags = as_bags(X)
+        labels = targets.one_for_each_bag(y, "y", bags)
+        weights = targets.check_weights(sample_weight, bags)
+        kept = weights > 0
+        if groups is not None:
+            _, groups = targets.encode(
+                targets.one_for_each_bag(groups, "groups", bags)[kept], "groups"
+            )
+        classes, encoded, weights = self._encode(labels[kept], weights[kept] / weights.max())
+        bags, inputs = validation.training_inputs(bags if kept.all() else bags[kept], self._missing)
+        data = TrainingData(
+            bags,
+            encoded,
+            weights / weights.mean(),
+            groups,
+            None if classes is None else targets.storable_classes(classes),
+            inputs,
+            validation.output_name(bags, y, inputs, self._default_output),
+            draw_seed(getattr(self, "random_state", None)),
+            on_bags=bags.n_instances > len(bags),
+        )
+        return data, classes
+
+    def _adopt(self, system: "FuzzySystem", record: FitRecord) -> None:
+        self.system_, self.record_ = system, record
+        self.n_features_in_ = len(system.inputs)
+        vars(self).pop("feature_names_in_", None)
+        if record.named_features:
+            self.feature_names_in_ = np.array([v.name for v in system.inputs], dtype=object)
+
+    def _matched(self, X: Any) -> Bags:
+        check_is_fitted(self)
+        names = [variable.name for variable in self.system_.inputs]
+        return validation.match_features(X, names, self.record_.named_features, type(self).__name__)
+
+    def _whole_bags(self, X: Any) -> Bags:
+        check_is_fitted(self)
+        if self.record_.on_bags:
+            validation.refuse_rows(X, self.record_.bag_column)
+        return self._matched(X)
+
+
+class RuleClassifier(ClassifierMixin, RuleLearner):
+    """A rule learner for two classes or more.
+
+    Attributes
+    ----------
+    classes_ : array
+        The labels, as given and in order. Columns of probabilities follow it.
+    """
+
+    _default_output = "label"
+
+    @classmethod
+    def restore(cls, system: "FuzzySystem", record: FitRecord) -> Self:
+        """Make the fitted classifier that a model file describes, edited by hand or not."""
+        if system.decision is None:
+            raise MifuzzyError(
+                f"A {cls.__name__} needs classes, and this system has no decision that lists "
+                "them. Put it back, or open the file with load_system."
+            )
+        model = super().restore(system, record)
+        model.classes_ = system.decision.labels(np.arange(len(system.decision.classes)))
+        return model
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return the probability of each class, of shape (n_bags, n_classes)."""
+        bags = self._whole_bags(X)
+        return self.system_.probabilities(bags, n_jobs=self._n_jobs)
+
+    def predict(self, X: Any) -> NDArray:
+        """Return each bag's label: the most probable class, unless the model has a threshold."""
+        probabilities = self.predict_proba(X)
+        return self.classes_[self._decision.choose(probabilities)]
+
+    def with_threshold(self, threshold: float | None, pos_label: Any = None) -> Self:
+        """Return a copy that predicts `pos_label` when its probability is at least `threshold`.
+
+        Parameters
+        ----------
+        threshold : float or None
+            It becomes part of `system_`, so it is printed and saved. None removes it.
+        pos_label : optional
+            Needed unless the labels settle it (0/1, ±1, booleans, yes/no), or an earlier
+            threshold did.
+        """
+        check_is_fitted(self)
+        decision = self._decision
+        named = decision.positive if pos_label is None else pos_label
+        positive = None if threshold is None else positive_label(decision.classes, named)
+        changed = copy.copy(self)
+        changed.system_ = self.system_.replace(
+            decision=replace(decision, threshold=threshold, positive=positive)
+        )
+        return changed
+
+    @property
+    def _decision(self) -> Decision:
+        if self.system_.decision is None:
+            raise MifuzzyError("A classifier's system_ needs a decision that lists its classes.")
+        return self.system_.decision
+
+    def _encode(self, y: NDArray, weights: NDArray) -> tuple[NDArray, NDArray, NDArray[np.float64]]:
+        classes, codes = targets.encode_classes(y)
+        by_class = targets.class_weights(
+            getattr(self, "class_weight", None), targets.storable_classes(classes), codes, weights
+        )
+        return classes, codes, weights * by_class[codes]
+
+
+class RuleRegressor(RegressorMixin, RuleLearner):
+    """A rule learner for one number."""
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """Return the number for each bag."""
+        bags = self._whole_bags(X)
+        return self.system_.evaluate(bags, n_jobs=self._n_jobs)[:, 0]
+
+    def _encode(self, y: NDArray, weights: NDArray) -> tuple[None, NDArray, NDArray[np.float64]]:
+        return None, targets.as_numbers(y, "y"), weights

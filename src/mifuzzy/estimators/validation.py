@@ -1,0 +1,97 @@
+"""From whatever a user passes as X to the bags that a learner or a fitted system takes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.bags import Bags, as_bags, check_finite, is_rows
+from mifuzzy.bags.columns import default_names
+from mifuzzy.bags.stores import rows_of
+from mifuzzy.errors import MifuzzyError, first_few
+from mifuzzy.logic.variables import Variable
+
+# What is worked out from a sample of streamed bags uses this many numbers, from this many places.
+SAMPLE_VALUES = 2**23
+_SAMPLE_RUNS = 2048
+
+
+def training_inputs(bags: Bags, missing: str) -> tuple[Bags, tuple[Variable, ...]]:
+    """Return the bags with any NaN filled in, and a variable for each of their features.
+
+    Bags that stream are not read through here: the learner checks them as it reads.
+    """
+    names = bags.feature_names or default_names(bags.n_features)
+    if not bags.streams:
+        check_finite(bags.instances, bags, allow_nan=missing == "median")
+    if missing != "median":
+        return bags, tuple(Variable(name) for name in names)
+    medians = _medians(sample_instances(bags)[0], names)
+    inputs = tuple(Variable(name, fill=fill) for name, fill in zip(names, medians, strict=True))
+    return bags.fill(medians), inputs
+
+
+def sample_instances(bags: Bags) -> tuple[NDArray, NDArray[np.int64]]:
+    """Return the instances and their rows: all, or an even spread of bags too large to hold."""
+    if not bags.streams or bags.n_instances * bags.n_features <= SAMPLE_VALUES:
+        return bags.read(0, bags.n_instances), np.arange(bags.n_instances)
+    n_rows = max(1, SAMPLE_VALUES // bags.n_features)
+    n_runs = min(_SAMPLE_RUNS, n_rows)
+    length = n_rows // n_runs
+    starts = np.arange(n_runs) * bags.n_instances // n_runs
+    sample = np.concatenate([bags.read(start, start + length) for start in starts.tolist()])
+    return sample, rows_of(starts, np.full(n_runs, length))
+
+
+def _medians(instances: NDArray, names: Sequence[str]) -> list[float]:
+    medians, empty = [], []
+    for name, column in zip(names, instances.T, strict=True):
+        known = column[np.isfinite(column)].astype(np.float64)
+        if len(known):
+            medians.append(float(np.median(known)))
+        else:
+            empty.append(name)
+    if empty:
+        raise MifuzzyError(
+            f"Column {first_few(empty)} has no values to take a median of. "
+            "Leave it out (drop=, or --drop)."
+        )
+    return medians
+
+
+def output_name(bags: Bags, y: Any, inputs: Sequence[Variable], default: str) -> str:
+    """Return what the rules call their output: the labels' own name, unless a feature has it."""
+    own = getattr(y, "name", None)
+    name = own if own and isinstance(own, str) else bags.label_column or default
+    taken = {variable.name for variable in inputs}
+    while name in taken:
+        name += "_"
+    return name
+
+
+def match_features(X: Any, names: Sequence[str], named: bool, owner: str) -> Bags:
+    """Return X as bags with the features that `owner` was fitted on.
+
+    Columns are matched by name where both sides have names, and by position otherwise.
+    """
+    bags = as_bags(X, names if named else None)
+    if bags.feature_names is not None and not named:
+        by_name = set(names) <= set(bags.feature_names)
+        bags = bags.select(names) if by_name else bags.rename(None)
+    if bags.n_features != len(names):
+        raise MifuzzyError(
+            f"X has {bags.n_features} features, but {owner} is expecting {len(names)} features "
+            "as input. Columns without names are matched by position."
+        )
+    return bags
+
+
+def refuse_rows(X: Any, bag_column: str | None) -> None:
+    """Refuse a plain table where a model of real bags would take each row for a whole bag."""
+    if is_rows(X):
+        raise MifuzzyError(
+            "This model was fitted on bags, but X is a plain table, whose rows would each "
+            f"pass for a bag. Group them with Bags.from_frame(frame, bag={bag_column or 'bag'!r}), "
+            "pass [X] if X is one bag, or call instance_scores(X) to score each row."
+        )
