@@ -1,0 +1,192 @@
+"""A whole system as text: complete, abridged for reading, and as HTML for a notebook."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from itertools import groupby
+from math import isnan
+from typing import TYPE_CHECKING, Any
+
+from mifuzzy.logic.decision import Decision
+from mifuzzy.logic.printing import (
+    LINE_WIDTH,
+    format_numbered_rule,
+    format_set,
+    format_value,
+    rule_phrases,
+)
+from mifuzzy.logic.sets import GaussianSides
+from mifuzzy.logic.syntax import ABRIDGED, format_label, format_name
+from mifuzzy.logic.variables import Variable
+
+if TYPE_CHECKING:
+    from mifuzzy.inference.system import FuzzySystem
+
+OPERATORS = (
+    "conjunction",
+    "disjunction",
+    "implication",
+    "aggregation",
+    "defuzzifier",
+    "resolution",
+)
+SHOWN_CONDITIONS = 5
+SHOWN_RULES = 50
+_SHOWN_INPUTS = 8
+
+
+def format_system(system: "FuzzySystem") -> str:
+    """Write the complete text of a system, which `parse_system` reads."""
+    rules = [format_numbered_rule(number, rule) for number, rule in enumerate(system.rules)]
+    return _paragraphs([_title(system), rules, *_settings(system, abridge=False)]) + "\n"
+
+
+def summarize_system(
+    system: "FuzzySystem", max_conditions: int = SHOWN_CONDITIONS, max_rules: int = SHOWN_RULES
+) -> str:
+    """Write a system for reading. If anything is left out, the text says so and does not parse."""
+    rules = [
+        format_numbered_rule(number, rule, max_conditions)
+        for number, rule in enumerate(system.rules[:max_rules])
+    ]
+    rules += _more(system.rules[max_rules:])
+    return _paragraphs([_title(system), rules, *_settings(system, abridge=True)])
+
+
+def system_html(system: "FuzzySystem") -> str:
+    """Write what `summarize_system` does, with the rules in a table."""
+    rows = [
+        [[str(number)], *rule_phrases(rule, SHOWN_CONDITIONS)]
+        for number, rule in enumerate(system.rules[:SHOWN_RULES])
+    ]
+    rows += [[[], [line]] for line in _more(system.rules[SHOWN_RULES:])]
+    cell = '<td style="text-align:left;vertical-align:top">{}</td>'
+    table = "".join(
+        f"<tr>{''.join(cell.format('<br>'.join(map(escape, lines))) for lines in row)}</tr>"
+        for row in rows
+    )
+    title = _paragraphs([_title(system)])
+    settings = _paragraphs(_settings(system, abridge=True))
+    return (  # The classes stop a notebook from reading a name such as $x$ as mathematics.
+        f'<div class="tex2jax_ignore mathjax_ignore"><pre>{escape(title)}</pre>'
+        f"<table>{table}</table><pre>{escape(settings)}</pre></div>"
+    )
+
+
+def variable_options(variable: Variable) -> dict[str, Any]:
+    """Return those of a variable's range, default, fill and bias that are set."""
+    options = {
+        "range": variable.range,
+        "default": None if isnan(variable.default) else variable.default,
+        "fill": variable.fill,
+        "bias": variable.bias or None,
+    }
+    return {key: value for key, value in options.items() if value is not None}
+
+
+def wrap_list(items: Iterable[str], indent: str = "    ") -> list[str]:
+    """Join items with commas into indented lines, never breaking an item."""
+    lines: list[str] = []
+    for item in items:
+        if lines and len(lines[-1]) + len(item) + 2 <= LINE_WIDTH:
+            lines[-1] += f" {item},"
+        else:
+            lines.append(f"{indent}{item},")
+    return lines
+
+
+def _paragraphs(paragraphs: Iterable[list[str]]) -> str:
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _more(hidden: Sequence[object]) -> list[str]:
+    return [f"and {len(hidden)} {ABRIDGED}"] if hidden else []
+
+
+def _title(system: "FuzzySystem") -> list[str]:
+    kind = "classifier" if system.kind == "classifier" else f"{system.kind.title()} system"
+    conditions = sum(len(rule.conditions) for rule in system.rules)
+    size = f"{_counted(len(system.rules), 'rule')}, {_counted(conditions, 'condition')}"
+    name = [f"system {format_name(system.name)}"] if system.name else []
+    return [f"# A fuzzy {kind}: {size}, {_counted(len(system.inputs), 'input')}", *name]
+
+
+def _settings(system: "FuzzySystem", abridge: bool) -> list[list[str]]:
+    inputs = _inputs(system.inputs, abridge)
+    outputs = [line for variable in system.outputs for line in _variable("output", variable)]
+    operators = {name: getattr(system, name) for name in OPERATORS}
+    operators = {name: value for name, value in operators.items() if value is not None}
+    return [
+        _decision(system.decision) if system.decision else [],
+        inputs + outputs + _listed("operators:", _written(operators)),
+        _legend(system),
+    ]
+
+
+def _written(options: dict[str, Any]) -> list[str]:
+    return [f"{key} {format_value(value)}" for key, value in options.items()]
+
+
+def _listed(heading: str, items: list[str]) -> list[str]:
+    lines = wrap_list([f"{heading} {items[0]}", *items[1:]])
+    lines[0] = lines[0].lstrip()
+    return [*lines[:-1], lines[-1].removesuffix(",")]
+
+
+def _declaration(heading: str, options: list[str]) -> str:
+    return f"{heading}: {', '.join(options)}" if options else heading
+
+
+def _variable(role: str, variable: Variable) -> list[str]:
+    heading = f"{role} {format_name(variable.name)}"
+    terms = [f"    term {format_name(t)}: {format_set(s)}" for t, s in variable.terms.items()]
+    return [_declaration(heading, _written(variable_options(variable))), *terms]
+
+
+def _inputs(inputs: Sequence[Variable], abridge: bool) -> list[str]:
+    shown = list(inputs)
+    if abridge and len(inputs) > _SHOWN_INPUTS:  # The rules cannot be read without their terms.
+        shown = [variable for variable in inputs if variable.terms][:SHOWN_RULES]
+        shown = shown or list(inputs[:_SHOWN_INPUTS])
+    lines = []
+    for plain, run in groupby(shown, lambda one: not (one.terms or variable_options(one))):
+        if plain:
+            lines += _listed("inputs", [format_name(variable.name) for variable in run])
+        else:
+            lines += [line for variable in run for line in _variable("input", variable)]
+    return lines + [f"    {line}" for line in _more(inputs[len(shown) :])]
+
+
+def _decision(decision: Decision) -> list[str]:
+    options = [f"link {decision.link}"]
+    if decision.threshold is not None:
+        options += _written({"threshold": decision.threshold})
+    if decision.positive is not None:
+        options.append(f"positive {format_label(decision.positive)}")
+    lines = [_declaration(f"decision {format_name(decision.name)}", options)]
+    columns = {"bias": decision.bias, "slope": decision.slope, "source": decision.sources}
+    for position, label in enumerate(decision.classes):
+        values = {key: column[position] for key, column in columns.items() if column}
+        values = {key: value for key, value in values.items() if value is not None}
+        lines.append(_declaration(f"    class {format_label(label)}", _written(values)))
+    return lines
+
+
+def _legend(system: "FuzzySystem") -> list[str]:
+    """Return comments that explain what a newcomer meets in this system."""
+    notes, decision = [], system.decision
+    terms = (condition.term for rule in system.rules for condition in rule.conditions)
+    if any(isinstance(term, GaussianSides) for term in terms):
+        notes.append('"near c +- w" is fully true at c, 0.61 true at w from it and 0.14 at 2w.')
+        notes.append('"above" and "below" are the same, but stay fully true on their side of c.')
+    if decision is not None:
+        votes = f"the {system.aggregation} of weight * strength over the rules that name it"
+        raw = "its source, an output of the rules" if decision.sources else votes
+        notes.append(f"A class scores bias + {'slope * ' * bool(decision.slope)}{raw}.")
+        notes.append("The link turns the scores into probabilities.")
+    if decision is not None and decision.threshold is not None:
+        notes.append("The positive class is predicted when its probability reaches the threshold.")
+    return [f"# {note}" for note in notes]
