@@ -1,0 +1,262 @@
+"""Mamdani consequents lowered for the exact defuzzifiers, and the centroid under min and max."""
+
+from math import nan
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.inference.compiled import T_CONORM_CODES, T_NORM_CODES, decay, inlined_part, part
+from mifuzzy.inference.tabulation import Table, implied_sets, is_straight, tabulate
+from mifuzzy.inference.validation import MAMDANI_DEFUZZIFIERS
+from mifuzzy.logic.variables import Variable
+
+if TYPE_CHECKING:
+    from mifuzzy.inference.system import FuzzySystem
+
+CENTROID, WEIGHTED_CENTROID, BISECTOR, SMALLEST_MAXIMUM, MEAN_MAXIMUM, LARGEST_MAXIMUM = range(6)
+
+# Rule `rule` raises the level of `slot`, which implies the set `set`. Under max aggregation
+# only a set's strongest rule counts, so a slot is a set; otherwise each conclusion has its own.
+CONCLUSION = np.dtype([("rule", "i8"), ("slot", "i8"), ("set", "i8"), ("weight", "f8")], align=True)
+# An output has the conclusions and the segments from each `first` to each `stop`.
+OUTPUT = np.dtype(
+    [(f"{end}_{name}", "i8") for name in ("conclusion", "segment") for end in ("first", "stop")]
+    + [("n_slots", "i8"), ("straight", "i8"), ("middle", "f8"), ("span", "f8")],
+    align=True,
+)
+
+
+class Mamdani(NamedTuple):
+    """Lowered consequents, with the tables of all outputs end to end."""
+
+    outputs: NDArray
+    conclusions: NDArray
+    table: Table
+    implication: int
+    aggregation: int
+    defuzzifier: int
+
+
+def is_layered(system: "FuzzySystem", outputs: list[Variable]) -> bool:
+    """Tell whether `conclude_layered` applies, and the sets are few enough for it to pay."""
+    if (system.implication, system.aggregation) != ("min", "max"):
+        return False
+    all_sets = [implied_sets(system, output)[0] for output in outputs]
+    few = all(len(sets) <= (32 if all(map(is_straight, sets)) else 16) for sets in all_sets)
+    return few and system.defuzzifier in ("centroid", "weighted_centroid")
+
+
+def lower_mamdani(system: "FuzzySystem", outputs: list[Variable], layered: bool) -> Mamdani:
+    """Lower the consequents of some outputs, each of which has a range and a conclusion."""
+    records, conclusions, tables = [], list[Any](), list[Table]()
+    for output in outputs:
+        (sets, pairs), (low, high) = implied_sets(system, output), output.range or ()
+        first, first_segment = len(conclusions), sum(len(table.segments) for table in tables)
+        merged = system.aggregation == "max"
+        conclusions += [
+            (rule, index if merged else slot, index, system.rules[rule].weight)
+            for slot, (rule, index) in enumerate(pairs)
+        ]
+        tables.append(tabulate(sets, (low, high), layered))
+        ranges = first, len(conclusions), first_segment, first_segment + len(tables[-1].segments)
+        straight = all(map(is_straight, sets))
+        records.append(
+            (*ranges, len(sets if merged else pairs), straight, (low + high) / 2, high - low)
+        )
+    return Mamdani(
+        np.array(records, OUTPUT),
+        np.array(conclusions, CONCLUSION),
+        _end_to_end(tables),
+        T_NORM_CODES[system.implication],
+        T_CONORM_CODES[system.aggregation],
+        MAMDANI_DEFUZZIFIERS.index(system.defuzzifier or ""),
+    )
+
+
+def _end_to_end(tables: list[Table]) -> Table:
+    width, first_node = max(table.cells.shape[1] for table in tables), 0
+
+    def widened(records: NDArray, extra_rows: int) -> NDArray:
+        wide = np.zeros((len(records) + extra_rows, width), records.dtype)
+        wide[: len(records), : records.shape[1]] = records
+        return wide
+
+    for table in tables:
+        table.segments["first"] += first_node
+        table.segments["stop"] += first_node
+        first_node += len(table.nodes)
+    padded = [(t.nodes, widened(t.cells, 1), t.segments, widened(t.strips, 0)) for t in tables]
+    return Table(*map(np.concatenate, zip(*padded, strict=True)))
+
+
+@inlined_part
+def raise_levels(
+    conclusions: Any,
+    output: Any,
+    tile: Any,
+    first_score: int,
+    spare: int,
+    logarithmic: bool,
+    n: int,
+) -> None:
+    """Write the largest strength of all into the row `spare`, and each slot's level below it."""
+    for row in range(spare, spare + 1 + output.n_slots):
+        for lane in range(n):
+            tile[row, lane] = 0.0
+    for index in range(output.first_conclusion, output.stop_conclusion):
+        conclusion = conclusions[index]
+        scores, levels = tile[first_score + conclusion.rule], tile[spare + 1 + conclusion.slot]
+        weight = conclusion.weight
+        if logarithmic:
+            for lane in range(n):
+                levels[lane] = max(levels[lane], weight * decay(scores[lane]))
+        else:
+            for lane in range(n):
+                levels[lane] = max(levels[lane], weight * scores[lane])
+    strongest = tile[spare]
+    for slot in range(output.n_slots):
+        for lane in range(n):
+            strongest[lane] = max(strongest[lane], tile[spare + 1 + slot, lane])
+
+
+@inlined_part
+def centroid_of(
+    area: float, moment: float, middle: float, strongest: float, weighted: bool
+) -> float:
+    """Return the centroid, or the centroid times the largest strength."""
+    if weighted:
+        return (middle + moment / area) * strongest if area > 0 else 0.0
+    return middle + moment / area if area > 0 else nan
+
+
+@inlined_part
+def height_in(cell: Any, t: float) -> float:
+    """Return a set at the share `t` of one of its cells."""
+    return cell.y0 + (cell.y1 - cell.y0) * t + t * (1 - t) * (cell.bulge + cell.skew * t)
+
+
+@inlined_part
+def find_level(cells: Any, first: int, stop: int, column: int, level: float, rising: bool) -> int:
+    """Return the cell, from `first` up to `stop`, in which a monotone set passes a level."""
+    count = stop - first
+    while count > 1:
+        half = count // 2
+        first += half * ((cells[np.uint64(first + half), column].y0 < level) == rising)
+        count -= half
+    return first
+
+
+@inlined_part
+def share_at(cell: Any, level: float, steps: int) -> float:
+    """Return the share of a cell at which its set has a level, after some steps of Newton's."""
+    rise = cell.y1 - cell.y0
+    t = (level - cell.y0) / rise if rise != 0 else 0.0
+    for _ in range(steps):
+        slope = rise + (1 - 2 * t) * (cell.bulge + cell.skew * t) + t * (1 - t) * cell.skew
+        t -= (height_in(cell, t) - level) / slope if slope * rise > 0 else 0.0
+    return min(max(t, 0.0), 1.0)
+
+
+@inlined_part
+def conclude_layered(
+    mamdani: Mamdani,
+    tile: Any,
+    first_score: int,
+    spare: int,
+    logarithmic: bool,
+    outputs: Any,
+    n: int,
+) -> None:
+    """Write each output's centroid under min and max.
+
+    In a segment the sets lie one under another, so each adds just the layer between its own
+    level and the highest level of the sets over it.
+    """
+    table, weighted = mamdani.table, mamdani.defuzzifier == WEIGHTED_CENTROID
+    areas, moments, covered = tile[spare], tile[spare + 1], tile[spare + 2]
+    for column in range(len(mamdani.outputs)):
+        output = mamdani.outputs[column]
+        raise_levels(mamdani.conclusions, output, tile, first_score, spare + 3, logarithmic, n)
+        for lane in range(n):
+            areas[lane] = moments[lane] = 0.0
+        for index in range(output.first_segment, output.stop_segment):
+            segment = table.segments[index]
+            for lane in range(n):
+                covered[lane] = 0.0
+            for rank in range(segment.n_strips):
+                strip = table.strips[index, rank]
+                rows = tile[spare + 4 + strip.set], covered, areas, moments
+                if output.straight:
+                    _add_straight_layers(table.nodes, segment, strip, output.middle, rows, n)
+                else:
+                    _add_curved_layers(table, segment, strip, output.middle, rows, n)
+        middle, strongest = output.middle, tile[spare + 3]
+        for lane in range(n):
+            value = centroid_of(areas[lane], moments[lane], middle, strongest[lane], weighted)
+            outputs[lane, column] = value
+
+
+@inlined_part
+def _add_straight_layers(
+    nodes: Any, segment: Any, strip: Any, middle: float, rows: Any, n: int
+) -> None:
+    levels, covered, areas, moments = rows
+    left, right = nodes[segment.first] - middle, nodes[segment.stop] - middle
+    low, high, width = min(strip.y0, strip.y1), max(strip.y0, strip.y1), right - left
+    # Up to `low` the set fills the segment. Above that it narrows towards its high end.
+    end, inwards = (right, -0.5) if strip.y1 > strip.y0 else (left, 0.5)
+    narrowing = width / (high - low) if high - low > 1e-300 else 0.0
+    for lane in range(n):
+        floor, top = covered[lane], max(covered[lane], levels[lane])
+        block = (min(top, low) - min(floor, low)) * width
+        start, stop = min(max(floor, low), high), min(max(top, low), high)
+        wide, narrow = (high - start) * narrowing, (high - stop) * narrowing
+        wedge = (stop - start) * (wide + narrow) * 0.5
+        squares = (stop - start) * (wide * (wide + narrow) + narrow * narrow) * (1 / 3)
+        areas[lane] += block + wedge
+        moments[lane] += block * (left + right) * 0.5 + wedge * end + squares * inwards
+        covered[lane] = top
+
+
+@inlined_part
+def _add_curved_layers(
+    table: Table, segment: Any, strip: Any, middle: float, rows: Any, n: int
+) -> None:
+    levels, covered, areas, moments = rows
+    high = max(strip.y0, strip.y1)
+    for lane in range(n):
+        floor, top = covered[lane], levels[lane]
+        if floor < min(top, high):
+            area, moment = _clipped(table.nodes, table.cells, segment, strip, middle, top)
+            below = _clipped(table.nodes, table.cells, segment, strip, middle, floor)
+            areas[lane] += area - below[0]
+            moments[lane] += moment - below[1]
+            covered[lane] = top
+
+
+@part
+def _clipped(
+    nodes: Any, cells: Any, segment: Any, strip: Any, middle: float, level: float
+) -> tuple[float, float]:
+    """Return the area and the moment of a strip that is clipped at a level."""
+    if level >= max(strip.y0, strip.y1):
+        return strip.area, strip.moment
+    left, right = nodes[segment.first] - middle, nodes[segment.stop] - middle
+    if level <= min(strip.y0, strip.y1):
+        return level * (right - left), level * (right - left) * (left + right) * 0.5
+    rising = strip.y1 > strip.y0
+    index = find_level(cells, segment.first, segment.stop, strip.set, level, rising)
+    cell, start, width = (
+        cells[index, strip.set],
+        nodes[index] - middle,
+        nodes[index + 1] - nodes[index],
+    )
+    t, t_low = share_at(cell, level, 1), 0.0 if rising else 1.0
+    x, x_low, x_high = start + t * width, start + t_low * width, right if rising else left
+    # Simpson's rule from the cell's low end to the crossing, then the plateau.
+    y_low, y_half = cell.y0 if rising else cell.y1, height_in(cell, (t + t_low) * 0.5)
+    sixth, plateau = abs(x - x_low) * (1 / 6), level * abs(x_high - x)
+    area = sixth * (y_low + 4 * y_half + level) + plateau
+    moment = sixth * (y_low * x_low + 2 * y_half * (x + x_low) + level * x)
+    return cell.area + area, cell.moment + moment + plateau * (x + x_high) * 0.5

@@ -1,0 +1,149 @@
+"""From a block of instances to each rule's score and witness in each bag."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.inference.compiled import new_tile
+from mifuzzy.inference.distances import Distances, choose_rules, lower_distances, score_distances
+from mifuzzy.inference.interpreter import lower_instructions, score_instructions
+from mifuzzy.inference.log_truths import log_truths
+from mifuzzy.inference.pooling import best_kernel, pool
+from mifuzzy.inference.shortlist import Shortlist, dense_rules
+from mifuzzy.logic.quantifiers import Quantifier, Some
+
+if TYPE_CHECKING:
+    from mifuzzy.inference.system import FuzzySystem
+
+Pooled = tuple[NDArray, NDArray]  # Scores and witnesses, each of shape (n_rules, n_bags).
+
+_FEW_INPUTS = 16  # Loading this many is quicker than picking out those that are read.
+_NO_OFFSETS = np.empty(0, np.int64)
+_NO_WITNESSES = np.empty((0, 0), np.int64)
+
+
+class Scorer:
+    """Some of a system's rules, lowered for one kernel, and the columns that they read."""
+
+    part: Callable[..., None]
+    lowered: Any
+
+    def __init__(self, premises: "Premises", chosen: NDArray, every_column: bool = False) -> None:
+        system, inputs = premises.system, premises.inputs
+        self.rules = np.flatnonzero(chosen)
+        rules = [system.rules[index] for index in self.rules]
+        if premises.distances is not None:
+            distances = choose_rules(premises.distances, chosen)
+            read = np.bincount(distances.conditions["row"], minlength=len(inputs)) > 0
+        else:
+            names = {condition.variable for rule in rules for condition in rule.conditions}
+            read = np.array([name in names for name in inputs])
+        read |= every_column or len(read) <= _FEW_INPUTS or read.mean() > 0.5
+        self.columns = None if read.all() else np.flatnonzero(read)
+        self.first_score = int(read.sum())
+        if premises.distances is not None:
+            distances.conditions["row"] = (np.cumsum(read) - 1)[distances.conditions["row"]]
+            self.part, self.lowered = score_distances, distances
+            self.n_rows = self.first_score + len(rules)
+        else:
+            loaded = {v.name: v for v, is_read in zip(system.inputs, read, strict=True) if is_read}
+            self.part = score_instructions
+            self.lowered, self.n_rows = lower_instructions(rules, loaded, *premises.norms)
+
+    @cached_property
+    def _kernel(self) -> Callable[..., None]:
+        return best_kernel(self.part, numba.typeof(self.lowered))
+
+    def narrowed(self, block: NDArray) -> NDArray:
+        """Return the columns that the kernel loads, in double precision."""
+        return np.asarray(block if self.columns is None else block[:, self.columns], float)
+
+    def scores(self, block: NDArray) -> NDArray:
+        """Return every instance's scores, of shape (n_rules, n_instances)."""
+        scores, tile = np.empty((len(self.rules), len(block))), new_tile(self.n_rows, len(block))
+        self._kernel(self.lowered, self.narrowed(block), _NO_OFFSETS, tile, scores, _NO_WITNESSES)
+        return scores
+
+    def best(self, block: NDArray, offsets: NDArray) -> Pooled:
+        """Pool by max."""
+        shape, tile = (len(self.rules), len(offsets) - 1), new_tile(self.n_rows, len(block))
+        best, witnesses = np.empty(shape), np.zeros(shape, np.int64)
+        self._kernel(self.lowered, self.narrowed(block), offsets, tile, best, witnesses)
+        return best, witnesses
+
+
+class Premises:
+    """A system's antecedents and quantifiers, each group of rules lowered for its quickest path.
+
+    Scores are truths, or their logarithms if `logarithmic`. With `in_logarithms` they are always
+    logarithms, at the price of leaving the kernels.
+    """
+
+    def __init__(self, system: "FuzzySystem", in_logarithms: bool = False) -> None:
+        self.system, self.inputs = system, {variable.name: variable for variable in system.inputs}
+        self.norms = system.conjunction, system.disjunction
+        self.distances: Distances | None = None
+        if not in_logarithms:
+            self.distances = lower_distances(system.rules, self.inputs, system.conjunction)
+        self.logarithmic = in_logarithms or self.distances is not None
+        self._in_numpy = in_logarithms
+        self.quantifiers: list[Quantifier] = [rule.quantifier or Some() for rule in system.rules]
+        # These rules need the score of every instance of a bag at once; the rest keep the best.
+        self.exhaustive = np.array([in_logarithms or q != Some() for q in self.quantifiers], bool)
+        self.needs_several = np.array(
+            [not isinstance(q, Some) and q.rank(1) > 1 for q in self.quantifiers], bool
+        )
+        self.dense = np.zeros(len(system.rules), bool)
+        if self.distances is not None:
+            self.dense = dense_rules(self.distances, len(system.inputs)) & ~self.exhaustive
+        few = 4 * len(system.rules)
+        n_conditions = few if self.distances is None else len(self.distances.conditions)
+        self.work = 4 * (len(system.inputs) + n_conditions) + few  # Operations for one instance.
+        self._scorers: dict[bytes, Scorer] = {}
+
+    @cached_property
+    def shortlist(self) -> Shortlist | None:
+        """The matrix form of the dense rules, if there are any."""
+        if self.distances is None or not self.dense.any():
+            return None
+        return Shortlist(choose_rules(self.distances, self.dense), len(self.inputs))
+
+    def _scorer(self, chosen: NDArray) -> Scorer:
+        if chosen.tobytes() not in self._scorers:
+            self._scorers[chosen.tobytes()] = Scorer(self, chosen)
+        return self._scorers[chosen.tobytes()]
+
+    def scores(self, block: NDArray, chosen: NDArray | None = None) -> NDArray:
+        """Return every instance's scores for all rules, or for those that a mask picks."""
+        if self._in_numpy:
+            return log_truths(self.system.rules, self.inputs, self.norms, block)
+        chosen = np.ones_like(self.dense) if chosen is None else chosen
+        return self._scorer(chosen).scores(block) if chosen.any() else np.empty((0, len(block)))
+
+    def best(self, block: NDArray, offsets: NDArray, rough: NDArray | None) -> Pooled:
+        """Pool the rules that are not exhaustive, using the shortlist's distances if given."""
+        direct = ~self.exhaustive if rough is None else ~self.exhaustive & ~self.dense
+        if direct.all() and len(direct):
+            return self._scorer(direct).best(block, offsets)
+        shape = len(direct), len(offsets) - 1
+        best, witnesses = np.zeros(shape), np.zeros(shape, np.int64)
+        if direct.any():
+            best[direct], witnesses[direct] = self._scorer(direct).best(block, offsets)
+        if rough is not None and self.shortlist is not None:
+            rows = self.shortlist.candidates(rough, offsets)
+            starts = np.searchsorted(rows, offsets)
+            best[self.dense], among = self._scorer(self.dense).best(block[rows], starts)
+            witnesses[self.dense] = rows[starts[:-1] + among] - offsets[:-1]
+        return best, witnesses
+
+    def finish(self, pooled: Pooled, pieces: Sequence[NDArray], offsets: NDArray) -> Pooled:
+        """Fill in the exhaustive rules, from their scores for consecutive pieces of the bags."""
+        for row, rule in enumerate(np.flatnonzero(self.exhaustive)):
+            scores = np.concatenate([piece[row] for piece in pieces])
+            quantifier = self.quantifiers[rule]
+            pooled[0][rule], pooled[1][rule] = pool(scores, offsets, quantifier, self.logarithmic)
+        return pooled

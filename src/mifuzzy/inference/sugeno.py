@@ -1,0 +1,127 @@
+"""Takagi-Sugeno consequents: the weighted average or the weighted sum of the rules' values."""
+
+from math import inf, isnan, log, nan, prod
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.inference.compiled import decay, inlined_part
+from mifuzzy.inference.tiles import Consequents
+from mifuzzy.logic.hedges import power_of
+from mifuzzy.logic.rules import Conclusion, Linear
+
+if TYPE_CHECKING:
+    from mifuzzy.inference.system import FuzzySystem
+
+# A total weight below this has lost digits to underflow, and is worked out again in logarithms.
+FAINT = 1e-280
+
+# A rule's part in one output. It weighs (weight * truth) ** power, and has the coefficients from
+# `first` to `stop`.
+TERM = np.dtype(
+    [(name, "i8") for name in ("rule", "first", "stop")]
+    + [(name, "f8") for name in ("weight", "log_weight", "power", "constant")],
+    align=True,
+)
+COEFFICIENT = np.dtype([("row", "i8"), ("value", "f8")], align=True)
+# `unfired` is NaN where the output's default is due.
+OUTPUT = np.dtype([("first", "i8"), ("stop", "i8"), ("bias", "f8"), ("unfired", "f8")], align=True)
+
+
+class Sugeno(NamedTuple):
+    """Lowered consequents. Each output has the terms from its `first` to its `stop`."""
+
+    outputs: NDArray
+    terms: NDArray
+    coefficients: NDArray
+    averaged: bool
+
+
+def lower_sugeno(system: "FuzzySystem") -> Consequents:
+    """Lower a Sugeno system's consequents."""
+    rows = {variable.name: row for row, variable in enumerate(system.inputs)}
+    averaged = system.defuzzifier == "weighted_average"
+    outputs, terms, coefficients = [], list[Any](), list[Any]()
+    for output in system.outputs:
+        first_term = len(terms)
+        for index, rule, consequent in system.consequents_of(output.name):
+            first, power = len(coefficients), 1.0
+            if isinstance(consequent, Linear):
+                constant = consequent.constant
+                coefficients += [(rows[name], c) for name, c in consequent.coefficients if c]
+            elif isinstance(consequent, Conclusion):
+                constant = output.resolve(consequent.term).knots()[0]
+                power /= prod(map(power_of, consequent.hedges))
+            weights = rule.weight, log(rule.weight) if rule.weight else -inf
+            terms.append((index, first, len(coefficients), *weights, power, constant))
+        unfired = nan if averaged or not isnan(output.default) else output.bias
+        outputs.append((first_term, len(terms), output.bias, unfired))
+    lowered = Sugeno(
+        np.array(outputs, OUTPUT),
+        np.array(terms, TERM),
+        np.array(coefficients, COEFFICIENT),
+        averaged,
+    )
+    return Consequents(conclude_sugeno, lowered, 5, bool(coefficients))
+
+
+@inlined_part
+def conclude_sugeno(
+    sugeno: Sugeno,
+    tile: Any,
+    first_score: int,
+    spare: int,
+    logarithmic: bool,
+    outputs: Any,
+    n: int,
+) -> None:
+    """Write each output. Logarithmic scores are averaged relative to the largest."""
+    peaks, weights, values = tile[spare], tile[spare + 1], tile[spare + 2]
+    totals, sums = tile[spare + 3], tile[spare + 4]
+    relative = logarithmic and sugeno.averaged
+    for column in range(len(sugeno.outputs)):
+        output = sugeno.outputs[column]
+        for lane in range(n):
+            peaks[lane], totals[lane], sums[lane] = -inf if relative else 0.0, 0.0, 0.0
+        for index in range(output.first, output.stop if relative else 0):
+            term = sugeno.terms[index]
+            scores, shift, power = tile[first_score + term.rule], term.log_weight, term.power
+            for lane in range(n):
+                peaks[lane] = max(peaks[lane], (scores[lane] + shift) * power)
+        for index in range(output.first, output.stop):
+            term = sugeno.terms[index]
+            _weigh(term, tile[first_score + term.rule], logarithmic, peaks, weights, n)
+            _evaluate(term, sugeno.coefficients, tile, values, n)
+            for lane in range(n):
+                totals[lane] += weights[lane]
+                sums[lane] += weights[lane] * values[lane]
+        least, bias, unfired = FAINT if sugeno.averaged else 0.0, output.bias, output.unfired
+        for lane in range(n):
+            value = sums[lane] / totals[lane] if sugeno.averaged else sums[lane]
+            outputs[lane, column] = bias + value if totals[lane] > least else unfired
+
+
+@inlined_part
+def _weigh(term: Any, scores: Any, logarithmic: bool, peaks: Any, weights: Any, n: int) -> None:
+    weight, shift, power = term.weight, term.log_weight, term.power
+    if logarithmic:
+        for lane in range(n):
+            weights[lane] = decay((scores[lane] + shift) * power - peaks[lane])
+    elif power == 1:
+        for lane in range(n):
+            weights[lane] = weight * scores[lane]
+    else:
+        for lane in range(n):
+            weights[lane] = (weight * scores[lane]) ** power
+
+
+@inlined_part
+def _evaluate(term: Any, coefficients: Any, tile: Any, values: Any, n: int) -> None:
+    constant = term.constant
+    for lane in range(n):
+        values[lane] = constant
+    for index in range(term.first, term.stop):
+        inputs, coefficient = tile[coefficients[index].row], coefficients[index].value
+        for lane in range(n):
+            values[lane] += coefficient * inputs[lane]

@@ -1,0 +1,281 @@
+"""The fuzzy system: what every learner produces, and what a person writes by hand."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.bags import is_rows
+from mifuzzy.errors import MifuzzyError, first_few, suggest
+from mifuzzy.inference.reading import matched_bags
+from mifuzzy.inference.validation import as_variables, kind_of, validate
+from mifuzzy.logic.decision import Decision
+from mifuzzy.logic.fields import store
+from mifuzzy.logic.rules import Consequent, Rule, Vote
+from mifuzzy.logic.variables import Variable
+
+if TYPE_CHECKING:
+    from mifuzzy.inference.engine import Engine
+    from mifuzzy.inference.explanation import Explanation
+
+_DEFAULT_DEFUZZIFIERS = {"mamdani": "centroid", "sugeno": "weighted_average", "classifier": None}
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class FuzzySystem:
+    """Rules over named inputs, with the operators that give them meaning. It never changes.
+
+    The data that its methods take is rows (a 2-D array or a frame), `Bags`, or a list of arrays or
+    frames, one for each bag. Named columns are matched by name. `n_jobs` is the number of threads:
+    by default every core for large data, and the calling thread for small.
+
+    Parameters
+    ----------
+    inputs, outputs : list of Variable
+        A bare name stands for a variable without terms.
+    rules : text, or list of Rule or of text
+    name : str, optional
+    conjunction, implication : {"min", "product", "lukasiewicz", "einstein", "hamacher", "drastic"}
+    disjunction : {"max", "algebraic_sum", "bounded_sum", "einstein", "hamacher", "drastic"}
+    aggregation : any choice of `disjunction`, or "sum"
+        How the implied sets, or the votes, of different rules combine.
+    defuzzifier : str, optional
+        For Mamdani rules "centroid" (the default), "weighted_centroid", "bisector",
+        "smallest_maximum", "mean_maximum" or "largest_maximum". For Sugeno rules
+        "weighted_average" (the default) or "weighted_sum".
+    resolution : int, optional
+        Defuzzify on this many even samples, as MATLAB does on 101. By default it is exact.
+    decision : Decision, optional
+        How outputs or votes become classes. Votes are normalised by default.
+
+    Examples
+    --------
+    >>> from mifuzzy import Variable
+    >>> fan = FuzzySystem(
+    ...     [Variable.evenly_spaced("heat", (0, 40), ["cold", "hot"])],
+    ...     [Variable.evenly_spaced("speed", (0, 90), ["slow", "fast"])],
+    ...     ["if heat is cold then speed is slow", "if heat is hot then speed is fast"],
+    ... )
+    >>> round(fan(heat=40)["speed"], 6)
+    60.0
+    """
+
+    inputs: tuple[Variable, ...]
+    outputs: tuple[Variable, ...]
+    rules: tuple[Rule, ...]
+    name: str
+    conjunction: str
+    disjunction: str
+    implication: str
+    aggregation: str
+    defuzzifier: str | None
+    resolution: int | None
+    decision: Decision | None
+
+    def __init__(
+        self,
+        inputs: Iterable[Variable | str] | Variable,
+        outputs: Iterable[Variable | str] | Variable,
+        rules: Iterable[Rule | str] | str,
+        *,
+        name: str = "",
+        conjunction: str = "min",
+        disjunction: str = "max",
+        implication: str = "min",
+        aggregation: str = "max",
+        defuzzifier: str | None = None,
+        resolution: int | None = None,
+        decision: Decision | None = None,
+    ) -> None:
+        if not isinstance(decision, Decision | None):
+            raise MifuzzyError(f"decision must be a Decision, not {decision!r}.")
+        store(self, inputs=as_variables(inputs, "input"), outputs=as_variables(outputs, "output"))
+        store(self, name=name, conjunction=conjunction, disjunction=disjunction)
+        store(self, implication=implication, aggregation=aggregation, resolution=resolution)
+        store(self, rules=self._parsed(rules, decision))
+        kind = kind_of(self.rules, defuzzifier, decision)
+        if kind == "classifier" and decision is None:
+            votes = (c for rule in self.rules for c in rule.consequents if isinstance(c, Vote))
+            classes = tuple(dict.fromkeys(vote.label for vote in votes))
+            decision = Decision(self.outputs[0].name, classes, "normalize")
+        store(self, defuzzifier=defuzzifier or _DEFAULT_DEFUZZIFIERS[kind], decision=decision)
+        validate(self)
+
+    def _parsed(self, rules: Any, decision: Decision | None) -> tuple[Rule, ...]:
+        listed = [rules] if isinstance(rules, Rule | str) else list(rules)
+        for rule in listed:
+            if not isinstance(rule, Rule | str):
+                raise MifuzzyError(f"Each rule must be a Rule or text, not {rule!r}.")
+        if not any(isinstance(rule, str) for rule in listed):
+            return tuple(listed)
+        from mifuzzy.logic.parsing import parse_rules
+
+        context = self.inputs, self.outputs, decision
+        if all(isinstance(rule, str) for rule in listed):
+            return tuple(parse_rules(rules if isinstance(rules, str) else listed, *context))
+        groups = (parse_rules(r, *context) if isinstance(r, str) else (r,) for r in listed)
+        return tuple(rule for group in groups for rule in group)
+
+    @classmethod
+    def from_text(cls, text: str) -> "FuzzySystem":
+        """Make a system from what `to_text` writes."""
+        from mifuzzy.logic.system_parsing import parse_system
+
+        return cls(**parse_system(text))
+
+    @cached_property
+    def kind(self) -> str:
+        """One of "mamdani", "sugeno" and "classifier"."""
+        return kind_of(self.rules, self.defuzzifier, self.decision)
+
+    @property
+    def deciding(self) -> Decision:
+        """The system's `decision`, for uses that cannot do without one."""
+        if self.decision is None:
+            raise MifuzzyError("This system has no classes: use evaluate, or give it a Decision.")
+        return self.decision
+
+    def consequents_of(self, output: str) -> list[tuple[int, Rule, Consequent]]:
+        """Return each consequent about an output, with its rule's number and its rule."""
+        return [
+            (index, rule, consequent)
+            for index, rule in enumerate(self.rules)
+            for consequent in rule.consequents
+            if consequent.output == output
+        ]
+
+    def replace(self, **changes: Any) -> "FuzzySystem":
+        """Return a copy with some of the constructor's arguments changed."""
+        arguments = self.__getstate__()
+        for name in changes.keys() - arguments.keys():
+            raise MifuzzyError(f"A system has no option {name!r}.{suggest(name, arguments)}")
+        return type(self)(**arguments | changes)
+
+    def replace_rule(self, index: int, rule: Rule | str) -> "FuzzySystem":
+        """Return a copy in which the rule numbered `index`, from 0, is replaced."""
+        if not -len(self.rules) <= index < len(self.rules):
+            raise MifuzzyError(
+                f"There is no rule {index}: the {len(self.rules)} rules count from 0."
+            )
+        rules: list[Rule | str] = list(self.rules)
+        rules[index] = rule
+        return self.replace(rules=rules)
+
+    def evaluate(self, X: Any, n_jobs: int | None = None) -> NDArray:
+        """Return the outputs, of shape (n, n_outputs); for classifier rules, each class's score."""
+        outputs = self._few_rows(X)
+        return self._run(X, "outputs", n_jobs) if outputs is None else outputs
+
+    def __call__(self, values: Mapping[str, Any] | None = None, /, **named: Any) -> dict[Any, Any]:
+        """Evaluate inputs given by name, as in ``system(service=3, food=8)``.
+
+        Return each output by name, or for classifier rules each class's score. Numbers give
+        numbers. Arrays are broadcast against each other, and give arrays.
+        """
+        if values is not None:
+            named = {**values, **named}
+        names, keys = self._names
+        if named.keys() != names.keys():
+            raise self._wrong_names(named)
+        row = [named[name] for name in names]
+        if (outputs := self._few_rows([row])) is not None:
+            return dict(zip(keys, outputs.tolist()[0], strict=True))
+        columns = np.broadcast_arrays(*row)
+        outputs = self.evaluate(np.stack([column.ravel() for column in columns], axis=1))
+        shaped = outputs.T.reshape(-1, *columns[0].shape)
+        return dict(zip(keys, shaped if columns[0].ndim else shaped.tolist(), strict=True))
+
+    def strengths(self, X: Any, n_jobs: int | None = None) -> NDArray:
+        """Return each rule's firing strength, times its weight, of shape (n, n_rules)."""
+        return self._run(X, "strengths", n_jobs)
+
+    def probabilities(self, X: Any, n_jobs: int | None = None) -> NDArray:
+        """Return each class's probability, of shape (n, n_classes)."""
+        return self._run(X, "probabilities", n_jobs)
+
+    def classify(self, X: Any, n_jobs: int | None = None) -> NDArray:
+        """Return the predicted labels."""
+        return self.deciding.labels(self.deciding.choose(self.probabilities(X, n_jobs)))
+
+    def instance_scores(self, X: Any, n_jobs: int | None = None) -> NDArray:
+        """Return what each instance would get from its own truths, before any pooling.
+
+        That is one row of probabilities, or of outputs if there are no classes, for each instance,
+        bag after bag.
+        """
+        wanted = "outputs" if self.decision is None else "probabilities"
+        bags = matched_bags(X, self.inputs)
+        return self._engine.run(bags, [wanted], n_jobs, pooled=False)[wanted]
+
+    def explain(self, X: Any, n_jobs: int | None = None) -> "Explanation":
+        """Return each rule's strength, witness and contribution for each bag or row."""
+        from mifuzzy.inference.contributions import explain
+
+        return explain(self._engine, matched_bags(X, self.inputs), n_jobs)
+
+    def check(self) -> Any:
+        """Look for gaps in coverage, and for rules that never fire or contradict each other."""
+        from mifuzzy.inference.checks import check_system
+
+        return check_system(self)
+
+    def to_text(self) -> str:
+        """Return the whole system as text that `from_text` reads back."""
+        from mifuzzy.logic.system_text import format_system
+
+        return format_system(self)
+
+    def __str__(self) -> str:
+        from mifuzzy.logic.system_text import summarize_system
+
+        return summarize_system(self)
+
+    def _repr_html_(self) -> str:
+        from mifuzzy.logic.system_text import system_html
+
+        return system_html(self)
+
+    def __repr__(self) -> str:
+        inputs, outputs = (first_few(v.name for v in vs) for vs in (self.inputs, self.outputs))
+        return f"<FuzzySystem of {len(self.rules)} {self.kind} rules, from {inputs} to {outputs}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def _engine(self) -> "Engine":
+        from mifuzzy.inference.engine import Engine  # It imports Numba.
+
+        return Engine(self)
+
+    @cached_property
+    def _few_rows(self) -> Callable[[Any], NDArray | None]:
+        def first_call(X: Any) -> NDArray | None:
+            # Bags need other kernels, so the one for rows is not compiled until rows come.
+            if not is_rows(X):
+                return None
+            rows = self._engine.rows
+            store(self, _few_rows=rows.few if rows else lambda X: None)
+            return self._few_rows(X)
+
+        return first_call
+
+    @cached_property
+    def _names(self) -> tuple[dict[str, None], tuple[Any, ...]]:
+        """The names that `__call__` takes, and the keys that it returns."""
+        outputs = tuple(output.name for output in self.outputs)
+        keys = self.deciding.classes if self.kind == "classifier" else outputs
+        return dict.fromkeys(variable.name for variable in self.inputs), keys
+
+    def _wrong_names(self, given: Mapping[str, Any]) -> MifuzzyError:
+        names = self._names[0]
+        for name in given:
+            if name not in names:
+                return MifuzzyError(f"There is no input {name!r}.{suggest(str(name), names)}")
+        return MifuzzyError(f"Give a value for {first_few(n for n in names if n not in given)}.")
+
+    def _run(self, X: Any, wanted: str, n_jobs: int | None) -> NDArray:
+        return self._engine.run(matched_bags(X, self.inputs), [wanted], n_jobs)[wanted]

@@ -1,0 +1,172 @@
+"""What makes a system well formed, checked once when it is built."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from math import isnan
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+from mifuzzy.errors import MifuzzyError, suggest
+from mifuzzy.inference.tabulation import MAX_OUTPUT_SETS, implied_sets
+from mifuzzy.logic.algebra import FuzzySet, check_set
+from mifuzzy.logic.decision import Decision
+from mifuzzy.logic.norms import T_CONORMS, T_NORMS, check_choice
+from mifuzzy.logic.rules import Conclusion, Consequent, Linear, Rule, Vote
+from mifuzzy.logic.sets import Singleton
+from mifuzzy.logic.variables import Variable
+
+if TYPE_CHECKING:
+    from mifuzzy.inference.system import FuzzySystem
+
+MAMDANI_DEFUZZIFIERS = (
+    "centroid",
+    "weighted_centroid",
+    "bisector",
+    "smallest_maximum",
+    "mean_maximum",
+    "largest_maximum",
+)
+SUGENO_DEFUZZIFIERS = ("weighted_average", "weighted_sum")
+MAX_RESOLUTION = 1_000_000
+
+
+def as_variables(given: object, role: str) -> tuple[Variable, ...]:
+    """Return inputs or outputs as a tuple. A bare name is a variable without terms."""
+    listed = [given] if isinstance(given, Variable | str) else given
+    if isinstance(listed, Mapping) or not hasattr(listed, "__iter__"):
+        raise MifuzzyError(f"The {role}s must be a list of Variable, not {given!r}.")
+    variables = tuple(v if isinstance(v, Variable) else Variable(v) for v in listed)
+    if not variables:
+        raise MifuzzyError(f"A system needs at least one {role}.")
+    name, count = Counter(variable.name for variable in variables).most_common(1)[0]
+    if count > 1:
+        raise MifuzzyError(f"There are {count} {role}s named {name!r}: rename all but one.")
+    return variables
+
+
+def kind_of(rules: Sequence[Rule], defuzzifier: str | None, decision: Decision | None) -> str:
+    """Return the kind of system that the consequents, or failing them the options, make."""
+    kinds = {type(consequent) for rule in rules for consequent in rule.consequents}
+    if Vote in kinds or not (kinds or defuzzifier or decision is None or decision.sources):
+        return "classifier"
+    return "sugeno" if Linear in kinds or defuzzifier in SUGENO_DEFUZZIFIERS else "mamdani"
+
+
+def validate(system: "FuzzySystem") -> None:
+    """Refuse a system that could not be evaluated, or whose answers would mislead."""
+    _check_options(system)
+    inputs = {variable.name: variable for variable in system.inputs}
+    outputs = {variable.name: variable for variable in system.outputs}
+    for index, rule in enumerate(system.rules):
+        try:
+            _check_conditions(rule, inputs)
+            for consequent in rule.consequents:
+                _check_consequent(system, consequent, inputs, outputs)
+        except MifuzzyError as error:
+            raise MifuzzyError(f"Rule {index}: {error}") from None
+    for output in system.outputs:
+        if output.bias and system.kind != "sugeno":
+            raise MifuzzyError(f"{output.name!r} has a bias, which only a Sugeno output can have.")
+        if system.kind == "mamdani":
+            _check_output_sets(system, output)
+    if system.decision is not None:
+        _check_decision(system, system.decision, outputs)
+
+
+def _check_options(system: "FuzzySystem") -> None:
+    check_choice("conjunction", system.conjunction, T_NORMS)
+    check_choice("disjunction", system.disjunction, T_CONORMS)
+    check_choice("implication", system.implication, T_NORMS)
+    check_choice("aggregation", system.aggregation, [*T_CONORMS, "sum"])
+    if system.kind != "classifier":
+        choices = SUGENO_DEFUZZIFIERS if system.kind == "sugeno" else MAMDANI_DEFUZZIFIERS
+        check_choice(f"{system.kind.title()} defuzzifier", system.defuzzifier or "", choices)
+    elif system.defuzzifier is not None or len(system.outputs) > 1:
+        raise MifuzzyError("Classifier rules have one output and no defuzzifier.")
+    resolution = system.resolution
+    if resolution is not None and not (
+        isinstance(resolution, Integral) and 2 <= resolution <= MAX_RESOLUTION
+    ):
+        raise MifuzzyError(
+            f"resolution must be 2 to {MAX_RESOLUTION:,} samples, or None for exact answers, "
+            f"not {resolution!r}."
+        )
+
+
+def _named(name: str, variables: Mapping[str, Variable], role: str) -> Variable:
+    if name not in variables:
+        raise MifuzzyError(f"There is no {role} {name!r}.{suggest(str(name), variables)}")
+    return variables[name]
+
+
+def _check_conditions(rule: Rule, inputs: Mapping[str, Variable]) -> None:
+    set_types = set()
+    for condition in rule.conditions:
+        if condition.variable in inputs and type(condition.term) in set_types:
+            continue
+        fuzzy_set = _named(condition.variable, inputs, "input").resolve(condition.term)
+        if fuzzy_set is condition.term:
+            check_set(fuzzy_set, f"A term of {condition.variable!r} that is not a name")
+            set_types.add(type(fuzzy_set))
+
+
+def _check_consequent(
+    system: "FuzzySystem",
+    consequent: Consequent,
+    inputs: Mapping[str, Variable],
+    outputs: Mapping[str, Variable],
+) -> None:
+    output = _named(consequent.output, outputs, "output")
+    if isinstance(consequent, Vote):
+        system.deciding.position(consequent.label)
+        most = float("inf") if system.aggregation == "max" else 1
+        if system.aggregation != "sum" and not 0 <= consequent.weight <= most:
+            raise MifuzzyError(f'A vote of {consequent.weight} needs aggregation="sum".')
+    elif system.kind == "classifier":
+        raise MifuzzyError("Votes for classes cannot be mixed with other kinds of consequent.")
+    elif isinstance(consequent, Conclusion):
+        fuzzy_set: FuzzySet = output.resolve(consequent.term)
+        is_constant = isinstance(fuzzy_set, Singleton) and "not" not in consequent.hedges
+        if system.kind == "sugeno" and not is_constant:
+            raise MifuzzyError(
+                f"A Sugeno system concludes formulas and singletons, but {output.name!r} is given "
+                "a wider or a negated set."
+            )
+    else:
+        for name, _ in consequent.coefficients:
+            _named(name, inputs, "input")
+
+
+def _check_output_sets(system: "FuzzySystem", output: Variable) -> None:
+    sets, _ = implied_sets(system, output)
+    n_singletons = sum(isinstance(fuzzy_set, Singleton) for fuzzy_set in sets)
+    if n_singletons == len(sets):
+        return
+    if output.range is None:
+        raise MifuzzyError(f"The output {output.name!r} needs a range=(low, high) for its sets.")
+    if n_singletons and (system.resolution or "maximum" not in str(system.defuzzifier)):
+        raise MifuzzyError(
+            f"The rules for {output.name!r} mix singletons with wider sets. A singleton has no "
+            "area, so its rules would count for nothing: give it a narrow triangle."
+        )
+    if len(sets) > MAX_OUTPUT_SETS:
+        raise MifuzzyError(
+            f"The rules conclude {len(sets):,} different sets for {output.name!r}, and the limit "
+            f"is {MAX_OUTPUT_SETS}. Share terms between rules, or use singletons."
+        )
+
+
+def _check_decision(
+    system: "FuzzySystem", decision: Decision, outputs: Mapping[str, Variable]
+) -> None:
+    if (system.kind == "classifier") == any(source is not None for source in decision.sources):
+        raise MifuzzyError(
+            "A Decision takes its classes' values either from votes or from the outputs in its "
+            "`sources`, one of the two."
+        )
+    always_defined = system.defuzzifier in ("weighted_centroid", "weighted_sum")
+    for source in (source for source in decision.sources if source is not None):
+        if isnan(_named(source, outputs, "output").default) and not always_defined:
+            raise MifuzzyError(
+                f"{source!r} decides a class, so it needs a default for when no rule fires."
+            )
