@@ -139,6 +139,8 @@ class Rule:
     quantifier: Quantifier | None = None
 
     def __post_init__(self) -> None:
+        while isinstance(self.antecedent, _Junction) and len(self.antecedent.parts) == 1:
+            store(self, antecedent=self.antecedent.parts[0])  # Text cannot tell the two apart.
         given = self.consequents
         consequents = tuple(given) if isinstance(given, tuple | list) else (given,)
         if not all(isinstance(consequent, Consequent) for consequent in consequents):
@@ -155,6 +157,11 @@ class Rule:
     def conditions(self) -> tuple[Condition, ...]:
         """The conditions of the antecedent, in reading order."""
         return _conditions(self.antecedent, MAX_NESTING)
+
+    def __str__(self) -> str:
+        from mifuzzy.logic.printing import format_rule
+
+        return format_rule(self)
 
 
 def _conditions(antecedent: Antecedent, depth_left: int) -> tuple[Condition, ...]:
