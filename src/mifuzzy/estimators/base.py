@@ -157,7 +157,8 @@ class RuleLearner(TransformerMixin, BaseEstimator):
         Returns
         -------
         array of shape (n_instances, n_classes), or (n_instances, 1) for a regressor
-            A row for each instance, in input order.
+            A row for each instance, in the order of `X`: bag after bag, or row after row. For the
+            order of a long frame whose bags are scattered, pass the frame itself.
         """
         bags = self._matched(X)
         return self.system_.instance_scores(bags, n_jobs=self._n_jobs)
@@ -221,10 +222,8 @@ class RuleLearner(TransformerMixin, BaseEstimator):
 
     def _adopt(self, system: "FuzzySystem", record: FitRecord) -> None:
         self.system_, self.record_ = system, record
-        self.n_features_in_ = len(system.inputs)
-        vars(self).pop("feature_names_in_", None)
-        if record.named_features:
-            self.feature_names_in_ = np.array([v.name for v in system.inputs], dtype=object)
+        names = [variable.name for variable in system.inputs]
+        validation.remember_features(self, len(names), names if record.named_features else None)
 
     def _matched(self, X: Any) -> Bags:
         check_is_fitted(self)

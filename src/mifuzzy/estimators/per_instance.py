@@ -11,7 +11,6 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from mifuzzy.bags import Bags, as_bags, is_rows
-from mifuzzy.bags.columns import default_names
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.estimators import validation
 from mifuzzy.estimators.targets import one_for_each_bag
@@ -67,17 +66,13 @@ class PerInstance(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         picks_columns = any(isinstance(part, ColumnTransformer) for part in parts)
         self._frame_columns = bags.feature_names if picks_columns else None
         self.transformer_ = clone(self.transformer).fit(_table(instances, self._frame_columns), y)
-        self.n_features_in_ = bags.n_features
-        vars(self).pop("feature_names_in_", None)
-        if bags.feature_names is not None:
-            self.feature_names_in_ = np.array(bags.feature_names, dtype=object)
+        validation.remember_features(self, bags.n_features, bags.feature_names)
         return self
 
     def transform(self, X: Any) -> Any:
         """Return the same bags, with the transformer's output as their features."""
         check_is_fitted(self)
-        named = hasattr(self, "feature_names_in_")
-        bags = validation.match_features(X, self._names_in, named, type(self).__name__)
+        bags = validation.match_remembered(self, X)
         function = partial(_transformed, self.transformer_, self._frame_columns)
         if is_rows(X) and not isinstance(X, Bags):
             return function(bags.read(0, bags.n_instances))
@@ -90,8 +85,9 @@ class PerInstance(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray:
         """Return the transformer's names for its output."""
         check_is_fitted(self)
-        names = self._names_in if input_features is None else input_features
-        return self.transformer_.get_feature_names_out(names)
+        if input_features is None:
+            input_features = getattr(self, "feature_names_in_", None)
+        return self.transformer_.get_feature_names_out(input_features)
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Accept a pipeline's choice of container, which changes nothing: bags stay bags."""
@@ -103,10 +99,6 @@ class PerInstance(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         tags.input_tags.positive_only = inner.input_tags.positive_only
         tags.target_tags.required = inner.target_tags.required
         return tags
-
-    @property
-    def _names_in(self) -> list[str]:
-        return list(getattr(self, "feature_names_in_", default_names(self.n_features_in_)))
 
 
 def _transformed(transformer: Any, columns: tuple[str, ...] | None, instances: NDArray) -> NDArray:

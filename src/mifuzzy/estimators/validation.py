@@ -70,6 +70,21 @@ def output_name(bags: Bags, y: Any, inputs: Sequence[Variable], default: str) ->
     return name
 
 
+def remember_features(estimator: Any, count: int, names: Sequence[str] | None) -> None:
+    """Set `n_features_in_`, and `feature_names_in_` only if there are names."""
+    estimator.n_features_in_ = count
+    vars(estimator).pop("feature_names_in_", None)
+    if names is not None:
+        estimator.feature_names_in_ = np.array(names, dtype=object)
+
+
+def match_remembered(estimator: Any, X: Any) -> Bags:
+    """Return X as bags with the features that `remember_features` noted."""
+    named = hasattr(estimator, "feature_names_in_")
+    names = estimator.feature_names_in_ if named else default_names(estimator.n_features_in_)
+    return match_features(X, list(names), named, type(estimator).__name__)
+
+
 def match_features(X: Any, names: Sequence[str], named: bool, owner: str) -> Bags:
     """Return X as bags with the features that `owner` was fitted on.
 
