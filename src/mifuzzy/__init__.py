@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from mifuzzy.estimators.neighbors import FuzzyKNeighborsClassifier as FuzzyKNeighborsClassifier
     from mifuzzy.estimators.per_instance import PerInstance as PerInstance
     from mifuzzy.estimators.relational import RelationalCMeans as RelationalCMeans
+    from mifuzzy.estimators.rule_classifier import FuzzyRuleClassifier as FuzzyRuleClassifier
     from mifuzzy.inference.explanation import Explanation as Explanation
     from mifuzzy.inference.system import FuzzySystem as FuzzySystem
     from mifuzzy.learning.clustering.validity import fuzzy_silhouette as fuzzy_silhouette
@@ -65,6 +66,7 @@ _EXPORTS = {
     "estimators.neighbors": ["FuzzyKNeighborsClassifier"],
     "estimators.per_instance": ["PerInstance"],
     "estimators.relational": ["RelationalCMeans"],
+    "estimators.rule_classifier": ["FuzzyRuleClassifier"],
     "learning.clustering.validity": [
         "fuzzy_silhouette",
         "partition_coefficient",

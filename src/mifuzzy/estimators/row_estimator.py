@@ -1,0 +1,43 @@
+"""Matching columns and filling empty cells, for estimators that have no rules."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from mifuzzy.bags import Bags, as_bags
+from mifuzzy.bags.columns import default_names
+from mifuzzy.estimators.validation import match_features, training_inputs
+
+
+class RowEstimator(BaseEstimator):
+    """An estimator that remembers its features, and finds them again by name or by position."""
+
+    missing: str
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing == "median"
+        return tags
+
+    def _training_rows(self, X: Any) -> tuple[Bags, NDArray | None]:
+        """Return the rows, and the medians that fill their empty cells if that was asked for."""
+        if self.missing != "median":
+            return as_bags(X), None
+        bags, inputs = training_inputs(as_bags(X), self.missing)
+        return bags, np.array([variable.fill for variable in inputs])
+
+    def _remember_features(self, bags: Bags, medians: NDArray | None) -> None:
+        self.n_features_in_, self._medians = bags.n_features, medians
+        vars(self).pop("feature_names_in_", None)
+        if bags.feature_names is not None:
+            self.feature_names_in_ = np.array(bags.feature_names, dtype=object)
+
+    def _matched(self, X: Any) -> Bags:
+        check_is_fitted(self, "n_features_in_")
+        named = hasattr(self, "feature_names_in_")
+        names = list(self.feature_names_in_ if named else default_names(self.n_features_in_))
+        bags = match_features(X, names, named, type(self).__name__)
+        return bags if self._medians is None else bags.fill(self._medians)

@@ -1,0 +1,1 @@
+"""Fuzzy, possibilistic and relational c-means, and the measures of a partition."""
