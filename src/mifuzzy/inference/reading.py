@@ -30,8 +30,8 @@ def matched_bags(X: Any, inputs: Sequence[Variable]) -> Bags:
     A flat list of numbers is one row, or one value a row if there is a single input.
     """
     flat = isinstance(X, list | tuple | np.ndarray) and getattr(X, "ndim", 1) == 1 and len(X)
-    if flat and np.isscalar(X[0]) and len(inputs) in (1, len(X)):
-        X = np.reshape(X, (-1, len(inputs)))
+    if flat and np.isscalar(X[0]):
+        X = np.reshape(X, (-1, 1) if len(inputs) == 1 else (1, -1))
     names = [variable.name for variable in inputs]
     bags = as_bags(X, names)
     if bags.n_features != len(names):
