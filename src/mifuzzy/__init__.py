@@ -11,7 +11,17 @@ if TYPE_CHECKING:
     from mifuzzy.estimators.per_instance import PerInstance as PerInstance
     from mifuzzy.estimators.relational import RelationalCMeans as RelationalCMeans
     from mifuzzy.estimators.rule_classifier import FuzzyRuleClassifier as FuzzyRuleClassifier
+    from mifuzzy.files.reading import read_bags as read_bags
+    from mifuzzy.files.reading import read_dataset as read_dataset
+    from mifuzzy.files.saving import load_model as load_model
+    from mifuzzy.files.saving import load_system as load_system
+    from mifuzzy.files.saving import save as save
+    from mifuzzy.files.writing import write_table as write_table
     from mifuzzy.inference.explanation import Explanation as Explanation
+    from mifuzzy.inference.reasoning import bag_truth as bag_truth
+    from mifuzzy.inference.reasoning import infer_sets as infer_sets
+    from mifuzzy.inference.reasoning import instance_truths as instance_truths
+    from mifuzzy.inference.reasoning import modus_ponens as modus_ponens
     from mifuzzy.inference.system import FuzzySystem as FuzzySystem
     from mifuzzy.learning.clustering.validity import fuzzy_silhouette as fuzzy_silhouette
     from mifuzzy.learning.clustering.validity import partition_coefficient as partition_coefficient
@@ -23,9 +33,12 @@ if TYPE_CHECKING:
     from mifuzzy.logic.algebra import Intersection as Intersection
     from mifuzzy.logic.algebra import Union as Union
     from mifuzzy.logic.decision import Decision as Decision
+    from mifuzzy.logic.grid import rule_table as rule_table
     from mifuzzy.logic.norms import T_CONORMS as T_CONORMS
     from mifuzzy.logic.norms import T_NORMS as T_NORMS
     from mifuzzy.logic.norms import use_norms as use_norms
+    from mifuzzy.logic.parsing import parse_rules as parse_rules
+    from mifuzzy.logic.printing import format_rule as format_rule
     from mifuzzy.logic.quantifiers import AtLeast as AtLeast
     from mifuzzy.logic.quantifiers import AtLeastShare as AtLeastShare
     from mifuzzy.logic.quantifiers import Some as Some
@@ -101,6 +114,13 @@ _EXPORTS = {
         "ZShape",
     ],
     "logic.variables": ["Variable"],
+    "files.reading": ["read_bags", "read_dataset"],
+    "files.writing": ["write_table"],
+    "files.saving": ["load_model", "load_system", "save"],
+    "inference.reasoning": ["bag_truth", "infer_sets", "instance_truths", "modus_ponens"],
+    "logic.grid": ["rule_table"],
+    "logic.parsing": ["parse_rules"],
+    "logic.printing": ["format_rule"],
 }
 _SUBPACKAGES = ["datasets", "distributed", "evaluation", "plot", "report"]
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -21,7 +21,7 @@ def is_rows(X: Any) -> bool:
         return X.of_rows
     if isinstance(X, list | tuple):
         return not X or not _is_table(X[0])
-    if len(getattr(X, "shape", ())) == 1 and len(X):  # An array or a series may hold tables.
+    if getattr(X, "ndim", 2) == 1 and X.shape[0]:  # An array or a series may hold tables.
         return not _is_table(next(iter(X)))
     return getattr(X, "ndim", 2) != 3
 
@@ -44,7 +44,7 @@ def as_bags(X: Any, names: Sequence[str] | None = None) -> Bags:
         return X if names is None or X.feature_names is None else X.select(names)
     if isinstance(X, str | os.PathLike):
         raise MifuzzyError(f"Expected data, not the path {str(X)!r}: read it with read_bags.")
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not hasattr(X, "toarray"):
         raise MifuzzyError(
             "A dict could hold columns or bags: make a data frame of it, or use Bags.from_list."
         )

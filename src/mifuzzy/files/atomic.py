@@ -9,21 +9,27 @@ from pathlib import Path
 from mifuzzy.errors import MifuzzyError
 
 
+def writable_path(path: str | os.PathLike[str]) -> Path:
+    """Return `path`, if it names a file in a folder that exists."""
+    target = Path(path).expanduser()
+    if target.is_dir():
+        raise MifuzzyError(f"Cannot write {path}: it is a folder. Give the name of a file.")
+    if not target.parent.is_dir():
+        raise MifuzzyError(f"Cannot write {path}: there is no folder {target.parent}.")
+    return target
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` if the block succeeds.
 
     The temporary file has the same suffix. A link is followed, and the old permissions are kept.
     """
-    target = Path(path).expanduser()
-    if target.is_dir():
-        raise MifuzzyError(f"Cannot write {path}: it is a folder. Give the name of a file.")
+    target = writable_path(path)
     if target.exists() and not target.is_file():
         yield target  # A pipe or a device holds nothing to keep, and must not be replaced.
         return
     suffix, target = target.suffix, target.resolve()
-    if not target.parent.is_dir():
-        raise MifuzzyError(f"Cannot write {path}: there is no folder {target.parent}.")
     temporary = target.with_name(f".{target.stem[:40]}-{os.urandom(6).hex()}{suffix}")
     try:
         temporary.touch(exist_ok=False)

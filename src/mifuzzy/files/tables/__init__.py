@@ -1,0 +1,1 @@
+"""Every form of table, opened behind one interface."""

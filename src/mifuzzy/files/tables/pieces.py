@@ -1,0 +1,158 @@
+"""The quick way through clean delimited text: polars parses pieces straight into one matrix."""
+
+import io
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from mifuzzy.files.tables.table import Cells
+
+_PIECE_BYTES = 2**22
+_PIECE_BYTES_A_COLUMN = 2**14  # polars pays a fixed price for each column of each piece.
+_AHEAD = 3  # Pieces in work at once, which hides the reading and copying behind the parsing.
+_NO_VALUE = ["NA", "N/A", "n/a", "?", "NULL", "null", "None"]
+
+Piece = tuple[NDArray, list[pl.Series]]
+
+
+def open_bytes(content: Path | bytes) -> BinaryIO:
+    """Open a file, or bytes as one."""
+    return content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
+
+
+@dataclass(frozen=True)
+class CleanText:
+    """UTF-8 text with a row of `width` cells on every line from byte `start`."""
+
+    content: Path | bytes
+    start: int
+    skipped_lines: int
+    separator: str
+    width: int
+
+    def load(self, numbers: Sequence[int], values: Sequence[int], points: bool) -> Cells | None:
+        """Read columns as `Table.load` does, or return None if the text turns out not to be clean.
+
+        `points` says that a point is surely a decimal mark.
+        """
+        if not numbers or set(numbers) & set(values):
+            return None  # It is the numbers that give away a repeated header or a blank row.
+        ranges = list(pairwise(self._bounds()))
+        matrix, n_rows = np.empty((0, len(numbers))), 0
+        typed: list[list[pl.Series]] = []
+        pieces = _ahead(partial(self._parse, numbers, values, points), ranges)
+        for (_, stop), piece in zip(ranges, pieces, strict=True):
+            if piece is None:
+                return None
+            block, filled = piece[0], n_rows + len(piece[0])
+            if len(ranges) == 1:
+                matrix = block
+            else:
+                if filled > len(matrix):
+                    share = (stop - self.start) / (ranges[-1][1] - self.start)
+                    matrix = _grown(matrix, int(1.05 * filled / share) + 1)
+                matrix[n_rows:filled] = block
+            n_rows = filled
+            typed.append(piece[1])
+        if n_rows < len(matrix):
+            matrix.resize((n_rows, len(numbers)), refcheck=False)
+        columns = [pl.concat(parts) for parts in zip(*typed, strict=True)]
+        return Cells(matrix, dict(zip(values, columns, strict=True)), self._place)
+
+    def _place(self, row: int) -> str:
+        return f"line {self.skipped_lines + row + 1}"
+
+    def _bounds(self) -> list[int]:
+        """Cut the text at line ends, leaving off blank lines at its end."""
+        step = max(_PIECE_BYTES, self.width * _PIECE_BYTES_A_COLUMN)
+        with open_bytes(self.content) as file:
+            tail = file.seek(max(self.start, file.seek(0, io.SEEK_END) - 1024))
+            end = tail + len(file.read().rstrip(b"\r\n"))
+            bounds = [self.start]
+            while bounds[-1] + step < end:
+                cut = file.seek(bounds[-1] + step) + len(file.readline())
+                if cut >= end:
+                    break
+                bounds.append(cut)
+        return [*bounds, end]
+
+    def _parse(
+        self, numbers: Sequence[int], values: Sequence[int], points: bool, span: tuple[int, int]
+    ) -> Piece | None:
+        with open_bytes(self.content) as file:
+            file.seek(span[0])
+            data = file.read(span[1] - span[0])
+        if not data or (not points and b"." in data):
+            return None
+        frame = self._frame(data, numbers)
+        if frame is None or not self._is_regular(data, frame):
+            return None
+        columns = frame.get_columns()
+        typed = [columns[i].str.strip_chars() for i in values]
+        if b'"' in data and any(series.str.contains('"', literal=True).any() for series in typed):
+            return None  # polars keeps a quotation mark that follows a space.
+        block = pl.DataFrame([columns[i] for i in numbers]).to_numpy(order="c", writable=True)
+        return None if _has_blank_row(block) else (block, typed)
+
+    def _frame(self, data: bytes, numbers: Sequence[int]) -> pl.DataFrame | None:
+        schema: dict[str, type[pl.DataType]] = {str(i): pl.String for i in range(self.width)}
+        schema.update((str(i), pl.Float64) for i in numbers)
+        # Looking for words slows every cell, so it waits until a plain reading has failed.
+        for word in chain([None], (word for word in _NO_VALUE if word.encode() in data)):
+            try:
+                return pl.read_csv(
+                    data,
+                    has_header=False,
+                    separator=self.separator,
+                    schema=schema,
+                    null_values={str(i): word for i in numbers} if word else None,
+                )
+            except pl.exceptions.PolarsError:
+                continue
+        return None
+
+    def _is_regular(self, data: bytes, frame: pl.DataFrame) -> bool:
+        """Tell that each line is one whole row: polars pads a short row without a word."""
+        if b'"' in data and data.count(b"\n") + (not data.endswith(b"\n")) != len(frame):
+            return False
+        if not frame.to_series(self.width - 1).has_nulls():
+            return True
+        separators = data.count(self.separator.encode())
+        return b'"' not in data and separators == len(frame) * (self.width - 1)
+
+
+def _has_blank_row(block: NDArray) -> bool:
+    return bool(np.isnan(block[np.isnan(block[:, 0])]).all(axis=1).any())
+
+
+def _grown(matrix: NDArray, n_rows: int) -> NDArray:
+    if not len(matrix):
+        return np.empty((n_rows, matrix.shape[1]))  # Pages that stay unused cost no memory.
+    matrix.resize((n_rows, matrix.shape[1]), refcheck=False)
+    return matrix
+
+
+def _ahead(
+    parse: Callable[[tuple[int, int]], Piece | None], ranges: list[tuple[int, int]]
+) -> Iterator[Piece | None]:
+    """Yield each parsed range in order, with only a few in memory at once."""
+    if len(ranges) == 1:
+        yield parse(ranges[0])
+        return
+    with ThreadPoolExecutor(_AHEAD) as pool:
+        waiting: deque[Future[Piece | None]] = deque()
+        for span in ranges:
+            waiting.append(pool.submit(parse, span))
+            if len(waiting) > _AHEAD:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
