@@ -1,0 +1,139 @@
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from hand_written import concept_system
+from sklearn import model_selection
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.datasets import load_iris
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from mifuzzy import FuzzyRuleClassifier, MifuzzyError
+from mifuzzy.datasets import make_concept_bags
+from mifuzzy.evaluation import NaiveMamdani, TooFewToSplit, cross_validate, evaluate_fitted
+from mifuzzy.learning.progress import reporting
+
+
+class Recorder(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y, sample_weight=None, groups=None):
+        self.classes_, self.seen_ = np.unique(y), (X.ids, sample_weight, groups)
+        return self
+
+    def predict_proba(self, X):
+        return np.full((len(X), len(self.classes_)), 1 / len(self.classes_))
+
+    def predict(self, X):
+        return self.classes_[np.zeros(len(X), int)]
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_probabilities_are_those_of_scikit_learn_on_the_same_folds(n_jobs):
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    model, folds = (
+        KNeighborsClassifier(),
+        model_selection.StratifiedKFold(4, shuffle=True, random_state=3),
+    )
+    result = cross_validate(model, X, y, n_folds=4, random_state=3, n_jobs=n_jobs)
+    expected = model_selection.cross_val_predict(model, X, y, cv=folds, method="predict_proba")
+    assert np.array_equal(result.scores, expected)
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda model: model, lambda m: make_pipeline(FunctionTransformer(), m)]
+)
+def test_groups_stay_whole_and_reach_fit_with_the_weights(wrap):
+    bags, y = make_concept_bags(random_state=0)
+    patients, weights = np.array([f"p{bag % 25:02}" for bag in range(150)]), np.arange(150) + 1.0
+    result = cross_validate(wrap(Recorder()), bags, y, groups=patients, sample_weight=weights)
+    assert result.trial.n_folds == 10
+    for model, (_, test) in zip(result.models, result.trial.splits(), strict=True):
+        ids, seen_weights, seen_groups = (model[-1] if hasattr(model, "steps") else model).seen_
+        assert not set(patients[ids]) & set(patients[test])
+        assert np.array_equal(seen_weights, weights[ids])
+        assert np.array_equal(seen_groups, ids % 25)
+
+
+def test_groups_stop_near_copies_from_flattering_a_model():
+    random = np.random.default_rng(0)
+    patients = np.arange(200).repeat(4)
+    X, y = random.normal(size=(200, 3))[patients], patients % 2
+    model = KNeighborsClassifier(1)
+    assert cross_validate(model, X, y)["accuracy"].value > 0.95
+    assert cross_validate(model, X, y, groups=patients)["accuracy"].value < 0.65
+
+
+def test_three_positive_bags_give_three_folds_with_one_each():
+    bags, y = make_concept_bags(n_concepts=1, bags_per_concept=3, random_state=0)
+    result = cross_validate(Recorder(), bags, y)
+    assert sorted(result.trial.folds[y == 1]) == [0, 1, 2]
+
+
+def test_a_class_missing_from_a_training_fold_gets_no_probability():
+    X = np.arange(21.0)[:, None]
+    y = np.array(["rare"] + ["zebra"] * 10 + ["ant"] * 10)
+    result = cross_validate(LogisticRegression(), X, y, n_folds=5)
+    assert result.scores[0, 1] == 0
+    assert result.scores[0].argmax() == 2
+    assert result.predictions[-1] == "ant"
+
+
+def test_a_classifier_without_probabilities_is_ranked_by_its_scores():
+    X = np.arange(20.0)[:, None]
+    assert cross_validate(RidgeClassifier(), X, X[:, 0] > 9)["auc"].value == 1
+
+
+def test_regression():
+    X = np.arange(20.0)[:, None]
+    result = cross_validate(LinearRegression(), X, 3 * X[:, 0] + 0.5, groups=np.arange(20) // 5)
+    assert result.trial.n_folds == 4
+    assert result["r2"].value == pytest.approx(1)
+
+
+def test_another_joblib_backend_gives_the_same_result():
+    bags, y = make_concept_bags(random_state=0)
+    model = NaiveMamdani(random_state=0)
+    with joblib.parallel_config("sequential"):
+        serial = cross_validate(model, list(bags), y, n_folds=3, n_jobs=2)
+    assert np.array_equal(serial.scores, cross_validate(model, bags, y, n_folds=3, n_jobs=2).scores)
+
+
+def test_progress_rises_to_the_end():
+    shares = []
+    with reporting(lambda _, share: shares.append(share)):
+        cross_validate(Recorder(), *make_concept_bags(random_state=0))
+    assert np.diff(shares).min() > -1e-9
+    assert shares[-1] == pytest.approx(1)
+
+
+def test_a_fitted_system_is_judged_on_new_bags_whose_labels_are_text():
+    made = make_concept_bags(random_state=5)
+    result = evaluate_fitted(concept_system(made), made.bags, made.y.astype(str))
+    assert result["auc"].value > 0.99
+    assert np.array_equal(result.predictions, concept_system(made).classify(made.bags))
+
+
+def test_an_empty_cell_is_named_by_its_row_in_the_whole_table():
+    X = pd.DataFrame({"a": np.arange(40.0)})
+    X.loc[39, "a"] = np.nan
+    with pytest.raises(MifuzzyError, match="row 39, column 'a'"):
+        cross_validate(FuzzyRuleClassifier(), X, np.arange(40) % 2)
+
+
+@pytest.mark.parametrize(
+    ("y", "options", "error", "message"),
+    [
+        ([1, 0, 0, 0, 0, 0], {}, TooFewToSplit, "two rows for each"),
+        ([1, 1, 0, 0, 0, 0], {"groups": [0, 0, 1, 1, 2, 2]}, TooFewToSplit, "two groups"),
+        ([0, 1] * 3, {"false_alarm_rate": 5}, MifuzzyError, "below 1"),
+        ([0, 1] * 3, {"n_folds": 1}, MifuzzyError, "n_folds"),
+        ([0, 1] * 3, {"pos_label": 2}, MifuzzyError, "no class '2'"),
+        ([0, 1] * 2, {}, MifuzzyError, "4 values"),
+        (None, {}, MifuzzyError, "needs labels"),
+    ],
+)
+def test_what_cannot_be_evaluated_is_refused(y, options, error, message):
+    with pytest.raises(error, match=message):
+        cross_validate(LogisticRegression(), np.eye(6), y, **options)
