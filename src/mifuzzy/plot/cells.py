@@ -1,0 +1,109 @@
+"""A table of small plots, all drawn on one pair of axes.
+
+Hundreds of real subplots would take seconds to lay out, and could not go on a caller's axes.
+"""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike, NDArray
+
+from mifuzzy.plot import style
+from mifuzzy.plot.subjects import Span
+
+# A cell is one unit square. Its plot fills this part of it, with a caption above and numbers below.
+_LEFT, _RIGHT, _BOTTOM, _TOP = 0.05, 0.95, 0.19, 0.72
+_CELL_INCHES = (1.95, 0.8)
+_LABEL_WIDTH = 0.5  # Of the column before the first, which names the rows.
+_FONT_SIZE = 8.0
+CAPTION_LENGTH = 30
+_LONGEST = 38
+_SIDES = ("left", "right")
+
+
+class Cell:
+    """One small plot, from `span` across and from 0 to 1 up."""
+
+    def __init__(self, table: "Table", row: int, column: int, span: Span) -> None:
+        self._table, self._ax = table, table.ax
+        self._x, self._y, self.span = column, -row - 1, span
+
+    def frame(self, numbered: bool = True) -> None:
+        """Draw the base line and, under its ends, their values."""
+        self.line(self.span, (0, 0), color=style.GREY, linewidth=0.6)
+        if numbered:
+            for place, value, side in zip((_LEFT, _RIGHT), self.span, _SIDES, strict=True):
+                look = {"ha": side, "va": "top", "color": style.GREY}
+                self._text(place, _BOTTOM - 0.04, self._number(value), 0.8, **look)
+
+    def caption(self, name: str, rest: str = "", **look: Any) -> None:
+        """Write above the plot. Long text shrinks a little, and then the name is shortened."""
+        rest = style.literal(rest, _LONGEST - 8)
+        text = f"{style.literal(name, _LONGEST - len(rest))} {rest}".rstrip()
+        size = min(1.0, CAPTION_LENGTH / len(text)) if text else 1.0
+        self._text(_LEFT, _TOP + 0.05, text, size, va="bottom", **look)
+
+    def note(self, lines: list[str], **look: Any) -> None:
+        """Fill the cell with a few lines of text."""
+        text = "\n".join(style.literal(line, CAPTION_LENGTH) for line in lines)
+        self._text(_LEFT, 0.52, text, va="center", **look)
+
+    def line(self, x: ArrayLike, y: ArrayLike, **look: Any) -> None:
+        self._ax.plot(*self._place(x, y), scalex=False, scaley=False, **look)
+
+    def dots(self, x: ArrayLike, y: ArrayLike, size: float, **look: Any) -> None:
+        self.line(x, y, linestyle="", marker="o", markersize=size * self._table.scale, **look)
+
+    def stems(self, x: NDArray, y: NDArray, **look: Any) -> None:
+        """Draw a vertical line from 0 up to each point."""
+        heights = np.column_stack([np.zeros(len(y)), y, np.full(len(y), np.nan)])
+        self.line(np.repeat(x, 3), heights.ravel(), solid_capstyle="butt", **look)
+
+    def area(self, x: NDArray, y: NDArray, color: str, alpha: float) -> None:
+        outline = self._place(np.r_[x[0], x, x[-1]], np.r_[0, y, 0])
+        self._ax.fill(*outline, color=color, alpha=alpha, linewidth=0)
+
+    def _number(self, value: float) -> str:
+        decimals = 2 - int(np.floor(np.log10(self.span[1] - self.span[0])))
+        return f"{round(value, decimals) + 0.0:.12g}"
+
+    def _place(self, x: ArrayLike, y: ArrayLike) -> tuple[NDArray, NDArray]:
+        across = (np.asarray(x, dtype=float) - self.span[0]) / (self.span[1] - self.span[0])
+        return (
+            self._x + _LEFT + across * (_RIGHT - _LEFT),
+            self._y + _BOTTOM + np.asarray(y, dtype=float) * (_TOP - _BOTTOM),
+        )
+
+    def _text(self, x: float, y: float, text: str, size: float = 1.0, **look: Any) -> None:
+        size *= _FONT_SIZE * self._table.scale
+        self._ax.text(self._x + x, self._y + y, text, fontsize=size, in_layout=False, **look)
+
+
+class Table:
+    """Rows and columns of cells. On small axes the text shrinks to fit."""
+
+    def __init__(self, ax: Axes | None, n_rows: int, n_columns: int) -> None:
+        wanted = np.multiply(_CELL_INCHES, (n_columns + _LABEL_WIDTH, n_rows))
+        self.ax = style.prepare(ax, wanted[0] + 0.1, wanted[1] + 0.5)
+        self.ax.set(xlim=(-_LABEL_WIDTH, n_columns), ylim=(-n_rows, 0))
+        self.ax.set_axis_off()
+        own = self.ax.get_window_extent().size / self.ax.figure.dpi
+        self.scale = float(min(1, *(own / wanted / 0.75)))  # Layout later frees most of the margin.
+
+    def cell(self, row: int, column: int, span: Span = (0.0, 1.0)) -> Cell:
+        return Cell(self, row, column, span)
+
+    def start_row(self, row: int, name: str, remarks: list[str]) -> None:
+        self.ax.axhline(-row, color=style.FAINT, linewidth=0.6, clip_on=False)
+        size = _FONT_SIZE * self.scale
+        self.ax.text(-_LABEL_WIDTH, -row - 0.1, name, fontsize=1.1 * size, va="top", weight="bold")
+        text = "\n".join(remarks)
+        self.ax.text(
+            -_LABEL_WIDTH, -row - 0.33, text, fontsize=0.9 * size, va="top", color=style.GREY
+        )
+
+    def title(self, text: str) -> None:
+        self.ax.set_title(
+            style.literal(text, 110), loc="left", fontsize=1.25 * _FONT_SIZE * self.scale
+        )

@@ -1,0 +1,268 @@
+"""Pictures of the data itself: instances under their concepts, and rows in their clusters."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
+from numpy.typing import ArrayLike, NDArray
+
+from mifuzzy.bags import Bags, as_bags
+from mifuzzy.bags.columns import default_names, find_columns
+from mifuzzy.errors import MifuzzyError
+from mifuzzy.inference.reading import matched_bags
+from mifuzzy.inference.showing import system_of
+from mifuzzy.inference.system import FuzzySystem
+from mifuzzy.labels import settled_positive
+from mifuzzy.logic.norms import T_CONORMS, T_NORMS
+from mifuzzy.logic.rules import And, Antecedent, Condition, Linear, Not, Rule
+from mifuzzy.logic.sets import Gaussian
+from mifuzzy.logic.variables import Variable
+from mifuzzy.plot import style
+from mifuzzy.plot.subjects import bag_position, two_inputs
+
+_MOST_POINTS = 6000
+_MOST_IN_LEGEND = 20
+_N_STEPS = 200
+_HALO = [withStroke(linewidth=2.5, foreground="white")]
+
+
+def concepts(
+    model: Any,
+    X: Any,
+    y: ArrayLike | None = None,
+    *,
+    features: Sequence[str] = (),
+    highlight: int | str | None = None,
+    max_rules: int = 12,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw instances in two features, and over them the region that each rule describes.
+
+    A region's outline is where the rule's conditions on these two features are half true. If that
+    is out of view, a cross marks where they are truest.
+
+    Parameters
+    ----------
+    model : FuzzySystem, fitted rule learner or fitted FCMI
+    X : bags or a table
+        Large data is thinned evenly.
+    y : array of shape (n_bags,), optional
+        Instances take their bag's label as colour and marker.
+    features : up to two names
+        By default those that the rules use most.
+    highlight : int or str, optional
+        A bag whose instances to circle, by position or by its id as text.
+    max_rules : int
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    system = _concept_system(model, X)
+    pair = two_inputs(system, features)
+    if len(pair) < 2:
+        raise MifuzzyError("Concepts are drawn over two features. For one, draw its terms.")
+    bags = matched_bags(X, system.inputs)
+    columns = [system.inputs.index(variable) for variable in pair]
+    rows = _thinned(bags)
+    points = np.array([bags.read(row, row + 1)[0, columns] for row in rows.tolist()])
+
+    ax = style.prepare(ax, 7.2, 5.2)
+    handles = _scatter_classes(ax, points, bags, rows, y)
+    if highlight is not None:
+        position = bag_position(bags, highlight)
+        circled = bags[position][:, columns].T
+        handles[f"bag {bags.ids[position]}"] = ax.scatter(
+            *circled, s=130, fc="none", ec=style.GREEN, lw=2
+        )
+    if _outline_rules(ax, system, pair, max_rules):
+        handles["a rule, half true"] = Line2D([], [], color=style.INK, linewidth=1.5)
+    style.legend(ax, list(handles.values()), list(handles))
+    ax.set(xlabel=style.literal(pair[0].name), ylabel=style.literal(pair[1].name))
+    return ax
+
+
+def memberships(
+    X: Any,
+    partition: Any,
+    *,
+    centers: ArrayLike | None = None,
+    features: Sequence[str | int] = (),
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw rows in the colour of their main cluster, paler the less they belong to it.
+
+    Parameters
+    ----------
+    X : a table
+    partition : a clusterer fitted on `X`, or memberships of shape (n_rows, n_clusters)
+    centers : array of shape (n_clusters, n_features), optional
+        By default the clusterer's.
+    features : two columns, optional
+        By default the first two principal components. One feature is drawn against membership.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    table = as_bags(X)
+    degrees = np.asarray(getattr(partition, "memberships_", partition))
+    if degrees.ndim != 2 or len(degrees) != table.n_instances:
+        raise MifuzzyError(
+            f"Expected a fitted clusterer, or memberships with a row for each of the "
+            f"{table.n_instances:,} rows of X, not shape {degrees.shape}."
+        )
+    rows = _thinned(table)
+    values = np.concatenate([table.read(row, row + 1) for row in rows.tolist()])
+    names, basis, origin = _view(values, table.feature_names, features)
+    main, degree = degrees[rows].argmax(axis=1), degrees[rows].max(axis=1)
+    points = np.column_stack([(values - origin) @ basis, degree])[:, :2]
+
+    ax = style.prepare(ax, 7, 5)
+    handles = []
+    for cluster in range(degrees.shape[1]):
+        look: dict[str, Any] = {"marker": style.marker(cluster)}
+        color, own = np.array(to_rgb(style.color(cluster))), main == cluster
+        faces = 1 - degree[own, None].clip(0, 1) ** 2 * (1 - color)
+        ax.scatter(*points[own].T, s=_size(len(rows)), c=faces, ec=color, linewidths=0.4, **look)
+        handles.append(Line2D([], [], color=tuple(color), linestyle="", **look))
+    centers = getattr(partition, "cluster_centers_", None) if centers is None else centers
+    if centers is not None:
+        places = (np.asarray(centers) - origin) @ basis
+        for cluster, place in enumerate(np.column_stack([places, np.ones(len(places))])[:, :2]):
+            ax.annotate(
+                str(cluster), place, ha="center", va="center", weight="bold", path_effects=_HALO
+            )
+    labels = [f"cluster {cluster}" for cluster in range(len(handles))]
+    style.legend(ax, handles[:_MOST_IN_LEGEND], labels[:_MOST_IN_LEGEND])
+    ax.set(xlabel=names[0], ylabel=[*names, "largest membership"][1])
+    ax.set_title("Paler points belong less to their cluster", fontsize="medium")
+    return ax
+
+
+def _thinned(bags: Bags) -> NDArray:
+    count = min(bags.n_instances, _MOST_POINTS)
+    return np.sort(np.random.default_rng(0).choice(bags.n_instances, count, replace=False))
+
+
+def _size(n_points: int) -> float:
+    return float(np.clip(20_000 / n_points, 6, 30))
+
+
+def _view(
+    values: NDArray, feature_names: Sequence[str] | None, features: Sequence[str | int]
+) -> tuple[list[str], NDArray, NDArray]:
+    """Return the names of one or two axes, their directions as columns, and their origin."""
+    count = values.shape[1]
+    if not features and count > 2:
+        origin = values.mean(axis=0, dtype=float)
+        directions = np.linalg.eigh(np.cov(values.T))[1][:, :-3:-1]
+        return ["first principal component", "second principal component"], directions, origin
+    names = feature_names or default_names(count)
+    columns = find_columns(features or range(count), names, "the table")[:2]
+    return [style.literal(names[c]) for c in columns], np.eye(count)[:, columns], np.zeros(count)
+
+
+def _concept_system(model: Any, X: Any) -> FuzzySystem:
+    """Return the model's system, or one with a rule for each concept of FCMI."""
+    if hasattr(model, "system_") or not hasattr(model, "scales_"):
+        return system_of(model)
+    names = getattr(model, "feature_names_in_", default_names(model.centers_.shape[1]))
+    spread = np.nanstd(as_bags(X, list(names)).read(0, _MOST_POINTS), axis=0)
+    rules = []
+    for center, scales in zip(model.centers_, model.scales_, strict=True):
+        strongest = [column for column in np.argsort(-scales * spread**2) if scales[column] > 0]
+        parts = (
+            Condition(names[c], Gaussian(center[c], (2 * scales[c]) ** -0.5)) for c in strongest
+        )
+        rules.append(Rule(And(tuple(parts)), (Linear("", 1.0),)))
+    return FuzzySystem(list(map(Variable, names)), [Variable("")], rules, conjunction="product")
+
+
+def _scatter_classes(
+    ax: Axes, points: NDArray, bags: Bags, rows: NDArray, y: ArrayLike | None
+) -> dict[str, Any]:
+    size = _size(len(rows))
+    if y is None:
+        return {"instances": ax.scatter(*points.T, s=size, color=style.GREY, linewidths=0)}
+    classes, codes = np.unique(np.asarray(y), return_inverse=True)
+    if codes.size != len(bags):
+        raise MifuzzyError(f"y has {codes.size:,} labels, but X has {len(bags):,} bags.")
+    owners = codes.ravel()[np.searchsorted(bags.offsets, rows, side="right") - 1]
+    positive, handles = settled_positive(classes), {}
+    for code, label in enumerate(classes.tolist()):
+        index = code if positive is None else int(label == positive)
+        look: dict[str, Any] = {"color": style.color(index), "marker": style.marker(index)}
+        dots = ax.scatter(*points[owners == code].T, s=size, alpha=0.7, linewidths=0, **look)
+        if code < _MOST_IN_LEGEND:
+            handles[f"{bags.label_column or 'label'} {label}"] = dots
+    return handles
+
+
+def _outline_rules(ax: Axes, system: FuzzySystem, pair: list[Variable], max_rules: int) -> int:
+    """Outline the first rules that name either feature, and return how many there were."""
+    x, y = np.linspace(*ax.get_xlim(), _N_STEPS), np.linspace(*ax.get_ylim(), _N_STEPS)
+    plane = {pair[0].name: (pair[0], x[None, :]), pair[1].name: (pair[1], y[:, None])}
+    labelled: list[NDArray] = []
+    for number, rule in enumerate(system.rules):
+        truth = _projected(rule.antecedent, plane, system)
+        if truth is None:
+            continue
+        if len(labelled) == max_rules:
+            ax.set_title(f"The first {max_rules} rules that name these features", fontsize="medium")
+            break
+        truth = np.broadcast_to(truth, (_N_STEPS, _N_STEPS))
+        if truth.min() < 0.5 < truth.max():
+            look = {"colors": style.INK, "linestyles": style.dashes(len(labelled) // 3)}
+            places = ax.contour(x, y, truth, [0.5], linewidths=1.5, **look).get_paths()[0].vertices
+        else:  # The outline is out of view, as for a rule with many broad conditions.
+            rows, columns = np.nonzero(truth == truth.max())
+            places = np.array([[np.median(x[columns]), np.median(y[rows])]])
+            ax.plot(*places.T, "+", color=style.INK, markersize=11, markeredgewidth=2)
+        labelled.append(_roomiest(ax.transLimits.transform(places), labelled))
+        ax.annotate(
+            f"rule {number}",
+            tuple(labelled[-1]),
+            (0, 5),
+            xycoords="axes fraction",
+            textcoords="offset points",
+            ha="center",
+            path_effects=_HALO,
+        )
+    return len(labelled)
+
+
+def _roomiest(places: NDArray, taken: list[NDArray]) -> NDArray:
+    """Return the highest of the places that are clear of the edges and of earlier labels."""
+    room = [2 * np.minimum(places, 1 - places).min(axis=1), np.full(len(places), 0.14)]
+    room += [np.linalg.norm(places - place, axis=1) for place in taken]
+    return places[np.argmax(np.min(room, axis=0) + 0.001 * places[:, 1])]
+
+
+def _projected(
+    antecedent: Antecedent, plane: Mapping[str, tuple[Variable, NDArray]], system: FuzzySystem
+) -> NDArray | None:
+    """Return an antecedent's truth over the plane, without its conditions on other features."""
+    if isinstance(antecedent, Condition):
+        if antecedent.variable not in plane:
+            return None
+        variable, values = plane[antecedent.variable]
+        return variable.resolve(antecedent.term).hedged(*antecedent.hedges)(values)
+    if isinstance(antecedent, Not):
+        inner = _projected(antecedent.part, plane, system)
+        return None if inner is None else 1 - inner
+    join = (
+        T_NORMS[system.conjunction]
+        if isinstance(antecedent, And)
+        else T_CONORMS[system.disjunction]
+    )
+    truths = (_projected(part, plane, system) for part in antecedent.parts)
+    known = [truth for truth in truths if truth is not None]
+    return reduce(join, known) if known else None

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+from hand_written import concept_system, tipper
+from matplotlib.figure import Figure
+from sklearn.metrics import roc_auc_score
+
+from mifuzzy import FuzzySystem, Variable, plot
+from mifuzzy.datasets import make_concept_bags
+from mifuzzy.evaluation import evaluate_fitted
+
+
+def test_the_area_under_the_drawn_curve_is_the_auc(ax):
+    made = make_concept_bags(spread=0.15, random_state=0)
+    system = concept_system(made)
+    plot.roc(evaluate_fitted(system, *made), ax=ax)
+    auc = roc_auc_score(made.y, system.probabilities(made.bags)[:, 1])
+    assert np.trapezoid(*ax.lines[-1].get_data()[::-1]) == pytest.approx(auc)
+    assert ax.get_legend().get_texts()[0].get_text().startswith(f"{auc:.3f}")
+
+
+def test_the_surface_spans_the_outputs(ax):
+    plot.surface(tipper(), ["food", "service"], ax=ax)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("food", "service")
+    assert (ax.collections[0].zmin, ax.collections[0].zmax) == pytest.approx((5, 25))
+
+
+def test_the_surface_in_relief():
+    ax = plot.surface(tipper(), ax=Figure().add_subplot(projection="3d"))
+    assert ax.get_zlabel() == "tip"
+
+
+def test_one_input_gives_a_line(ax):
+    x = Variable.evenly_spaced("x", (0, 4), 2)
+    rules = ["if x is low then y = 0", "if x is high then y = 8"]
+    plot.surface(FuzzySystem([x], [Variable("y")], rules), ax=ax)
+    across, heights = ax.lines[0].get_data()
+    assert np.allclose(heights, 2 * across)
