@@ -54,7 +54,7 @@ def read_name(written: str) -> str:
 
 def format_number(number: float) -> str:
     """Write the shortest text that reads back as the same float."""
-    text = repr(float(number)).removesuffix(".0")
+    text = repr(float(number) or 0.0).removesuffix(".0")  # Never "-0".
     return re.sub(r"e\+?(-?)0*", r"e\1", text) if "e" in text else text
 
 

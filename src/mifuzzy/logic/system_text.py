@@ -52,6 +52,11 @@ def summarize_system(
     return _paragraphs([_title(system), rules, *_settings(system, abridge=True)])
 
 
+def summarize_settings(system: "FuzzySystem") -> str:
+    """Write what `summarize_system` shows under the rules."""
+    return _paragraphs(_settings(system, abridge=True))
+
+
 def system_html(system: "FuzzySystem") -> str:
     """Write what `summarize_system` does, with the rules in a table."""
     rows = [
@@ -65,7 +70,7 @@ def system_html(system: "FuzzySystem") -> str:
         for row in rows
     )
     title = _paragraphs([_title(system)])
-    settings = _paragraphs(_settings(system, abridge=True))
+    settings = summarize_settings(system)
     return (  # The classes stop a notebook from reading a name such as $x$ as mathematics.
         f'<div class="tex2jax_ignore mathjax_ignore"><pre>{escape(title)}</pre>'
         f"<table>{table}</table><pre>{escape(settings)}</pre></div>"

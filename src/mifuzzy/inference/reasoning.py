@@ -1,0 +1,215 @@
+"""Multiple-instance fuzzy reasoning, after section 3 of Khalifa and Frigui (2015).
+
+An instance may be a number or itself a fuzzy set, and what is concluded is a set, not a number.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, reduce
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.errors import MifuzzyError, first_few
+from mifuzzy.logic.algebra import FuzzySet, Intersection, Union, check_set
+from mifuzzy.logic.fields import finite
+from mifuzzy.logic.norms import T_CONORMS, T_NORMS, check_choice
+from mifuzzy.logic.quantifiers import Quantifier, Some
+from mifuzzy.logic.rules import And, Antecedent, Condition, Not, Rule
+from mifuzzy.logic.sets import PiecewiseLinear
+
+if TYPE_CHECKING:
+    from mifuzzy.inference.system import FuzzySystem
+
+Fact = float | FuzzySet
+Premise = FuzzySet | Sequence[FuzzySet]
+
+
+def instance_truths(bag: Iterable[Any], premise: Premise, *, conjunction: str = "min") -> NDArray:
+    """Return how true "this instance is `premise`" is for each instance of a bag.
+
+    For a number it is the membership. For a fuzzy instance it is the height of the instance's
+    overlap with the premise, ``max_x min(instance(x), premise(x))``.
+
+    Parameters
+    ----------
+    bag : list of instances
+        Each is a number or a FuzzySet, or a row of them with one for each feature.
+    premise : FuzzySet, or one for each feature
+    conjunction : str, default "min"
+        The T-norm that joins the features.
+    """
+    check_choice("T-norm", conjunction, T_NORMS)
+    features = list(premise) if isinstance(premise, Iterable) else [premise]
+    for fuzzy_set in features:
+        check_set(fuzzy_set, "A premise")
+    matches = [list(map(_match, row, features)) for row in _rows(bag, len(features))]
+    return reduce(T_NORMS[conjunction], np.array(matches).T, np.ones(len(matches)))
+
+
+def bag_truth(
+    bag: Iterable[Any],
+    premise: Premise,
+    quantifier: Quantifier | str = "max",
+    *,
+    conjunction: str = "min",
+) -> float:
+    """Return the truth of the proposition "`bag` is `premise`" (the paper's equation 4).
+
+    Parameters
+    ----------
+    bag, premise, conjunction
+        As for `instance_truths`.
+    quantifier : the name of a T-conorm, `Some`, `AtLeast` or `AtLeastShare`
+        How the instances' truths are pooled.
+    """
+    pool = quantifier if isinstance(quantifier, Quantifier) else Some(quantifier)
+    return pool(instance_truths(bag, premise, conjunction=conjunction))
+
+
+def modus_ponens(
+    bag: Iterable[Any],
+    premise: Premise,
+    conclusion: FuzzySet,
+    quantifier: Quantifier | str = "max",
+    *,
+    conjunction: str = "min",
+    implication: str = "min",
+) -> FuzzySet:
+    """Return the set that follows from a bag by the rule "if bag is `premise` then `conclusion`".
+
+    For fuzzy instances this is the generalised modus ponens of equation 18. For numbers it is
+    the multiple-instance implication of equations 13 and 14, as a function of the output.
+
+    Parameters
+    ----------
+    bag, premise, quantifier, conjunction
+        As for `bag_truth`.
+    conclusion : FuzzySet
+    implication : str, default "min"
+        The T-norm of the rule's strength and the conclusion: "min" clips, "product" scales.
+    """
+    check_set(conclusion, "A conclusion")
+    strength = bag_truth(bag, premise, quantifier, conjunction=conjunction)
+    return Intersection(conclusion, _level(strength), implication)
+
+
+def infer_sets(system: "FuzzySystem", bag: Iterable[Any]) -> dict[str, FuzzySet]:
+    """Apply `modus_ponens` with every rule of a Mamdani system, and aggregate by output.
+
+    Parameters
+    ----------
+    system : FuzzySystem
+    bag : list of instances
+        Each is a dict by input name, or a row in the order of the inputs, of numbers or sets.
+
+    Returns
+    -------
+    dict of str to FuzzySet
+        Each output's set, before defuzzification.
+    """
+    if system.kind != "mamdani" or system.aggregation not in T_CONORMS:
+        raise MifuzzyError("Only Mamdani rules aggregated by a T-conorm conclude a fuzzy set.")
+    names = [variable.name for variable in system.inputs]
+    rows = _rows(bag, len(names), names)
+    matchers = [Matcher(system, dict(zip(names, row, strict=True))) for row in rows]
+    outputs = {variable.name: variable for variable in system.outputs}
+    implied: dict[str, list[FuzzySet]] = {name: [] for name in outputs}
+    for rule in system.rules:
+        truths = [matcher.truth(rule.antecedent) for matcher in matchers]
+        strength = rule.weight * (rule.quantifier or Some())(truths)
+        consequents: Any = rule.consequents if strength else ()
+        for part in consequents:
+            conclusion = outputs[part.output].resolve(part.term).hedged(*part.hedges)
+            implied[part.output].append(
+                Intersection(conclusion, _level(strength), system.implication)
+            )
+    return {
+        name: _joined(sets or [_level(0.0)], Union, system.aggregation)
+        for name, sets in implied.items()
+    }
+
+
+class Matcher:
+    """Finds how true a system's antecedents can be, given a number or a set for each input.
+
+    An input without a fact may have any value.
+    """
+
+    def __init__(self, system: "FuzzySystem", facts: Mapping[str, Fact]) -> None:
+        self._system = system
+        self._inputs = {variable.name: variable for variable in system.inputs}
+        self._match = cache(
+            lambda name, premise: _match(facts[name], premise) if name in facts else premise.height
+        )
+
+    def truth(self, antecedent: Antecedent, most: bool = True) -> float:
+        """Return the most that an antecedent's truth can be, or else the least."""
+        if (name := _sole_input(antecedent)) is not None:
+            premise = self._as_set(antecedent)
+            return self._match(name, premise) if most else 1 - self._match(name, ~premise)
+        if isinstance(antecedent, Not):
+            return 1 - self.truth(antecedent.part, not most)
+        junction: Any = antecedent
+        # Parts about one input must hold at the same value of it, so they are matched as one.
+        by_input: dict[Any, list[Antecedent]] = {}
+        for position, part in enumerate(junction.parts):
+            by_input.setdefault(_sole_input(part) or position, []).append(part)
+        groups = (g[0] if len(g) == 1 else type(junction)(g) for g in by_input.values())
+        truths = (self.truth(group, most) for group in groups)
+        if isinstance(junction, And):
+            return float(reduce(T_NORMS[self._system.conjunction], truths, 1.0))
+        return float(reduce(T_CONORMS[self._system.disjunction], truths, 0.0))
+
+    def _as_set(self, antecedent: Antecedent) -> FuzzySet:
+        if isinstance(antecedent, Condition):
+            variable = self._inputs[antecedent.variable]
+            return variable.resolve(antecedent.term).hedged(*antecedent.hedges)
+        if isinstance(antecedent, Not):
+            return ~self._as_set(antecedent.part)
+        sets = [self._as_set(part) for part in antecedent.parts]
+        if isinstance(antecedent, And):
+            return _joined(sets or [_level(1.0)], Intersection, self._system.conjunction)
+        return _joined(sets or [_level(0.0)], Union, self._system.disjunction)
+
+
+def _sole_input(antecedent: Antecedent) -> str | None:
+    if isinstance(antecedent, Condition):
+        return antecedent.variable
+    names = {condition.variable for condition in Rule(antecedent, ()).conditions}
+    return names.pop() if len(names) == 1 else None
+
+
+def _match(fact: Fact, premise: FuzzySet) -> float:
+    if isinstance(fact, FuzzySet):
+        return Intersection(fact, premise, "min").height
+    return premise(finite(fact, "A value in a bag that is not a fuzzy set"))
+
+
+def _level(membership: float) -> FuzzySet:
+    return PiecewiseLinear(((0.0, membership),))
+
+
+def _joined(sets: list[FuzzySet], join: Callable[..., FuzzySet], norm: str) -> FuzzySet:
+    """Join sets in halves, so that thousands of them are not nested thousands deep."""
+    if len(sets) == 1:
+        return sets[0]
+    half = len(sets) // 2
+    return join(_joined(sets[:half], join, norm), _joined(sets[half:], join, norm), norm)
+
+
+def _rows(bag: Any, width: int, names: Sequence[str] = ()) -> list[list[Fact]]:
+    if isinstance(bag, Mapping) or not isinstance(bag, Iterable):
+        raise MifuzzyError("A bag is a list of instances. Write a single one as [instance].")
+    rows = []
+    for position, instance in enumerate(bag):
+        if isinstance(instance, Mapping):
+            if missing := [name for name in names if name not in instance]:
+                raise MifuzzyError(f"Instance {position} has no value for {first_few(missing)}.")
+            instance = [instance[name] for name in names]
+        rows.append(list(instance) if isinstance(instance, Iterable) else [instance])
+        if len(rows[-1]) != width:
+            raise MifuzzyError(f"Instance {position} has {len(rows[-1])} values, not {width}.")
+    if not rows:
+        raise MifuzzyError("A bag needs at least one instance.")
+    return rows
