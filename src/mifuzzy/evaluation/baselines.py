@@ -1,6 +1,6 @@
 """Ordinary rules about single instances, applied to bags through their highest-scoring instance."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,23 +20,25 @@ from mifuzzy.labels import match_label, positive_label, settled_positive
 
 UNKNOWN = -1
 _CERTAIN = 1e-15
+# Rules are learned from about this many numbers of each class, in instances within these limits.
+_VALUES_A_CLASS, _INSTANCES_A_CLASS = 200_000, (500, 2500)
 
 
 class _InstanceRules(ClassifierMixin, BaseEstimator):
     """Rules from clusters of labelled instances, with the bags' scores calibrated afterwards."""
 
-    _allowed = {"max_instances": (Whole(2),)}  # noqa: RUF012
+    _allowed: ClassVar = {"rules_per_class": (Whole(1),)}
 
     def __init__(
         self,
         *,
         pos_label: Any = None,
-        max_instances: int = 2500,
+        rules_per_class: int = 4,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self.pos_label = pos_label
-        self.max_instances = max_instances
+        self.rules_per_class = rules_per_class
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -56,10 +58,17 @@ class _InstanceRules(ClassifierMixin, BaseEstimator):
 
     def _fit(self, bags: Bags, codes: NDArray, instance_codes: NDArray) -> Self:
         seed = draw_seed(self.random_state)
-        rows = _sample(instance_codes, self.max_instances, np.random.default_rng(seed))
+        limit = int(np.clip(_VALUES_A_CLASS // bags.n_features, *_INSTANCES_A_CLASS))
+        rows = _sample(instance_codes, limit, np.random.default_rng(seed))
         instances = np.concatenate([bags.read(row, row + 1) for row in rows.tolist()])
         singles = Bags(instances, np.arange(len(rows) + 1), feature_names=bags.feature_names)
-        rules = FuzzyRuleClassifier(missing="median", random_state=seed, n_jobs=self.n_jobs)
+        rules = FuzzyRuleClassifier(
+            self.rules_per_class * len(self.classes_),
+            max_conditions=bags.n_features,
+            missing="median",
+            random_state=seed,
+            n_jobs=self.n_jobs,
+        )
         self.system_ = rules.fit(singles, self.classes_[instance_codes[rows]]).system_
 
         positive = settled_positive(self.classes_) if self.pos_label is None else self.pos_label
@@ -79,14 +88,14 @@ class NaiveMamdani(_InstanceRules):
     """The baseline that gives every instance its bag's label.
 
     Rules with a class as their consequent are learned from clusters of the instances, as by
-    `FuzzyRuleClassifier`. A bag's score is that of its highest-scoring instance.
+    `FuzzyRuleClassifier`. A bag's score is that of its highest-scoring instance. It learns from at
+    most 2,500 instances of each class, or fewer if they have many features.
 
     Parameters
     ----------
     pos_label : optional
         The class whose highest score counts. Where no class is positive, that of each class does.
-    max_instances : int
-        The most instances of each class to learn from. More are sampled down.
+    rules_per_class : int
     random_state, n_jobs : int, optional
 
     Attributes

@@ -229,7 +229,7 @@ def _rule_baselines(bags: Bags, trial: Trial, instance_labels: Any) -> Iterator[
     options: dict[str, Any] = {"pos_label": positive, "random_state": trial.seed}
     if instance_labels is not None:
         codes = encode_instances(instance_labels, bags, trial.classes, trial.targets, positive)
-        labels = np.append(trial.classes.astype(object), None)[codes]
+        labels = np.array([*trial.classes.tolist(), None], dtype=object)[codes]
         by_bag = np.fromiter(np.split(labels, bags.offsets[1:-1]), dtype=object)
         yield (
             "Mamdani, instance labels",

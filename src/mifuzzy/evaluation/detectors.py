@@ -126,7 +126,9 @@ def _rescaled_mean(
     low = np.fmin.reduce(summaries.least[:, columns][train])
     high = np.fmax.reduce(summaries.greatest[:, columns][train])
     span = np.where(high > low, high - low, 1)
-    return _geometric_mean(bags, columns.tolist(), np.where(signs > 0, low, high), signs * span)
+    return _geometric_mean(
+        bags, columns.tolist(), np.asarray(np.where(signs > 0, low, high)), signs * span
+    )
 
 
 def _geometric_mean(bags: Bags, columns: list[int], zero: NDArray, unit: NDArray) -> NDArray:
@@ -140,8 +142,8 @@ def _greatest_mean(shard: Shard, columns: list[int], zero: NDArray, unit: NDArra
 
 
 def _refuse_negative(least: NDArray, names: Sequence[str]) -> None:
-    for name, is_negative in zip(names, (least < 0).any(axis=0), strict=True):
-        if is_negative:
+    for name, values in zip(names, least.T, strict=True):
+        if (values < 0).any():
             raise MifuzzyError(
                 f"Feature {name!r} has negative values, so it has no geometric mean. Choose "
                 "features such as detector confidences, or name none to have two rescaled."

@@ -85,7 +85,7 @@ def fit_with_false_alarm_rate(
             "use alarm_threshold and compare its value with predict_proba yourself."
         )
     check_false_alarm_rate(false_alarm_rate, y, pos_label)
-    shared = {"groups": groups, "sample_weight": sample_weight}
+    shared: dict[str, Any] = {"groups": groups, "sample_weight": sample_weight}
     splitting = {"n_folds": n_folds, "random_state": random_state, "n_jobs": n_jobs}
     with stage(0.0, 0.8):
         held_out = cross_validate(estimator, X, y, pos_label=pos_label, **shared, **splitting)

@@ -13,13 +13,17 @@ from mifuzzy.plot import style
 from mifuzzy.plot.subjects import Span
 
 # A cell is one unit square. Its plot fills this part of it, with a caption above and numbers below.
-_LEFT, _RIGHT, _BOTTOM, _TOP = 0.05, 0.95, 0.19, 0.72
-_CELL_INCHES = (1.95, 0.8)
+_LEFT, _RIGHT, _BOTTOM = 0.05, 0.95, 0.19
+_CELL_WIDTH = 1.95  # In inches.
+_HEIGHT_AND_TOP = {1: (0.8, 0.72), 2: (0.95, 0.62)}  # By the lines in a caption.
 _LABEL_WIDTH = 0.5  # Of the column before the first, which names the rows.
 _FONT_SIZE = 8.0
-CAPTION_LENGTH = 30
-_LONGEST = 38
+CAPTION_LENGTH = 29
 _SIDES = ("left", "right")
+
+
+def _fitted(lines: list[str]) -> str:
+    return "\n".join(style.literal(line, CAPTION_LENGTH) for line in lines)
 
 
 class Cell:
@@ -38,16 +42,13 @@ class Cell:
                 self._text(place, _BOTTOM - 0.04, self._number(value), 0.8, **look)
 
     def caption(self, name: str, rest: str = "", **look: Any) -> None:
-        """Write above the plot. Long text shrinks a little, and then the name is shortened."""
-        rest = style.literal(rest, _LONGEST - 8)
-        text = f"{style.literal(name, _LONGEST - len(rest))} {rest}".rstrip()
-        size = min(1.0, CAPTION_LENGTH / len(text)) if text else 1.0
-        self._text(_LEFT, _TOP + 0.05, text, size, va="bottom", **look)
+        """Write above the plot, on two lines if the table has room for them."""
+        lines = [name, rest] if self._table.caption_lines == 2 and rest else [f"{name} {rest}"]
+        self._text(_LEFT, self._table.top + 0.05, _fitted(lines), va="bottom", **look)
 
     def note(self, lines: list[str], **look: Any) -> None:
         """Fill the cell with a few lines of text."""
-        text = "\n".join(style.literal(line, CAPTION_LENGTH) for line in lines)
-        self._text(_LEFT, 0.52, text, va="center", **look)
+        self._text(_LEFT, 0.52, _fitted(lines), va="center", **look)
 
     def line(self, x: ArrayLike, y: ArrayLike, **look: Any) -> None:
         self._ax.plot(*self._place(x, y), scalex=False, scaley=False, **look)
@@ -72,7 +73,7 @@ class Cell:
         across = (np.asarray(x, dtype=float) - self.span[0]) / (self.span[1] - self.span[0])
         return (
             self._x + _LEFT + across * (_RIGHT - _LEFT),
-            self._y + _BOTTOM + np.asarray(y, dtype=float) * (_TOP - _BOTTOM),
+            self._y + _BOTTOM + np.asarray(y, dtype=float) * (self._table.top - _BOTTOM),
         )
 
     def _text(self, x: float, y: float, text: str, size: float = 1.0, **look: Any) -> None:
@@ -83,12 +84,14 @@ class Cell:
 class Table:
     """Rows and columns of cells. On small axes the text shrinks to fit."""
 
-    def __init__(self, ax: Axes | None, n_rows: int, n_columns: int) -> None:
-        wanted = np.multiply(_CELL_INCHES, (n_columns + _LABEL_WIDTH, n_rows))
+    def __init__(self, ax: Axes | None, n_rows: int, n_columns: int, caption_lines: int) -> None:
+        self.caption_lines = caption_lines
+        height, self.top = _HEIGHT_AND_TOP[caption_lines]
+        wanted = np.multiply((_CELL_WIDTH, height), (n_columns + _LABEL_WIDTH, n_rows))
         self.ax = style.prepare(ax, wanted[0] + 0.1, wanted[1] + 0.5)
         self.ax.set(xlim=(-_LABEL_WIDTH, n_columns), ylim=(-n_rows, 0))
         self.ax.set_axis_off()
-        own = self.ax.get_window_extent().size / self.ax.figure.dpi
+        own = np.array(self.ax.get_window_extent().size) / self.ax.figure.dpi
         self.scale = float(min(1, *(own / wanted / 0.75)))  # Layout later frees most of the margin.
 
     def cell(self, row: int, column: int, span: Span = (0.0, 1.0)) -> Cell:

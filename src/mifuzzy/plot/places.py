@@ -118,7 +118,9 @@ def _draw_map(
         ax.autoscale_view()
     else:
         size = float(np.clip(20_000 / len(scores), 2, 60))
-        drawn = ax.scatter(*places[order].T, c=scores[order], s=size, cmap=style.RAMP)
+        drawn = ax.scatter(
+            places[order, 0], places[order, 1], c=scores[order], s=size, cmap=style.RAMP
+        )
     if not ax.yaxis_inverted() and side:
         ax.invert_yaxis()
     ax.set_aspect("equal")
@@ -129,7 +131,8 @@ def _draw_map(
     if witness >= 0 and side:
         ax.add_patch(Rectangle(places[witness], side, side, fill=False, ec=style.VERMILION, **halo))
     if witness >= 0 and (not side or side < np.ptp(places) / 40):
-        ax.scatter(*places[witness] + side / 2, s=260, fc="none", ec=style.VERMILION, **halo)
+        x, y = places[witness] + side / 2
+        ax.scatter(x, y, s=260, fc="none", ec=style.VERMILION, **halo)
     return drawn
 
 

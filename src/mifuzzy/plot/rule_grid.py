@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
-from itertools import islice
+from itertools import chain, islice
 from textwrap import wrap
 from typing import Any
 
@@ -17,10 +17,11 @@ from mifuzzy.estimators.options import Whole, check_option
 from mifuzzy.inference.explanation import Explanation
 from mifuzzy.inference.showing import system_of
 from mifuzzy.inference.system import FuzzySystem
+from mifuzzy.learning.rounding import round_significant
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS
 from mifuzzy.logic.printing import rule_phrases
 from mifuzzy.logic.quantifiers import AtLeast, AtLeastShare, Some
-from mifuzzy.logic.rules import And, Conclusion, Condition, Not, Or, Rule
+from mifuzzy.logic.rules import And, Conclusion, Condition, Consequent, Linear, Not, Or, Rule
 from mifuzzy.plot import style
 from mifuzzy.plot.cells import CAPTION_LENGTH, Cell, Table
 from mifuzzy.plot.subjects import (
@@ -55,7 +56,7 @@ def rules(
     check_option("max_rules", max_rules, (Whole(1),))
     system = system_of(model)
     grid = _Grid(system, range(len(system.rules))[:max_rules], max_conditions)
-    table = Table(ax, max(len(grid.numbers), 1), grid.n_conditions + grid.n_consequents)
+    table = grid.table(ax, max(len(grid.numbers), 1), 0)
     for row in range(len(grid.numbers)):
         grid.draw_rule(table, row, grid.n_conditions)
     count = len(system.rules)
@@ -101,7 +102,7 @@ def inference(
     numbers = sorted(order[:max_rules].tolist())
     values = _values(system, chosen)
     grid = _Grid(system, numbers, max_conditions, values)
-    table = Table(ax, len(numbers) + 1, grid.n_conditions + 1 + grid.n_consequents)
+    table = grid.table(ax, len(numbers) + 1, 1)
     truths = _instance_truths(system, numbers, chosen)
     for row, number in enumerate(numbers):
         strength = why.strengths[0, number]
@@ -143,7 +144,6 @@ class _Grid:
         self.n_conditions = 1 + max((max(row, default=0) for row in self.columns), default=0)
         drawn = system.outputs[:_MOST_OUTPUTS] if system.kind == "mamdani" else ()
         self.outputs = [variable.name for variable in drawn]
-        self.n_consequents = max(len(self.outputs), 1)
         self.conclusions = [self._conclusions(rule) for rule in system.rules]
         sets = defaultdict(set)
         for clauses in [*self.premises, *self.conclusions]:
@@ -153,6 +153,13 @@ class _Grid:
         for name in {*sets, *self.outputs}:
             seen = (values[name].min(), values[name].max()) if values and name in values else ()
             self.spans[name] = span_of(self.variables[name], sets[name], seen)
+
+    def table(self, ax: Axes | None, n_rows: int, n_between: int) -> Table:
+        """Make a table with `n_between` columns between the conditions and the consequents."""
+        drawn = chain(*self.premises, *(self.conclusions[number] for number in self.numbers))
+        longest = max((len(f"→ {clause.variable} is {clause.text}") for clause in drawn), default=0)
+        n_columns = self.n_conditions + n_between + max(len(self.outputs), 1)
+        return Table(ax, n_rows, n_columns, 1 if longest <= CAPTION_LENGTH else 2)
 
     def draw_rule(
         self,
@@ -293,13 +300,19 @@ def _draw_output(cell: Cell, x: NDArray, heights: NDArray) -> None:
 
 
 def _consequent_lines(rule: Rule) -> list[str]:
-    phrases = rule_phrases(replace(rule, weight=1.0), 2)[1]
-    lines = [
-        line
-        for phrase in phrases
-        for line in wrap(phrase.replace(" with weight ", ", weight "), CAPTION_LENGTH)
-    ]
-    return lines if len(lines) <= 3 else [*lines[:2], f"{lines[2]} …"]
+    phrases = rule_phrases(Rule(And(()), tuple(map(_rounded, rule.consequents))), 4)[1]
+    texts = (phrase.replace(" with weight ", ", weight\N{NO-BREAK SPACE}") for phrase in phrases)
+    lines = [line for text in texts for line in wrap(text, CAPTION_LENGTH)]
+    return lines if len(lines) <= 3 else [*lines[:2], "…"]
+
+
+def _rounded(consequent: Consequent) -> Consequent:
+    if not isinstance(consequent, Linear):
+        return consequent
+    terms = tuple(
+        (name, round_significant(value)) for name, value in consequent.coefficients if value
+    )
+    return Linear(consequent.output, round_significant(consequent.constant), terms)
 
 
 def _remarks(rule: Rule, n_drawn: int) -> list[str]:

@@ -77,9 +77,9 @@ def concepts(
     handles = _scatter_classes(ax, points, bags, rows, y)
     if highlight is not None:
         position = bag_position(bags, highlight)
-        circled = bags[position][:, columns].T
+        across, up = bags[position][:, columns].T
         handles[f"bag {bags.ids[position]}"] = ax.scatter(
-            *circled, s=130, fc="none", ec=style.GREEN, lw=2
+            across, up, s=130, fc="none", ec=style.GREEN, lw=2
         )
     if _outline_rules(ax, system, pair, max_rules):
         handles["a rule, half true"] = Line2D([], [], color=style.INK, linewidth=1.5)
@@ -131,7 +131,15 @@ def memberships(
         look: dict[str, Any] = {"marker": style.marker(cluster)}
         color, own = np.array(to_rgb(style.color(cluster))), main == cluster
         faces = 1 - degree[own, None].clip(0, 1) ** 2 * (1 - color)
-        ax.scatter(*points[own].T, s=_size(len(rows)), c=faces, ec=color, linewidths=0.4, **look)
+        ax.scatter(
+            points[own, 0],
+            points[own, 1],
+            s=_size(len(rows)),
+            c=faces,
+            ec=color,
+            linewidths=0.4,
+            **look,
+        )
         handles.append(Line2D([], [], color=tuple(color), linestyle="", **look))
     centers = getattr(partition, "cluster_centers_", None) if centers is None else centers
     if centers is not None:
@@ -189,9 +197,9 @@ def _concept_system(model: Any, X: Any) -> FuzzySystem:
 def _scatter_classes(
     ax: Axes, points: NDArray, bags: Bags, rows: NDArray, y: ArrayLike | None
 ) -> dict[str, Any]:
-    size = _size(len(rows))
+    size, (across, up) = _size(len(rows)), points.T
     if y is None:
-        return {"instances": ax.scatter(*points.T, s=size, color=style.GREY, linewidths=0)}
+        return {"instances": ax.scatter(across, up, s=size, color=style.GREY, linewidths=0)}
     classes, codes = np.unique(np.asarray(y), return_inverse=True)
     if codes.size != len(bags):
         raise MifuzzyError(f"y has {codes.size:,} labels, but X has {len(bags):,} bags.")
@@ -200,7 +208,8 @@ def _scatter_classes(
     for code, label in enumerate(classes.tolist()):
         index = code if positive is None else int(label == positive)
         look: dict[str, Any] = {"color": style.color(index), "marker": style.marker(index)}
-        dots = ax.scatter(*points[owners == code].T, s=size, alpha=0.7, linewidths=0, **look)
+        own = owners == code
+        dots = ax.scatter(across[own], up[own], s=size, alpha=0.7, linewidths=0, **look)
         if code < _MOST_IN_LEGEND:
             handles[f"{bags.label_column or 'label'} {label}"] = dots
     return handles

@@ -81,13 +81,9 @@ def render_report(
     comparison = None if evaluation is None else _as_comparison(evaluation)
     first = None if comparison is None else comparison.learners[0]
     labels = np.asarray(y).ravel() if y is not None else None if first is None else first.trial.y
-    for name, given in {
-        "y": labels,
-        "evaluation": first and first.predicted,
-        "explanation": explanation,
-    }.items():
-        if given is not None and len(given) != len(bags):
-            raise MifuzzyError(f"The {name} is for {len(given):,} bags, but X has {len(bags):,}.")
+    _check_counts(
+        len(bags), y=labels, evaluation=first and first.predicted, explanation=explanation
+    )
     listed = bags[:MAX_BAGS] if len(bags) > MAX_BAGS else bags
     why = model.explain(listed) if explanation is None else explanation
     held_out = first if first is not None and first.trial.folds is not None else None
@@ -105,6 +101,12 @@ def render_report(
         n_listed=len(listed),
         n_bags=len(bags),
     )
+
+
+def _check_counts(n_bags: int, **per_bag: Any) -> None:
+    for name, given in per_bag.items():
+        if given is not None and len(given) != n_bags:
+            raise MifuzzyError(f"The {name} is for {len(given):,} bags, but X has {n_bags:,}.")
 
 
 def _as_comparison(evaluation: "Evaluation | Comparison") -> "Comparison":
