@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any
+from unicodedata import normalize
 
 from mifuzzy.errors import MifuzzyError, first_few, suggest
 
@@ -20,7 +21,7 @@ def listed(columns: Any) -> list[Column]:
 
 def folded(name: object) -> str:
     """Return a name without the differences that people overlook: letter case and spacing."""
-    return " ".join(str(name).split()).casefold()
+    return normalize("NFC", " ".join(str(name).split()).casefold())
 
 
 def default_names(count: int) -> list[str]:

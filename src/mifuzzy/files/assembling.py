@@ -24,6 +24,8 @@ def read_table(path: FilePath, options: ReadOptions) -> Dataset:
     """Read one file that holds all the instances."""
     table = open_table(path, options)
     choice = choose_columns(table, options)
+    if "label" in choice.roles and "bag" not in choice.roles and options.features is None:
+        screening.check_unused_ids(choice.feature_names, choice.kept)
     cells, matrix, coordinates = load_numbers(table, choice, options)
     if options.features is None:
         screening.check_row_numbers(matrix, choice.feature_names, choice.kept)
@@ -74,7 +76,7 @@ def _check_cells(table: Table, choice: Choice, cells: Cells, options: ReadOption
             return
     faulty = np.isinf(matrix) if options.missing == "median" else ~np.isfinite(matrix)
     empty = np.isnan(matrix).all(axis=0)
-    if empty.any() and options.features is None:
+    if empty.any() and options.features is None and options.missing == "error":
         name = choice.feature_names[empty.argmax()]
         raise MifuzzyError(
             f"Column {name!r} of {table.source} is empty. Leave it out with "
@@ -106,7 +108,7 @@ def _gather(
     bags = Bags(
         grouping.arrange(matrix),
         grouping.offsets,
-        ids=None if ids is None else ids.distinct,
+        ids=None if ids is None else ids.distinct.to_numpy(writable=True),
         feature_names=own_names(choice.feature_names, table),
         instance_names=None if names is None else grouping.arrange(names),
         coordinates=None if coordinates is None else grouping.arrange(coordinates),

@@ -82,8 +82,9 @@ def choose_columns(table: Table, options: ReadOptions) -> Choice:
             if getattr(options, role) is not None:
                 raise MifuzzyError(f"--drop names the column that --{role} needs.")
             del choice.roles[role]
-    choice.left_out = {table.names[column]: "dropped" for column in dropped}
-    used = {*choice.roles.values(), *dropped, *set(choice.coordinates) - set(kept)}
+    choice.left_out = {table.names[column]: "empty" for column in table.spacers}
+    choice.left_out |= {table.names[column]: "dropped" for column in dropped}
+    used = {*choice.roles.values(), *dropped, *table.spacers, *set(choice.coordinates) - set(kept)}
     if "label" in table.roles:
         used.add(table.roles["label"])
     if options.labels is not None and is_name_in(table, options.label):

@@ -17,6 +17,7 @@ from mifuzzy.files.bag_files import TableRows, open_hdf5, open_npy
 from mifuzzy.files.choosing import Choice, choose_columns, is_name_in
 from mifuzzy.files.dataset import Dataset
 from mifuzzy.files.options import ReadOptions
+from mifuzzy.files.screening import check_row_numbers
 from mifuzzy.files.tables.opening import open_table
 from mifuzzy.files.tables.table import Table
 
@@ -133,9 +134,9 @@ def _open_tables(files: list[Path], options: ReadOptions, outer: ReadOptions) ->
             if len(choice.features) > len(first_choice.features):
                 find_columns(choice.feature_names, first_choice.feature_names, first.source)
             choice.features = find_columns(first_choice.feature_names, table.names, table.source)
-        cells, matrix, coordinates = assembling.load_numbers(
-            table, choice, replace(options, features=())
-        )
+        cells, matrix, coordinates = assembling.load_numbers(table, choice, options)
+        if file is files[0] and options.features is None:
+            check_row_numbers(matrix, choice.feature_names, choice.kept)
         n_bytes += matrix.nbytes
         parts.append(
             TableRows(file, options, choice.features, matrix, n_bytes <= _REMEMBERED_BYTES)

@@ -23,13 +23,13 @@ _PADDED = re.compile(r"0\d+")  # 007 is a code, not the number 7.
 class Coded:
     """A column as its distinct values, in order of first appearance, and a code for each row."""
 
-    distinct: NDArray
+    distinct: pl.Series
     codes: NDArray[np.intp]
 
     @property
     def values(self) -> NDArray:
         """The value of each row."""
-        return self.distinct[self.codes]
+        return self.distinct.to_numpy()[self.codes]
 
 
 def coded(series: pl.Series) -> Coded:
@@ -39,16 +39,11 @@ def coded(series: pl.Series) -> Coded:
     codes = np.arange(len(distinct))
     if len(distinct) < len(heads):
         codes = heads.replace_strict(distinct, codes, return_dtype=pl.Int64).to_numpy()
-    return Coded(distinct.to_numpy(writable=True), np.repeat(codes, lengths.to_numpy()))
+    return Coded(distinct, np.repeat(codes, lengths.to_numpy()))
 
 
 def _is_blank(series: pl.Series, words: Sequence[str]) -> NDArray[np.bool_]:
-    if series.dtype != pl.String:
-        return series.is_null().to_numpy()
-    blanks = [text for text in series.unique().drop_nulls() if text.lower() in words]
-    return (
-        series.is_in(blanks).fill_null(True).to_numpy() if blanks else series.is_null().to_numpy()
-    )
+    return series.cast(pl.String).str.to_lowercase().is_in(words).fill_null(True).to_numpy()
 
 
 def read_ids(table: Table, cells: Cells, column: int) -> Coded:
@@ -65,7 +60,7 @@ def read_ids(table: Table, cells: Cells, column: int) -> Coded:
 
 def has_labels(cells: Cells, column: int) -> bool:
     """Tell a column of labels from a placeholder for them."""
-    return not _is_blank(cells.values[column], _NO_LABEL).all()
+    return not _is_blank(cells.values[column].unique(), _NO_LABEL).all()
 
 
 def read_labels(table: Table, cells: Cells, column: int, regression: bool = False) -> NDArray:
@@ -78,12 +73,13 @@ def read_labels(table: Table, cells: Cells, column: int, regression: bool = Fals
             f"{table.names[column]!r}, is {series[int(row)] or ''!r}{fault}."
         )
 
-    if (blank := _is_blank(series, _NO_LABEL)).any():
-        raise refuse(blank.argmax(), ", which is no label. Fill it in, or delete the row")
-    if series.dtype != pl.String:
+    if series.dtype != pl.String and not series.has_nulls():
         return series.to_numpy().astype(float) if regression else series.to_numpy(writable=True)
-    labels = coded(series)
-    distinct = pl.Series(labels.distinct.tolist(), dtype=pl.String)
+    labels = coded(series.cast(pl.String).fill_null(""))
+    distinct = labels.distinct
+    if (blank := _is_blank(distinct, _NO_LABEL)).any():
+        row = blank[labels.codes].argmax()
+        raise refuse(row, ", which is no label. Fill it in, or delete the row")
     parsed = parse_numbers(distinct, table.decimal or cells.decimal, table.trust_points)
     is_number = np.isfinite(parsed.values)
     if regression and not is_number.all():

@@ -10,6 +10,7 @@ from mifuzzy.bags import Bags
 from mifuzzy.errors import MifuzzyError
 
 _INDEX_NAME = re.compile(r"column0|unnamed.*|_*index.*|id|idx|row([ _]?(id|no|num|number))?", re.I)
+_BAG_NAME = re.compile(r"bag([ _]?id)?", re.I)
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|average|mean)\b.*", re.I)
 
 # The rows from which a pattern is no longer chance, nor a toy table typed by hand.
@@ -28,6 +29,16 @@ def _refusal(name: str, fault: str) -> MifuzzyError:
         f"Column {name!r} is {fault}, so a model could lean on it and fail on new data. Leave it "
         f"out with --drop {name!r} (drop=), or accept it with --keep {name!r} (keep=)."
     )
+
+
+def check_unused_ids(names: Sequence[str], kept: Collection[int]) -> None:
+    """Refuse to learn from a column of bag ids that the caller forgot to name."""
+    for column, name in enumerate(names):
+        if _BAG_NAME.fullmatch(name) and column not in kept:
+            raise MifuzzyError(
+                f"Column {name!r} would be a feature. If it holds the bag ids, say so with "
+                f"--bag {name!r} (bag=); if not, name it with --drop or --keep."
+            )
 
 
 def check_row_numbers(matrix: NDArray, names: Sequence[str], kept: Collection[int]) -> None:

@@ -37,15 +37,20 @@ def write_table(columns: Mapping[str, Any], path: FilePath | None = None) -> Non
     if path is None or path == "-":
         sys.stdout.writelines(_as_text(frame, ","))
         return
+    check_table_path(path)
     suffixes = [suffix.lower() for suffix in Path(path).suffixes[-2:]] or [""]
-    if suffixes[-1] in _OTHER_FORMS:
-        raise MifuzzyError(f"Cannot write a table as {path}: use .csv, .tsv or .parquet.")
     opener: Any = gzip.open if suffixes[-1] == ".gz" else open
     with replacing(path) as temporary, opener(temporary, "wb") as file:
         if suffixes[-1] in (".parquet", ".pq"):
             frame.write_parquet(file)
         else:
             file.writelines(map(str.encode, _as_text(frame, "\t" if ".tsv" in suffixes else ",")))
+
+
+def check_table_path(path: FilePath | None) -> None:
+    """Refuse a suffix that promises another form than `write_table` writes."""
+    if path is not None and Path(path).suffix.lower() in _OTHER_FORMS:
+        raise MifuzzyError(f"Cannot write a table as {path}: use .csv, .tsv or .parquet.")
 
 
 def check_output(path: FilePath | None, inputs: Iterable[FilePath | None] = ()) -> None:
@@ -55,9 +60,16 @@ def check_output(path: FilePath | None, inputs: Iterable[FilePath | None] = ()) 
     target = writable_path(path)
     if not target.is_file():
         return
-    for source in inputs:
-        if source is not None and os.path.exists(source) and target.samefile(source):
-            raise MifuzzyError(f"The output {path} is also an input. Choose another name for it.")
+    if any(_is_same_file(target, source) for source in inputs if source is not None):
+        raise MifuzzyError(f"The output {path} is also an input. Choose another name for it.")
+
+
+def _is_same_file(target: Path, source: FilePath) -> bool:
+    try:
+        status = os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).expanduser().stat()
+    except OSError:
+        return False
+    return os.path.samestat(target.stat(), status)
 
 
 def _series(name: str, values: Any) -> pl.Series:

@@ -23,6 +23,8 @@ from mifuzzy.files.tables.pieces import CleanText, open_bytes
 from mifuzzy.files.tables.table import Cells, Record, RecordTable
 
 _SEPARATORS = "\t;|,"  # On a tie, the one less likely to be part of a value wins.
+_LEAST_LINES = 24  # Searched for the header however long they are; then `_HEAD_BYTES` more.
+_HEAD_BYTES = 2**14
 
 
 @dataclass(kw_only=True)
@@ -81,9 +83,10 @@ def _points_fill_columns(rows: list[list[str]]) -> bool:
 def _first_lines(content: Path | bytes) -> list[bytes] | None:
     """Return the first lines, or None if the text must be rewritten before polars can read it."""
     with open_bytes(content) as file:
-        lines = list(islice(file, SEARCHED_LINES))
+        lines = list(islice(file, _LEAST_LINES))
+        lines += file.readlines(_HEAD_BYTES)[: SEARCHED_LINES - _LEAST_LINES]
     head = b"".join(lines)
-    is_utf8 = head.isascii() or decode(head).encode() == head.removeprefix(b"\xef\xbb\xbf")
+    is_utf8 = head.decode(errors="ignore").encode() == head
     is_ready = is_utf8 and b"\0" not in head and head.count(b"\r") == head.count(b"\r\n")
     return lines if is_ready else None
 
@@ -153,4 +156,5 @@ def _records(
 def _swallows_rows(row: list[str], separator: str) -> bool:
     """Tell a stray quotation mark, which takes in the rows below it, from a note of many lines."""
     below = (line.split(separator) for cell in row for line in cell.splitlines()[1:])
-    return any(len(cells) >= len(row) > 1 and any(map(looks_like_number, cells)) for cells in below)
+    width = max(len(row), 2)
+    return any(len(cells) >= width and any(map(looks_like_number, cells)) for cells in below)

@@ -23,6 +23,7 @@ class Layout(NamedTuple):
     width: int
     skipped: int  # The number of the last line above the data.
     titles: int  # How many rows above the header hold something.
+    spacers: list[int]  # Columns with neither a name nor a value.
 
     def fields(self) -> dict[str, Any]:
         """Return the fields of a `RecordTable` that follow from the layout."""
@@ -30,7 +31,13 @@ class Layout(NamedTuple):
         if not self.header:
             notes.append("There is no header: columns are named by position, from column0.")
         names = column_names(self.header or [""] * self.width)
-        return {"names": names, "named": bool(self.header), "header": self.header, "notes": notes}
+        return {
+            "names": names,
+            "named": bool(self.header),
+            "header": self.header,
+            "notes": notes,
+            "spacers": self.spacers,
+        }
 
 
 def find_layout(head: Sequence[Record], source: str, options: ReadOptions) -> Layout:
@@ -41,17 +48,15 @@ def find_layout(head: Sequence[Record], source: str, options: ReadOptions) -> La
         raise MifuzzyError(f"There is no table in {source}: it is empty.")
     rows = [row for _, row in records]
     found = None if options.header is False else _header_by_names(rows, options.header_names)
-    start = found
-    if start is None:
-        start, is_header = _start_by_shape(rows, options.header)
-        found = start if is_header else None
-    if found is None:
-        width = Counter(map(len, rows[start:])).most_common(1)[0][0]
-        width = min(width, max(map(_used_width, rows[start:])))
-        return Layout([], width, records[start][0] - 1, start)
-    header = [rows[found][0].removeprefix("# "), *rows[found][1:]]
-    width = min(len(header), max(map(_used_width, rows[found:])))
-    return Layout(header[:width], width, records[found][0], found)
+    start, is_header = _start_by_shape(rows, options.header) if found is None else (found, True)
+    rows, line = rows[start:], records[start][0]
+    width = len(rows[0]) if is_header else Counter(map(len, rows)).most_common(1)[0][0]
+    width = min(width, max(map(_used_width, rows)))
+    spacers = [i for i in range(width) if not any(row[i] for row in rows if i < len(row))]
+    if not is_header:
+        return Layout([], width, line - 1, start, spacers)
+    header = [rows[0][0].removeprefix("# "), *rows[0][1:width]]  # As NumPy's savetxt writes it.
+    return Layout(header, width, line, start, spacers)
 
 
 def _used_width(row: list[str]) -> int:

@@ -38,6 +38,7 @@ class Table:
     names: list[str]
     named: bool = True  # False if the names are made up from positions.
     roles: dict[str, int] = field(default_factory=dict)  # The file's own bag, label and instance.
+    spacers: list[int] = field(default_factory=list)  # Columns that only leave a gap.
     notes: list[str] = field(default_factory=list)  # What a user should know of how it was read.
     decimal: str | None = None
     trust_points: bool = True
