@@ -1,0 +1,54 @@
+"""The command line: arguments in, library calls, text out.
+
+Commands import the library when they run, so that help and mistakes in options come at once.
+"""
+
+import atexit
+import gc
+import os
+import sys
+from collections.abc import Sequence
+
+from mifuzzy.cli.terminal import plain_messages, say
+from mifuzzy.errors import MifuzzyError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status. Bad input gives a message and no traceback."""
+    if arguments is None:
+        arguments = sys.argv[1:]
+        atexit.register(gc.freeze)  # Sweeping Numba's objects at exit is a third of a short run.
+    try:
+        with plain_messages():
+            status = _run(arguments)
+            sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        say("Interrupted.")
+        return 130
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would flush again at exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except MifuzzyError as error:
+        say(f"Error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        say(f"Error: {place}{error.strerror or error}.")
+    except MemoryError:
+        say("Error: out of memory. A folder with one file for each bag is read only as needed.")
+    return 1
+
+
+def _run(arguments: Sequence[str]) -> int:
+    from cyclopts import CycloptsError
+
+    from mifuzzy.cli.app import app
+
+    try:
+        app(list(arguments))
+    except CycloptsError as error:
+        command = " ".join(["mifuzzy", *(error.command_chain or ())])
+        say(f"Error: {error}\nSee `{command} --help`.")
+        return 2
+    return 0

@@ -1,0 +1,103 @@
+"""`mifuzzy evaluate`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from mifuzzy.cli.learners import Learning, ModelName, Training, check_labelled, read_labelled
+from mifuzzy.cli.options import Columns, Format, Labels, Output, Running, split_names
+from mifuzzy.cli.outputs import check_outputs, check_report, emit_report, emit_table
+from mifuzzy.cli.saved import read_for_model
+from mifuzzy.cli.terminal import say, show
+from mifuzzy.errors import MifuzzyError
+
+_LEARNERS = ("mi-mamdani", "neuro-fuzzy")
+
+
+def evaluate(
+    data: Path,
+    /,
+    *,
+    model: Annotated[list[ModelName] | None, Parameter(alias="-m")] = None,
+    fitted: Path | None = None,
+    folds: int = 10,
+    false_alarm_rate: float = 0.05,
+    baselines: Annotated[bool, Parameter(negative="--no-baselines")] = True,
+    geometric_mean: list[str] | None = None,
+    output: Output = None,
+    report: Path | None = None,
+    columns: Columns = Columns(),
+    labels: Labels = Labels(),
+    training: Training = Training(),
+    learning: Learning = Learning(),
+    form: Format = Format(),
+    running: Running = Running(),
+) -> None:
+    """Cross-validate learners beside baselines, or test a saved model on new labelled data.
+
+    Example: mifuzzy evaluate slides.csv --bag slide --label tumour --group patient
+
+    Parameters
+    ----------
+    data
+        Any data that `fit` reads.
+    model
+        A learner; repeat the option for several. By default mi-mamdani and neuro-fuzzy.
+    fitted
+        A saved model to test on the data, in place of cross-validation.
+    folds
+        Folds of cross-validation. They split by bag, or by --group.
+    false_alarm_rate
+        The share of false alarms at which to report detection.
+    baselines
+        Whether to add single features, their geometric mean, naive Mamdani and a forest.
+    geometric_mean
+        The features of that baseline. By default the best two on each training fold.
+    output
+        A table to write, with every method's metrics and intervals (.csv, .tsv or .parquet).
+    report
+        An HTML report to write. Its rules are the first learner's, fitted on all the data.
+    """
+    from mifuzzy.cli.progress import showing_progress
+    from mifuzzy.evaluation import Comparison, compare, evaluate_fitted
+    from mifuzzy.files.saving import load_parts
+
+    check_report(report)
+    check_outputs([output, report], [data, labels.labels, learning.init, fitted])
+    if fitted is None:
+        estimators = learning.estimators(model or _LEARNERS, training, running)
+        shown = next(iter(estimators.values()))
+        dataset = read_labelled(data, shown, columns, labels, training, form)
+    elif model or learning != Learning(seed=learning.seed):
+        raise MifuzzyError("--fitted tests a saved model as it is: leave out the learning options.")
+    else:
+        shown, record = load_parts(fitted)
+        dataset = read_for_model(data, shown, record, columns, labels, form, group=training.group)
+        check_labelled(data, dataset, labels)
+    check_outputs([output, report], dataset.paths)
+
+    bags, y = dataset.bags, dataset.y
+    trial: dict[str, Any] = {
+        "groups": dataset.groups,
+        "pos_label": labels.positive,
+        "false_alarm_rate": false_alarm_rate,
+    }
+    with running.context():
+        with showing_progress("Evaluating"):
+            if fitted is None:
+                trial.update(n_folds=folds, random_state=learning.seed, n_jobs=running.jobs)
+                trial.update(baselines=baselines, instance_labels=dataset.instance_labels)
+                chosen = split_names(geometric_mean, bags.feature_names)
+                result = compare(estimators, bags, y, geometric_mean=chosen, **trial)
+            else:
+                result = Comparison((evaluate_fitted(shown, bags, y, **trial),))
+        if report is not None:
+            if fitted is None:
+                with showing_progress("Fitting on all the data"):
+                    shown.fit(bags, y, groups=dataset.groups)
+            emit_report(report, shown, dataset, title=data.name, evaluation=result)
+    if output is not None:
+        emit_table(result.to_columns(), output, "the metrics")
+    say()
+    show(result)

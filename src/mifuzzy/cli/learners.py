@@ -1,0 +1,160 @@
+"""The options that `fit` and `evaluate` share, and the estimators that they describe."""
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+import mifuzzy
+from mifuzzy.cli.options import Columns, Flag, Format, Labels, Running, option_group, read_data
+from mifuzzy.cli.terminal import say
+from mifuzzy.errors import MifuzzyError, suggest
+from mifuzzy.labels import match_label
+
+if TYPE_CHECKING:
+    from mifuzzy.files.dataset import Dataset
+
+ModelName = Literal["mi-mamdani", "neuro-fuzzy", "neuro-fuzzy-regressor", "fcmi", "cluster-rules"]
+_BOOLEANS = {"True": "true", "False": "false"}
+_ESTIMATORS = {
+    "mi-mamdani": "MIMamdaniClassifier",
+    "neuro-fuzzy": "NeuroFuzzyClassifier",
+    "neuro-fuzzy-regressor": "NeuroFuzzyRegressor",
+    "fcmi": "FCMI",
+    "cluster-rules": "FuzzyRuleClassifier",
+}
+
+
+@option_group("Training data", 3)
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    """What else the data holds.
+
+    Parameters
+    ----------
+    group
+        A column, such as the patient, whose bags stay on one side of every split.
+    keep
+        Features to accept although they look like the label or the row number.
+    missing
+        Whether an empty cell is an error, or is filled with its column's training median.
+    truth
+        A column, or a file of one column, of true instance labels. Only a baseline sees them.
+    """
+
+    group: str | None = None
+    keep: list[str] | None = None
+    missing: Literal["error", "median"] = "error"
+    truth: str | None = None
+
+
+@option_group("Learning", 4)
+@dataclass(frozen=True, kw_only=True)
+class Learning:
+    """How rules are learned.
+
+    Parameters
+    ----------
+    n_rules
+        The most rules. By default it is chosen on bags held out from the training set.
+    max_conditions
+        The most conditions in a rule, by default chosen in the same way.
+    n_terms
+        Neuro-fuzzy: share this many named terms (low, medium, high) among all the rules.
+    init
+        Neuro-fuzzy: start from the rules in this .toml or .fis file.
+    two_stage
+        MI-Mamdani: the paper's method alone, without tuning the rules on the labels.
+    balanced
+        Weigh the classes equally, however rare one is.
+    settings
+        Any other option of the Python estimator, as NAME=VALUE. It may be repeated.
+    seed
+        The same seed gives the same folds and the same rules.
+    """
+
+    n_rules: int | Literal["auto"] | None = None
+    max_conditions: int | Literal["auto"] | None = None
+    n_terms: int | None = None
+    init: Path | None = None
+    two_stage: Flag = False
+    balanced: Flag = False
+    settings: Annotated[list[str] | None, Parameter(name="--set")] = None
+    seed: int = 0
+
+    def estimators(
+        self, names: Sequence[str], training: Training, running: Running
+    ) -> dict[str, Any]:
+        """Return a checked estimator for each name, with those of the options that it has."""
+        from mifuzzy.estimators.options import check_options
+
+        built = {name: getattr(mifuzzy, _ESTIMATORS[name])() for name in names}
+        for estimator in built.values():
+            estimator.set_params(
+                random_state=self.seed, missing=training.missing, n_jobs=running.jobs
+            )
+        for flag, options, value in self._given():
+            takers = [(e, o) for e in built.values() for o in options if o in e.get_params()]
+            if not takers:
+                known = [option for e in built.values() for option in e.get_params()]
+                hint = suggest(options[0], known) if flag.startswith("--set") else ""
+                raise MifuzzyError(
+                    f"{flag} is not an option of {' or '.join(built)}."
+                    + (hint or " Leave it out, or choose another --model.")
+                )
+            for estimator, option in takers:
+                estimator.set_params(**{option: value})
+        for estimator in built.values():
+            check_options(estimator)
+        return built
+
+    def _given(self) -> list[tuple[str, tuple[str, ...], Any]]:
+        """List each option that was given, what estimators call it, and its value."""
+        given: list[tuple[str, tuple[str, ...], Any]] = [
+            ("--n-rules", ("n_rules", "n_concepts"), self.n_rules),
+            ("--max-conditions", ("max_conditions",), self.max_conditions),
+            ("--n-terms", ("n_terms",), self.n_terms),
+            ("--init", ("init",), self.init and mifuzzy.load_system(self.init)),
+            ("--two-stage", ("tune",), False if self.two_stage else None),
+            ("--balanced", ("class_weight",), "balanced" if self.balanced else None),
+        ]
+        for setting in self.settings or ():
+            name, equals, text = (part.strip() for part in setting.partition("="))
+            if not equals:
+                raise MifuzzyError(f"--set takes NAME=VALUE, not {setting!r}.")
+            given.append((f"--set {name}", (name.replace("-", "_"),), _typed(text)))
+        return [entry for entry in given if entry[2] is not None]
+
+
+def _typed(text: str) -> Any:
+    """Read a number or a boolean as such, and leave anything else as text."""
+    try:
+        return tomllib.loads(f"value = {_BOOLEANS.get(text, text)}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def read_labelled(
+    path: Path, estimator: Any, columns: Columns, labels: Labels, training: Training, form: Format
+) -> "Dataset":
+    """Read data for an estimator to learn from, and say what was read."""
+    from sklearn.base import is_regressor
+
+    dataset = read_data(path, columns, labels, training, form, regression=is_regressor(estimator))
+    check_labelled(path, dataset, labels)
+    return dataset
+
+
+def check_labelled(path: Path, dataset: "Dataset", labels: Labels) -> None:
+    """Refuse data without labels or without the positive class, and say what was read."""
+    if dataset.y is None:
+        raise MifuzzyError(
+            f"There are no labels for {path}. Name their column with --label, or a table of them "
+            "with --labels."
+        )
+    say(dataset.describe())
+    if labels.positive is not None:
+        match_label(labels.positive, dict.fromkeys(dataset.y.tolist()))

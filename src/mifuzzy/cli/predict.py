@@ -1,0 +1,95 @@
+"""`mifuzzy predict`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mifuzzy.cli.options import Columns, Flag, Format, Output, Running
+from mifuzzy.cli.outputs import check_outputs, check_report, emit_report, emit_table, instance_table
+from mifuzzy.cli.saved import read_for_model
+
+if TYPE_CHECKING:
+    from mifuzzy.bags import Bags
+    from mifuzzy.inference.system import FuzzySystem
+
+_STRENGTHS_AT_ONCE = 2**24
+
+
+def predict(
+    model: Path,
+    data: Path,
+    /,
+    *,
+    output: Output = None,
+    instances: Flag = False,
+    report: Path | None = None,
+    label: str | None = None,
+    resolution: int | None = None,
+    columns: Columns = Columns(),
+    form: Format = Format(),
+    running: Running = Running(),
+) -> None:
+    """Apply a model or a system to data, and say which rule and instance decided each bag.
+
+    Example: mifuzzy predict mines.toml next_week.csv -o scores.csv
+
+    Parameters
+    ----------
+    model
+        A .toml or .fis file. A fitted model remembers its bag column.
+    data
+        Any data that `fit` reads. Columns are matched by name, and others are ignored.
+    output
+        The table to write (.csv, .tsv or .parquet). By default, CSV on standard output.
+    instances
+        Score each row of the data on its own, in the file's order, rather than each bag.
+    report
+        An HTML report to write, with the rules behind each prediction.
+    label
+        A column of true labels, if there is one. The report then marks the mistakes.
+    resolution
+        Defuzzify on this many samples rather than exactly. 101 gives MATLAB's answers.
+    """
+    from mifuzzy.files.saving import load_parts
+
+    check_report(report)
+    check_outputs([output, report], [model, data])
+    system, record = load_parts(model)
+    if resolution is not None:
+        system = system.replace(resolution=resolution)
+    whole_bags = not instances or report is not None
+    dataset = read_for_model(
+        data, system, record, columns, form, whole_bags=whole_bags, label=label
+    )
+    check_outputs([output, report], dataset.paths)
+    bags = dataset.bags
+    with running.context():
+        if instances:
+            table = _instance_scores(system, bags, running.jobs)
+        else:
+            table = _predictions(system, bags, running.jobs)
+        if report is not None:
+            emit_report(report, system, dataset, title=f"{model.name} on {data.name}")
+    what = f"{bags.n_instances:,} instance scores" if instances else f"{len(bags):,} predictions"
+    emit_table(table, output, what)
+
+
+def _predictions(system: "FuzzySystem", bags: "Bags", jobs: int | None) -> dict[str, Any]:
+    """Explain large data a part at a time, since an explanation is bags by rules in size."""
+    import numpy as np
+
+    step = max(1, _STRENGTHS_AT_ONCE // max(1, len(system.rules)))
+    if len(bags) <= step:
+        return system.explain(bags, n_jobs=jobs).to_columns()
+    parts = [
+        system.explain(bags[first : first + step], n_jobs=jobs).to_columns()
+        for first in range(0, len(bags), step)
+    ]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _instance_scores(system: "FuzzySystem", bags: "Bags", jobs: int | None) -> dict[str, Any]:
+    names = [variable.name for variable in system.outputs]
+    if system.decision is not None:
+        names = [f"p_{label}" for label in system.decision.classes]
+    scores = system.instance_scores(bags, n_jobs=jobs)
+    return instance_table(bags, dict(zip(names, scores.T, strict=True)))
