@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,7 +23,7 @@ from mifuzzy.threads import single_threaded_blas
 class Clusterer(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, RowEstimator):
     """A c-means estimator. A subclass supplies its space, and memberships for new rows."""
 
-    _allowed = {
+    _allowed: ClassVar = {
         "n_clusters": ("auto", Whole(1)),
         "m": ("auto", Number(1)),
         "n_init": (Whole(1),),
@@ -183,7 +183,8 @@ def _with_start(settings: Settings, init: NDArray, bags: Bags, weights: NDArray 
     """Tell given centres from a given partition by their shape. Centres win a tie."""
     count, n_rows, width = settings.n_clusters, bags.n_instances, bags.n_features
     if init.ndim == 2 and init.shape == (count or min(len(init), n_rows - 1), width):
-        return replace(settings, n_clusters=len(init), centers=targets.as_numbers(init, "init"))
+        centers = _distinct(targets.as_numbers(init, "init"))
+        return replace(settings, n_clusters=len(init), centers=centers)
     if init.ndim != 2 or init.shape != (n_rows, count or init.shape[1]):
         raise MifuzzyError(
             f"init has the shape {init.shape}. Give centres of shape ({count or 'n_clusters'}, "
@@ -192,4 +193,10 @@ def _with_start(settings: Settings, init: NDArray, bags: Bags, weights: NDArray 
     partition = check_degrees(init, "init")
     if not (used := (partition if weights is None else partition[weights > 0]).any(axis=0)).all():
         raise MifuzzyError(f"Cluster {used.argmin()} of init is empty: give it a row.")
-    return replace(settings, n_clusters=init.shape[1], partition=partition)
+    return replace(settings, n_clusters=init.shape[1], partition=_distinct(partition.T).T)
+
+
+def _distinct(starts: NDArray) -> NDArray:
+    if len({start.tobytes() for start in starts}) < len(starts):
+        raise MifuzzyError("Two clusters of init are identical, and would stay so. Change one.")
+    return starts

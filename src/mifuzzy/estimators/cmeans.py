@@ -1,6 +1,6 @@
 """Fuzzy and possibilistic c-means on rows of features."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -140,7 +140,7 @@ class PossibilisticCMeans(_PointClusterer):
         As for `FuzzyCMeans`.
     """
 
-    _allowed = {"m": ("auto", Number(1, strict=True)), "compete": (True, False)}
+    _allowed: ClassVar = {"m": ("auto", Number(1, strict=True)), "compete": (True, False)}
 
     def __init__(
         self,
@@ -188,4 +188,4 @@ class PossibilisticCMeans(_PointClusterer):
     def _remedy(self, search: Search, count: int, m: float) -> str:
         if not self.compete:
             return "Without competition, clusters that overlap share a centre. Use compete=True."
-        return f'Use m="auto", or fewer clusters: m={m:g} is too fuzzy for this data.'
+        return super()._remedy(search, count, m)

@@ -1,6 +1,6 @@
 """Fuzzy k nearest neighbours, on scikit-learn's neighbour search."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -53,7 +53,7 @@ class FuzzyKNeighborsClassifier(ClassifierMixin, RowEstimator):
     array([[0.35, 0.7 ]])
     """
 
-    _allowed = {
+    _allowed: ClassVar = {
         "n_neighbors": (Whole(1),),
         "weights": ("uniform", "distance"),
         "m": (Number(1, strict=True),),

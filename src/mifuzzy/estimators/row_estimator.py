@@ -8,8 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from mifuzzy.bags import Bags, as_bags
-from mifuzzy.bags.columns import default_names
-from mifuzzy.estimators.validation import match_features, training_inputs
+from mifuzzy.estimators.validation import match_remembered, remember_features, training_inputs
 
 
 class RowEstimator(BaseEstimator):
@@ -30,14 +29,10 @@ class RowEstimator(BaseEstimator):
         return bags, np.array([variable.fill for variable in inputs])
 
     def _remember_features(self, bags: Bags, medians: NDArray | None) -> None:
-        self.n_features_in_, self._medians = bags.n_features, medians
-        vars(self).pop("feature_names_in_", None)
-        if bags.feature_names is not None:
-            self.feature_names_in_ = np.array(bags.feature_names, dtype=object)
+        remember_features(self, bags.n_features, bags.feature_names)
+        self._medians = medians
 
     def _matched(self, X: Any) -> Bags:
         check_is_fitted(self, "n_features_in_")
-        named = hasattr(self, "feature_names_in_")
-        names = list(self.feature_names_in_ if named else default_names(self.n_features_in_))
-        bags = match_features(X, names, named, type(self).__name__)
+        bags = match_remembered(self, X)
         return bags if self._medians is None else bags.fill(self._medians)

@@ -1,6 +1,6 @@
 """Classifier rules made from the clusters of each class."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +60,7 @@ class FuzzyRuleClassifier(RuleClassifier):
     ['a', 'b']
     """
 
-    _allowed = {"n_rules": ("auto", Whole(1)), "max_conditions": ("auto", Whole(1))}
+    _allowed: ClassVar = {"n_rules": ("auto", Whole(1)), "max_conditions": ("auto", Whole(1))}
 
     def __init__(
         self,

@@ -3,7 +3,7 @@
 A partition has a row for each object and a column for each cluster, like `memberships_`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +13,7 @@ from scipy.special import entr
 
 from mifuzzy.bags import as_bags, check_finite
 from mifuzzy.errors import MifuzzyError
+from mifuzzy.learning.clustering.points import Points
 
 PartitionKind = Literal["hard", "fuzzy", "possibilistic"]
 
@@ -148,10 +149,7 @@ def fuzzy_silhouette(
     table = np.concatenate([bags.read(row, row + 1) for row in rows.tolist()])
     for position in np.flatnonzero(~np.isfinite(table).all(axis=1)):
         check_finite(table[[position]], bags, rows[position])
-    parts = np.array_split(table, -(-(len(rows) ** 2) // _BLOCK_VALUES))
-    blocks = (
-        part[:, rows] if metric == "precomputed" else cdist(part, table, metric) for part in parts
-    )
+    blocks = _distance_blocks(table, rows, metric)
     return mean_silhouette(degrees[rows], weights[rows], np.arange(len(rows)), blocks, alpha)
 
 
@@ -196,9 +194,21 @@ def check_degrees(values: ArrayLike, name: str) -> NDArray[np.float64]:
     if not (degrees.min() >= 0 and degrees.max() <= 1 + _ROUNDING):
         row, column = np.argwhere(~((degrees >= 0) & (degrees <= 1 + _ROUNDING)))[0]
         raise MifuzzyError(
-            f"{name} must be from 0 to 1, but row {row}, column {column} is {degrees[row, column]:g}."
+            f"{name} must be from 0 to 1, but row {row}, column {column} "
+            f"is {degrees[row, column]:g}."
         )
     return degrees
+
+
+def _distance_blocks(table: NDArray, rows: NDArray, metric: str) -> Iterator[NDArray]:
+    """Yield the distances among the objects in `table`, which are `rows` of all, in blocks."""
+    parts = np.array_split(np.arange(len(table)), -(-(len(table) ** 2) // _BLOCK_VALUES))
+    if metric == "precomputed":
+        return (table[np.ix_(part, rows)] for part in parts)
+    if metric != "euclidean":
+        return (cdist(table[part], table, metric) for part in parts)
+    points = Points.in_memory(table, np.ones(len(table)))
+    return (np.sqrt(points.row_distances(part)) for part in parts)
 
 
 def _fuzzy(memberships: ArrayLike) -> NDArray:
@@ -208,7 +218,7 @@ def _fuzzy(memberships: ArrayLike) -> NDArray:
     if abs(sums[row] - 1) > 0.005 * degrees.shape[1]:  # Two decimals, as in a printed table.
         raise MifuzzyError(
             f"This index needs a fuzzy partition, but row {row} of memberships sums to "
-            f"{sums[row]:g}. Give a row for each object, and divide typicalities by their row's sum."
+            f"{sums[row]:g}. Give a row for each object, and scale typicalities to sum to 1."
         )
     return degrees
 
