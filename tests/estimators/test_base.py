@@ -108,6 +108,12 @@ def test_bad_targets_are_refused_with_the_place(arguments, message):
         ClassMeans().fit(make_bags(), **arguments)
 
 
+def test_whole_numbers_that_hardly_repeat_are_not_classes():
+    with pytest.raises(MifuzzyError, match="NeuroFuzzyRegressor"):
+        ClassMeans().fit(np.ones((60, 1)), np.arange(60) // 2)
+    assert len(ClassMeans().fit(np.ones((90, 1)), np.arange(90) // 3).classes_) == 30
+
+
 def test_a_long_table_with_a_label_for_each_bag_is_told_how_to_make_bags():
     with pytest.raises(MifuzzyError, match=r"Bags\.from_frame"):
         ClassMeans().fit(ROWS, Y)

@@ -10,6 +10,7 @@ from mifuzzy.cli.options import Columns, Flag, Format, Output, Running, read_dat
 from mifuzzy.cli.outputs import (
     check_outputs,
     check_picture,
+    check_table,
     emit_table,
     instance_table,
     save_figure,
@@ -80,6 +81,8 @@ def cluster(
     from mifuzzy.estimators.validation import training_inputs
 
     outputs = [output, centers, plot]
+    check_table(output)
+    check_table(centers)
     check_picture(plot)
     check_outputs(outputs, [data])
     if method == "relational" and (scale or centers or plot):

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from mifuzzy.cli.learners import Learning, ModelName, Training, check_labelled, read_labelled
 from mifuzzy.cli.options import Columns, Format, Labels, Output, Running, split_names
-from mifuzzy.cli.outputs import check_outputs, check_report, emit_report, emit_table
+from mifuzzy.cli.outputs import check_outputs, check_report, check_table, emit_report, emit_table
 from mifuzzy.cli.saved import read_for_model
 from mifuzzy.cli.terminal import say, show
 from mifuzzy.errors import MifuzzyError
@@ -63,6 +63,7 @@ def evaluate(
     from mifuzzy.evaluation import Comparison, compare, evaluate_fitted
     from mifuzzy.files.saving import load_parts
 
+    check_table(output)
     check_report(report)
     check_outputs([output, report], [data, labels.labels, learning.init, fitted])
     if fitted is None:

@@ -36,6 +36,12 @@ def check_suffix(path: Path | None, suffixes: Sequence[str], what: str) -> None:
         )
 
 
+def check_table(path: Path | None) -> None:
+    from mifuzzy.files.writing import check_table_path
+
+    check_table_path(path)
+
+
 def check_report(path: Path | None) -> None:
     check_suffix(path, (".html", ".htm"), "a report")
 

@@ -4,7 +4,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mifuzzy.cli.options import Columns, Flag, Format, Output, Running
-from mifuzzy.cli.outputs import check_outputs, check_report, emit_report, emit_table, instance_table
+from mifuzzy.cli.outputs import (
+    check_outputs,
+    check_report,
+    check_table,
+    emit_report,
+    emit_table,
+    instance_table,
+)
 from mifuzzy.cli.saved import read_for_model
 
 if TYPE_CHECKING:
@@ -51,6 +58,7 @@ def predict(
     """
     from mifuzzy.files.saving import load_parts
 
+    check_table(output)
     check_report(report)
     check_outputs([output, report], [model, data])
     system, record = load_parts(model)

@@ -75,10 +75,10 @@ def encode(values: NDArray, name: str) -> tuple[NDArray, NDArray[np.int64]]:
 def encode_classes(y: NDArray) -> tuple[NDArray, NDArray[np.int64]]:
     """Return the classes, of which there must be two or more, and each label's code."""
     classes, codes = encode(y, "y")
-    if classes.dtype.kind == "f" and (classes != np.round(classes)).any():
+    if _are_measurements(classes, codes):
         raise MifuzzyError(
-            f"The labels are continuous ({first_few(classes, 3)}), and a classifier needs classes. "
-            "To predict a number, use NeuroFuzzyRegressor (--model neuro-fuzzy-regressor)."
+            f"The labels look continuous: {first_few(classes, 3)}. To predict a number, use "
+            "NeuroFuzzyRegressor (--model neuro-fuzzy-regressor). If they are classes, name them."
         )
     if len(classes) < 2:
         raise MifuzzyError(
@@ -110,6 +110,14 @@ def class_weights(
         if label in by_class or not complete:
             by_class[match_label(label, classes)] = weight
     return np.array(list(by_class.values()), dtype=np.float64)
+
+
+def _are_measurements(classes: NDArray, codes: NDArray) -> bool:
+    """Tell fractions, or many whole numbers that hardly repeat, from numbered classes."""
+    if classes.dtype.kind not in "iuf":
+        return False
+    hardly_repeat = len(classes) > 20 and np.median(np.bincount(codes)) <= 2
+    return bool(hardly_repeat or (classes % 1).any())
 
 
 def _absent(values: NDArray) -> NDArray[np.bool_]:
