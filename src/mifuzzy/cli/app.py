@@ -1,5 +1,7 @@
 """The list of commands."""
 
+from collections.abc import Callable
+
 from cyclopts import App, Parameter
 
 from mifuzzy import __version__
@@ -17,7 +19,7 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 
-_COMMANDS = (
+_COMMANDS: tuple[Callable[..., None], ...] = (
     fit.fit,
     predict.predict,
     rules.rules,

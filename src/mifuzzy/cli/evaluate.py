@@ -1,7 +1,7 @@
 """`mifuzzy evaluate`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from cyclopts import Parameter
 
@@ -78,7 +78,7 @@ def evaluate(
         check_labelled(data, dataset, labels)
     check_outputs([output, report], dataset.paths)
 
-    bags, y = dataset.bags, dataset.y
+    bags, y = dataset.bags, cast(Any, dataset.y)
     trial: dict[str, Any] = {
         "groups": dataset.groups,
         "pos_label": labels.positive,

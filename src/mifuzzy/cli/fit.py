@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from cyclopts import Parameter
 
@@ -59,6 +59,8 @@ def fit(
     checkpoint
         A file in which a long fit keeps its progress. The same command resumes from it.
     """
+    from mifuzzy.evaluation import alarm_threshold, check_false_alarm_rate
+
     outputs = [output, report, checkpoint]
     check_suffix(output, (".toml",), "a fitted model")
     check_report(report)
@@ -68,7 +70,7 @@ def fit(
     dataset = read_labelled(data, estimator, columns, labels, training, form)
     check_outputs(outputs, dataset.paths)
     if false_alarm_rate is not None:
-        mifuzzy.evaluation.check_false_alarm_rate(false_alarm_rate, dataset.y, labels.positive)
+        check_false_alarm_rate(false_alarm_rate, cast(Any, dataset.y), labels.positive)
     if output is None:
         say("The model will not be saved: -o MODEL.toml keeps it.")
 
@@ -77,9 +79,7 @@ def fit(
         result = _cross_validate(estimator, dataset, folds, false_alarm_rate, labels.positive)
         notes = []
         if result is not None and false_alarm_rate is not None:
-            alarm = mifuzzy.evaluation.alarm_threshold(
-                estimator, result, dataset.bags, false_alarm_rate
-            )
+            alarm = alarm_threshold(estimator, result, dataset.bags, false_alarm_rate)
             estimator = estimator.with_threshold(alarm.value, alarm.positive)
             notes.append(str(alarm))
         # Files come before the printed results, whose reader may close the pipe.
@@ -134,7 +134,7 @@ def _cross_validate(
             return mifuzzy.evaluation.cross_validate(
                 estimator,
                 bags,
-                dataset.y,
+                cast(Any, dataset.y),
                 groups=dataset.groups,
                 n_folds=folds or _FOLDS,
                 pos_label=positive,

@@ -119,7 +119,7 @@ class RuleLearner(TransformerMixin, BaseEstimator):
             feature_importances=tuple(map(float, getattr(fitted, "feature_importances_", ()))),
             details=fitted._details,
         )
-        vars(self).update(vars(fitted))
+        self.__dict__.update(fitted.__dict__)
         self._adopt(system, record)
         if classes is not None:
             self.classes_ = classes

@@ -13,7 +13,7 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Number:
     high: float = math.inf
     strict: bool = False
 
-    _kind = Real
+    _kind: ClassVar[Any] = Real
     _noun = "a number"
 
     def __contains__(self, value: Any) -> bool:

@@ -77,7 +77,7 @@ class PerInstance(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         if is_rows(X) and not isinstance(X, Bags):
             return function(bags.read(0, bags.n_instances))
         try:
-            names = self.get_feature_names_out()
+            names = list(self.get_feature_names_out())
         except AttributeError:  # The transformer, or a step of it, does not name its output.
             names = None
         return bags.map_rows(function, names)
