@@ -3,10 +3,12 @@
 Commands import the library when they run, so that help and mistakes in options come at once.
 """
 
+import _thread
 import atexit
 import gc
 import os
 import sys
+import threading
 from collections.abc import Sequence
 
 from mifuzzy.cli.terminal import plain_messages, say
@@ -18,6 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         arguments = sys.argv[1:]
         atexit.register(gc.freeze)  # Sweeping Numba's objects at exit is a third of a short run.
+        sys.unraisablehook = _pass_on_interrupt
     try:
         with plain_messages():
             status = _run(arguments)
@@ -38,6 +41,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         say("Error: out of memory. A folder with one file for each bag is read only as needed.")
     return 1
+
+
+def _pass_on_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Repeat a Ctrl-C that fell in a finalizer or a compiler's callback, where Python drops it."""
+    if isinstance(unraisable.exc_value, KeyboardInterrupt):
+        threading.Timer(0.05, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(unraisable)
 
 
 def _run(arguments: Sequence[str]) -> int:

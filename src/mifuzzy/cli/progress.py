@@ -47,7 +47,8 @@ class _Display:
             say(f"{title}...")
 
     def update(self, stage: str, share_done: float) -> None:
-        self.bar.update(self._task, completed=share_done, description=f"{self._title}: {stage}")
+        doing = self._title if stage == "starting" else stage[:1].upper() + stage[1:]
+        self.bar.update(self._task, completed=share_done, description=doing)
         if self.bar.disable and time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
             seconds = self.bar.tasks[0].time_remaining
