@@ -96,6 +96,7 @@ def test_an_error_in_a_rule_gives_the_line_in_the_file():
         ("threshold = 0.4", "threshold = 0,4", "not valid TOML.*line"),
         ('"softmax"', '"softmx"', "Unknown link"),
         ("threshold = 0.4", "threshold = " + "[" * 5000, "nested too deep"),
+        ("threshold", "a." * 5000 + "a", "nested too deep"),
     ],
     ids=lambda value: value[:20],
 )

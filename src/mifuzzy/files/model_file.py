@@ -22,6 +22,8 @@ from mifuzzy.logic.variables import Variable
 
 FORMAT = 1
 _HEADER = "# A mifuzzy model. Its rules are at the end: edit, add or delete them as you like."
+# tomllib's memory grows with the square of the number of dots in a key.
+_DEEP_KEY = re.compile(r"""\.(?:[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.){100}""")
 
 
 class _Table(msgspec.Struct, forbid_unknown_fields=True):
@@ -68,6 +70,10 @@ class _Document(_Table):
     fit: FitRecord | None = None
 
 
+_FIT_KEYS = {field.name for field in fields(FitRecord)}
+_KEYS = {key for table in _Table.__subclasses__() for key in table.__struct_fields__}
+
+
 def format_model(system: FuzzySystem, record: FitRecord | None = None) -> str:
     """Write the text of a model file.
 
@@ -110,13 +116,20 @@ def parse_model(text: str) -> tuple[FuzzySystem, FitRecord | None]:
     return system, document.fit
 
 
-def _document(text: str) -> _Document:
+def _tables(text: str) -> dict[str, Any]:
+    too_deep = MifuzzyError("Its keys or lists are nested too deep for a model file.")
+    if _DEEP_KEY.search(text):
+        raise too_deep
     try:
-        tables = tomllib.loads(text)
+        return tomllib.loads(text)
     except RecursionError:
-        raise MifuzzyError("Its lists are nested too deep for a model file.") from None
+        raise too_deep from None
     except ValueError as error:
         raise MifuzzyError(f"It is not valid TOML: {error}.") from None
+
+
+def _document(text: str) -> _Document:
+    tables = _tables(text)
     version = tables.get("format")
     if type(version) is int and version > FORMAT:
         raise MifuzzyError(
@@ -131,10 +144,6 @@ def _document(text: str) -> _Document:
     for key in tables.get("fit", {}).keys() - _FIT_KEYS:  # msgspec lets a dataclass have spares.
         raise MifuzzyError(f"Unknown key {key!r} in fit.{suggest(key, _FIT_KEYS)}")
     return document
-
-
-_FIT_KEYS = {field.name for field in fields(FitRecord)}
-_KEYS = {key for table in _Table.__subclasses__() for key in table.__struct_fields__}
 
 
 def _reworded(message: str) -> str:
@@ -159,12 +168,12 @@ def _variable(entry: str | _VariableTable) -> Variable:
             terms[term] = parse_set(text)
         except MifuzzyError as error:
             raise MifuzzyError(f"The term {term!r} of {entry.name!r}: {error}") from None
-    return Variable(**msgspec.structs.asdict(entry) | {"terms": terms})
+    return Variable(**dict(msgspec.structs.asdict(entry), terms=terms))
 
 
 def _decision(table: _DecisionTable) -> Decision:
     sources = tuple(None if source is False else source for source in table.sources)
-    return Decision(**msgspec.structs.asdict(table) | {"sources": sources})
+    return Decision(**dict(msgspec.structs.asdict(table), sources=sources))
 
 
 def _variable_entry(variable: Variable) -> str | dict[str, Any]:

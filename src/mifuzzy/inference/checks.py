@@ -224,7 +224,7 @@ def _canonical(antecedent: Antecedent, inputs: dict[str, Variable]) -> Hashable:
         fuzzy_set = inputs[antecedent.variable].resolve(antecedent.term)
         return antecedent.variable, fuzzy_set, antecedent.hedges
     parts = (antecedent.part,) if isinstance(antecedent, Not) else antecedent.parts
-    return type(antecedent), frozenset(_canonical(part, inputs) for part in parts)
+    return type(antecedent).__name__, frozenset(_canonical(part, inputs) for part in parts)
 
 
 def _verdict(rule: Rule, output: Variable) -> frozenset[Any]:

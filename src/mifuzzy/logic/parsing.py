@@ -176,6 +176,7 @@ class RuleReader:
 
     def _clause(self, tree: Node, make: Any) -> Any:
         variable, *modifiers, last = tree.children
+        check_nesting(len(modifiers))
         hedges = tuple(word.lower() if word.type == "HEDGE" else float(word) for word in modifiers)
         term = last.value if isinstance(last, Token) else self.value(last)
         self.at(last)
@@ -249,7 +250,7 @@ def look_up(name: str, known: Mapping[str, Any], role: str) -> Any:
     """Return what a name stands for, or refuse it with the nearest known name."""
     if name not in known:
         hint = suggest(name, known) or (f" Choose from {first_few(known)}." if known else "")
-        raise MifuzzyError(f"There is no {role} {name!r}.{hint}")
+        raise MifuzzyError(f"There is no {role} {name!r:.200}.{hint}")
     return known[name]
 
 
