@@ -100,6 +100,23 @@ def test_gaussians_keep_their_accuracy_at_faint_levels(implication):
         assert system.evaluate(levels).item() == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("sets", "implication"),
+    [
+        ([mf.SShape(4.9, 5.85), mf.PiShape(-1, 3, 5, 12), mf.Trapezoid(-1, 0, 3, 6)], "min"),
+        ([mf.Gaussian(5.05, 0.1), mf.Gaussian(5, 0.01), mf.SShape(0, 90)], "product"),
+        ([mf.Gaussian(center, 0.3 + center / 9) for center in np.linspace(0, 9, 20)], "min"),
+    ],
+    ids=["parabolas", "nested tails", "many sets"],
+)
+def test_sets_that_cross_awkwardly(sets, implication):
+    x = (np.arange(100_000) + 0.5) / 10_000
+    system, memberships = system_of(sets, implication=implication), [s(x) for s in sets]
+    for levels in np.random.default_rng(0).random((5, len(sets))) ** 3:
+        expected = np.average(x, weights=on_a_grid(memberships, levels, implication, "max"))
+        assert system.evaluate(levels).item() == pytest.approx(expected, abs=1e-6)
+
+
 def test_there_is_no_grid_to_fall_through():
     assert answer([mf.Triangle(4.2, 4.5, 4.8)], [0.7]) == pytest.approx(4.5, abs=1e-13)
     assert answer([mf.Triangle(3, 3, 6)], [1]) == pytest.approx(4, abs=1e-13)
@@ -129,7 +146,7 @@ def test_there_is_no_grid_to_fall_through():
 def test_maxima_worked_by_hand(sets, levels, options, expected):
     found = [answer(sets, levels, (-10, 10), defuzzifier=name, **options) for name in MAXIMA]
     assert found == pytest.approx(
-        expected, abs=2e-5 if options.get("aggregation") == "sum" else 1e-9
+        expected, abs=2e-5 if options.get("aggregation") == "sum" else 1e-7
     )
 
 

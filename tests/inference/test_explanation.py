@@ -49,10 +49,12 @@ def test_columns_name_and_place_the_witness():
 def test_one_bag_reads_as_sentences():
     first = VOTING.explain(BAGS)[0]
     assert len(first) == 1
-    assert str(first).splitlines()[:2] == [
-        "bag <a>: y is yes (probability 0.818)",
-        f"  rule 0 contributes +4, with strength 0.5 on instance 1 (q) at (2, 3): {VOTING.rules[0]}",
-    ]
+    headline, reason, _ = str(first).splitlines()
+    assert headline == "bag <a>: y is yes (probability 0.818)"
+    assert reason.startswith(
+        "  rule 0 contributes +4, with strength 0.5 on instance 1 (q) at (2, 3)"
+    )
+    assert reason.endswith(str(VOTING.rules[0]))
     assert "&lt;a&gt;" in first._repr_html_()
 
 

@@ -52,7 +52,10 @@ def test_an_input_outside_its_range_is_evaluated_as_given():
     ("conjunction", "disjunction"), list(zip(mf.T_NORMS, mf.T_CONORMS, strict=True))
 )
 def test_trees_hedges_and_weights(conjunction, disjunction):
-    text = "if (a is very up or b is not up) and not (c is up and a is somewhat up) then z = 1 with weight 0.5"
+    text = (
+        "if (a is very up or b is not up) and not (c is up and a is somewhat up) "
+        "then z = 1 with weight 0.5"
+    )
     system = mf.FuzzySystem(RAMPS, ["z"], text, conjunction=conjunction, disjunction=disjunction)
     a, b, c = rows = np.array(list(product([0, 0.25, 0.7, 1], repeat=3))).T
     both, either = mf.T_NORMS[conjunction], mf.T_CONORMS[disjunction]
@@ -195,8 +198,11 @@ def test_ten_million_rows_need_little_memory_beyond_input_and_output():
 
 
 def test_building_a_system_does_not_load_the_compiler():
-    code = "import sys, mifuzzy as m; m.FuzzySystem(['x'], ['y'], []); sys.exit('numba' in sys.modules)"
+    code = "import sys, mifuzzy; mifuzzy.FuzzySystem('x', 'y', []); exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+ZIGZAG = mf.PiecewiseLinear([(x / 200, x % 2) for x in range(2000)])
 
 
 def rule_with(consequent, term="low"):
@@ -212,6 +218,8 @@ def rule_with(consequent, term="low"):
         ({"rules": rule_with(mf.Vote("y", 1, -2)), "defuzzifier": None}, 'aggregation="sum"'),
         ({"rules": [*GAPPED.rules, *rule_with(mf.Conclusion("y", mf.Singleton(1)))]}, "no area"),
         ({"outputs": [mf.Variable("y", Y.terms)]}, "needs a range"),
+        ({"outputs": [mf.Variable("y", Y.terms, (0, 1e200))]}, "rescale"),
+        ({"rules": rule_with(mf.Conclusion("y", ZIGZAG))}, "limit is 1,000"),
         ({"inputs": [X, X]}, "2 inputs named 'x'"),
         ({"conjunction": "prod"}, "choose from min, product"),
         ({"defuzzifier": "weighted_average"}, "formulas and singletons"),

@@ -70,7 +70,10 @@ def new_tile(n_rows: int, n_instances: int) -> np.ndarray:
     """Return an empty tile with as many lanes as suit the cache."""
     lanes = min(max(_TILE_SIZE // max(n_rows, 1) // 32 * 32, 32), _MOST_LANES)
     # Rows a power of two apart would compete for the same few lines of the cache.
-    return np.empty((n_rows, min(lanes + 8, n_instances)))
+    width = min(lanes + 8, n_instances)
+    memory = np.empty(n_rows * width + 8)
+    start = -memory.ctypes.data // 8 % 8  # No vector should straddle two lines either.
+    return memory[start : start + n_rows * width].reshape(n_rows, width)
 
 
 @inlined_part

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.inference.compiled import new_tile
-from mifuzzy.inference.defuzzifiers import conclude_walking, spare_rows
+from mifuzzy.inference.defuzzifiers import piecewise
 from mifuzzy.inference.discrete import DiscreteOutput, is_discrete, tally_votes
 from mifuzzy.inference.firing import Fired
-from mifuzzy.inference.mamdani import conclude_layered, is_layered, lower_mamdani
+from mifuzzy.inference.mamdani import layered, lower_mamdani
 from mifuzzy.inference.sugeno import lower_sugeno
 from mifuzzy.inference.tiles import Consequents, Layout, already_scored, rows_kernel
 
@@ -27,6 +27,7 @@ class Conclusions:
     def __init__(self, system: "FuzzySystem", logarithmic: bool) -> None:
         self.system, self.logarithmic = system, logarithmic
         self.weights = np.array([rule.weight for rule in system.rules]).reshape(-1, 1)
+        self._unweighted = bool((self.weights == 1).all())
         self.votes = tally_votes(system) if system.kind == "classifier" else None
         self.discrete = {
             column: DiscreteOutput(system, output)
@@ -43,19 +44,15 @@ class Conclusions:
             return lower_sugeno(system)
         if system.kind == "classifier" or not outputs:
             return None
-        layered = is_layered(system, outputs)
-        mamdani = lower_mamdani(system, outputs, layered)
-        if layered:
-            return Consequents(conclude_layered, mamdani, 4 + mamdani.table.cells.shape[1])
-        return Consequents(conclude_walking, mamdani, spare_rows(mamdani))
+        mamdani = lower_mamdani(system, outputs)
+        return layered(mamdani) or piecewise(mamdani)
 
     def strengths(self, scores: NDArray) -> NDArray:
         """Return the firing strengths, of shape (n_rules, n)."""
         if not self.logarithmic:
             return self.weights * scores
         strengths = np.exp(scores)
-        strengths *= self.weights
-        return strengths
+        return strengths if self._unweighted else np.multiply(strengths, self.weights, strengths)
 
     def log_strengths(self, scores: NDArray) -> NDArray:
         """Return the logarithms of the firing strengths."""

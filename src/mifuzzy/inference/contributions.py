@@ -25,7 +25,7 @@ def explain(engine: Engine, bags: Bags, n_jobs: int | None) -> Explanation:
     if decision is None:
         predictions = outputs[:, 0] if outputs.shape[1] == 1 else outputs
         shares, effects = _output_effects(engine, bags, logs, 0)
-        pulls = np.abs(effects) if system.defuzzifier == "weighted_sum" else effects * 0 + 1
+        pulls = np.abs(effects) if system.defuzzifier == "weighted_sum" else np.ones_like(effects)
     else:
         chosen = decision.choose(results["probabilities"])
         predictions = decision.labels(chosen)

@@ -85,7 +85,7 @@ class DiscreteOutput:
             entries = [(slots[index], rule, 1.0) for rule, index in conclusions]
             self.levels = Tally(entries, len(sets), system.aggregation)
         else:
-            low, high = output.range or ()
+            low, high = output.range or (0, 0)
             self.points = np.linspace(low, high, system.resolution or 0)
             merged = system.aggregation == "max"  # Then only a set's strongest rule counts.
             slots = np.array([index if merged else i for i, (_, index) in enumerate(conclusions)])

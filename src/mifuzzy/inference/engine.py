@@ -92,7 +92,8 @@ class Engine:
             made = self._conclude(fired, "probabilities" in wanted) if concludes else {}
             return tuple(made[name] if name in made else makers[name](fired) for name in names)
 
-        return dict(zip(names, fire(self.premises, reader, finish, n_jobs, pooled), strict=True))
+        arrays = fire(self.premises, reader, finish, n_jobs, pooled, "witnesses" in wanted)
+        return dict(zip(names, arrays, strict=True))
 
     def _conclude(self, fired: Fired, decides: bool) -> Results:
         outputs = self.conclusions.outputs(fired)

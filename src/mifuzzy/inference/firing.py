@@ -27,11 +27,13 @@ def fire(
     reader: Reader,
     finish: Callable[[Fired], tuple[NDArray, ...]],
     n_jobs: int | None,
-    pooled: bool = True,
+    pooled: bool,
+    witnessed: bool,
 ) -> list[NDArray]:
     """Fire the rules on each run of bags, and join the arrays that `finish` makes of the runs.
 
-    Unless `pooled`, each instance stands alone, and quantifiers are ignored.
+    Unless `pooled`, each instance stands alone, and quantifiers are ignored. Unless
+    `witnessed`, the witnesses mean nothing.
     """
     bags, n_rules = reader.bags, max(len(premises.quantifiers), 1)
     single = not pooled or bags.n_instances == len(bags)
@@ -49,7 +51,9 @@ def fire(
     def fire_run(run: tuple[int, int]) -> tuple[NDArray, ...]:
         if not single:
             offsets = bags.offsets[run[0] : run[1] + 1]
-            return finish(Fired(*_pool_run(premises, reader, offsets, most, within), None))
+            return finish(
+                Fired(*_pool_run(premises, reader, offsets, most, within, witnessed), None)
+            )
         rows = reader.checked(bags.read(*run), run[0])
         scores = premises.scores(rows)
         if pooled:
@@ -65,7 +69,7 @@ def fire(
 
 
 def _pool_run(
-    premises: Premises, reader: Reader, offsets: NDArray, most: int, n_threads: int
+    premises: Premises, reader: Reader, offsets: NDArray, most: int, n_threads: int, witnessed: bool
 ) -> Pooled:
     """Pool bags that are read as one block, or one bag that is read in pieces."""
     start, stop = int(offsets[0]), int(offsets[-1])
@@ -80,8 +84,9 @@ def _pool_run(
             rough = shortlist.rough_distances(block)
         known_finite = rough is not None and bool(np.isfinite(rough[:, 0]).all())
         block = reader.checked(block, first, known_finite)
-        own = np.clip(offsets - first, 0, len(block))
-        return premises.best(block, own, rough), premises.scores(block, premises.exhaustive)
+        own = offsets - first if len(offsets) > 2 else np.array([0, len(block)])
+        best = premises.best(block, own, rough, witnessed)
+        return best, premises.scores(block, premises.exhaustive)
 
     firsts = range(start, stop, most)
     pieces = map_in_order(pool_piece, firsts, n_threads if len(firsts) > 1 else 1)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.inference.compiled import T_CONORM_CODES, T_NORM_CODES, decay, inlined_part, part
+from mifuzzy.inference.compiled import MIN, T_CONORM_CODES, T_NORM_CODES, decay, inlined_part, part
 from mifuzzy.inference.tabulation import Table, implied_sets, is_straight, tabulate
+from mifuzzy.inference.tiles import Consequents
 from mifuzzy.inference.validation import MAMDANI_DEFUZZIFIERS
 from mifuzzy.logic.variables import Variable
 
@@ -22,7 +23,7 @@ CONCLUSION = np.dtype([("rule", "i8"), ("slot", "i8"), ("set", "i8"), ("weight",
 # An output has the conclusions and the segments from each `first` to each `stop`.
 OUTPUT = np.dtype(
     [(f"{end}_{name}", "i8") for name in ("conclusion", "segment") for end in ("first", "stop")]
-    + [("n_slots", "i8"), ("straight", "i8"), ("middle", "f8"), ("span", "f8")],
+    + [("n_slots", "i8"), ("straight", "?"), ("ordered", "?"), ("middle", "f8"), ("span", "f8")],
     align=True,
 )
 
@@ -38,32 +39,24 @@ class Mamdani(NamedTuple):
     defuzzifier: int
 
 
-def is_layered(system: "FuzzySystem", outputs: list[Variable]) -> bool:
-    """Tell whether `conclude_layered` applies, and the sets are few enough for it to pay."""
-    if (system.implication, system.aggregation) != ("min", "max"):
-        return False
-    all_sets = [implied_sets(system, output)[0] for output in outputs]
-    few = all(len(sets) <= (32 if all(map(is_straight, sets)) else 16) for sets in all_sets)
-    return few and system.defuzzifier in ("centroid", "weighted_centroid")
-
-
-def lower_mamdani(system: "FuzzySystem", outputs: list[Variable], layered: bool) -> Mamdani:
+def lower_mamdani(system: "FuzzySystem", outputs: list[Variable]) -> Mamdani:
     """Lower the consequents of some outputs, each of which has a range and a conclusion."""
     records, conclusions, tables = [], list[Any](), list[Table]()
+    merged = system.aggregation == "max"
     for output in outputs:
-        (sets, pairs), (low, high) = implied_sets(system, output), output.range or ()
+        (sets, pairs), (low, high) = implied_sets(system, output), output.range or (0, 0)
         first, first_segment = len(conclusions), sum(len(table.segments) for table in tables)
-        merged = system.aggregation == "max"
         conclusions += [
             (rule, index if merged else slot, index, system.rules[rule].weight)
             for slot, (rule, index) in enumerate(pairs)
         ]
-        tables.append(tabulate(sets, (low, high), layered))
-        ranges = first, len(conclusions), first_segment, first_segment + len(tables[-1].segments)
         straight = all(map(is_straight, sets))
-        records.append(
-            (*ranges, len(sets if merged else pairs), straight, (low + high) / 2, high - low)
-        )
+        # Ordering takes a segment for each pair of sets, which pays only while they are few.
+        ordered = merged and len(sets) <= (32 if straight else 16)
+        tables.append(tabulate(sets, (low, high), system.implication if ordered else None))
+        ranges = first, len(conclusions), first_segment, first_segment + len(tables[-1].segments)
+        n_slots, middle = len(sets if merged else pairs), (low + high) / 2
+        records.append((*ranges, n_slots, straight, ordered, middle, high - low))
     return Mamdani(
         np.array(records, OUTPUT),
         np.array(conclusions, CONCLUSION),
@@ -72,6 +65,14 @@ def lower_mamdani(system: "FuzzySystem", outputs: list[Variable], layered: bool)
         T_CONORM_CODES[system.aggregation],
         MAMDANI_DEFUZZIFIERS.index(system.defuzzifier or ""),
     )
+
+
+def layered(mamdani: Mamdani) -> Consequents | None:
+    """Return the part that takes the centroid under min and max for many lanes, if it applies."""
+    centroid = mamdani.defuzzifier in (CENTROID, WEIGHTED_CENTROID)
+    if not (centroid and mamdani.implication == MIN and mamdani.outputs["ordered"].all()):
+        return None
+    return Consequents(conclude_layered, mamdani, 4 + mamdani.table.cells.shape[1])
 
 
 def _end_to_end(tables: list[Table]) -> Table:
@@ -156,6 +157,25 @@ def share_at(cell: Any, level: float, steps: int) -> float:
         slope = rise + (1 - 2 * t) * (cell.bulge + cell.skew * t) + t * (1 - t) * cell.skew
         t -= (height_in(cell, t) - level) / slope if slope * rise > 0 else 0.0
     return min(max(t, 0.0), 1.0)
+
+
+@inlined_part
+def integrals_to(
+    nodes: Any, cells: Any, index: int, column: int, t: float, rising: bool, middle: float
+) -> tuple[float, float]:
+    """Return a set's area and moment from its segment's lower end to the share `t` of a cell."""
+    cell, start, width = (
+        cells[index, column],
+        nodes[index] - middle,
+        nodes[index + 1] - nodes[index],
+    )
+    t_low, y_low = (0.0, cell.y0) if rising else (1.0, cell.y1)
+    x, x_low, sixth = start + t * width, start + t_low * width, abs(t - t_low) * width * (1 / 6)
+    # Simpson's rule, which is exact for the area, and lacks only this remainder of the moment.
+    y, y_half = height_in(cell, t), height_in(cell, (t + t_low) * 0.5)
+    remainder = 0.05 * width * cell.skew * (t - t_low) ** 4
+    moment = sixth * (y_low * x_low + 2 * y_half * (x + x_low) + y * x + remainder)
+    return cell.area + sixth * (y_low + 4 * y_half + y), cell.moment + moment
 
 
 @inlined_part
@@ -247,16 +267,11 @@ def _clipped(
         return level * (right - left), level * (right - left) * (left + right) * 0.5
     rising = strip.y1 > strip.y0
     index = find_level(cells, segment.first, segment.stop, strip.set, level, rising)
-    cell, start, width = (
-        cells[index, strip.set],
-        nodes[index] - middle,
-        nodes[index + 1] - nodes[index],
+    t = share_at(cells[index, strip.set], level, 1)
+    area, moment = integrals_to(nodes, cells, index, strip.set, t, rising, middle)
+    x, end = (
+        nodes[index] - middle + t * (nodes[index + 1] - nodes[index]),
+        right if rising else left,
     )
-    t, t_low = share_at(cell, level, 1), 0.0 if rising else 1.0
-    x, x_low, x_high = start + t * width, start + t_low * width, right if rising else left
-    # Simpson's rule from the cell's low end to the crossing, then the plateau.
-    y_low, y_half = cell.y0 if rising else cell.y1, height_in(cell, (t + t_low) * 0.5)
-    sixth, plateau = abs(x - x_low) * (1 / 6), level * abs(x_high - x)
-    area = sixth * (y_low + 4 * y_half + level) + plateau
-    moment = sixth * (y_low * x_low + 2 * y_half * (x + x_low) + level * x)
-    return cell.area + area, cell.moment + moment + plateau * (x + x_high) * 0.5
+    plateau = level * abs(end - x)
+    return area + plateau, moment + plateau * (x + end) * 0.5

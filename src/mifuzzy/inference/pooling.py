@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from math import exp, inf, log
+from math import inf, log
 from typing import Any
 
 import numba
@@ -17,6 +17,7 @@ from mifuzzy.inference.compiled import (
     POSITIONS,
     T_CONORM_CODES,
     assemble,
+    decay,
     inlined_part,
     join,
     lanes_of,
@@ -31,23 +32,28 @@ from mifuzzy.logic.quantifiers import Quantifier, Some
 def best_kernel(score: Callable[..., None], rules_type: Any) -> Callable[..., None]:
     """Return a kernel that scores instances a tile at a time, and keeps each bag's best.
 
-    It fills `best` and `witnesses`, of shape (n_rules, n_bags). For bags of one it needs no
-    offsets, and leaves the witnesses alone.
+    It fills `best`, of shape (n_rules, n_bags), and `witnesses` too unless that is empty. For bags
+    of one it needs no offsets, and leaves the witnesses alone.
     """
 
-    def pool_best(rules: Any, instances: Any, offsets: Any, tile: Any, best: Any, witnesses: Any):  # type: ignore[no-untyped-def]
+    def pool_best(
+        rules: Any, instances: Any, offsets: Any, tile: Any, best: Any, witnesses: Any
+    ) -> None:
         total, first_score = instances.shape
         first = bag = 0
         while first < total:
             n = min(lanes_of(tile), total - first)
             load(instances, first, tile, n)
             score(rules, tile, first_score, n)
-            if best.shape[1] < total:
-                bag = _keep_best(tile, first_score, first, n, offsets, bag, best, witnesses)
-            else:
+            scores = tile[first_score:]
+            if best.shape[1] == total:
                 for rule in range(len(best)):
                     for lane in range(n):
-                        best[rule, np.uint64(first + lane)] = tile[first_score + rule, lane]
+                        best[rule, np.uint64(first + lane)] = scores[rule, lane]
+            elif len(witnesses):
+                bag = _keep_best(scores, first, n, offsets, bag, best, witnesses, True)
+            else:  # Given the constant, the compiler drops the tracking of witnesses.
+                bag = _keep_best(scores, first, n, offsets, bag, best, witnesses, False)
             first += n
 
     return assemble(pool_best, [rules_type, ANY_MATRIX, OFFSETS, MATRIX, MATRIX, POSITIONS], score)
@@ -55,32 +61,50 @@ def best_kernel(score: Callable[..., None], rules_type: Any) -> Callable[..., No
 
 @inlined_part
 def _keep_best(
-    tile: Any,
-    first_score: int,
-    first: int,
-    n: int,
-    offsets: Any,
-    bag: int,
-    best: Any,
-    witnesses: Any,
+    scores: Any, first: int, n: int, offsets: Any, bag: int, best: Any, witnesses: Any, track: bool
 ) -> int:
     """Pool one tile, which starts inside `bag`. Return the bag that the next one starts in."""
-    start = 0
-    while start < n:
-        origin, end = offsets[bag] - first, offsets[bag + 1] - first
-        stop = min(end, n)
-        for rule in range(len(best)):
-            scores, top, at = tile[first_score + rule], -inf, origin
-            if origin < 0:
-                top, at = best[rule, bag], origin + witnesses[rule, bag]
-            for lane in range(start, stop):
-                score = scores[np.uint64(lane)]
-                at = lane if score > top else at
-                top = score if score > top else top
-            best[rule, bag], witnesses[rule, bag] = top, at - origin
-        bag += end <= n
-        start = stop
-    return bag
+    last, next_bag = len(best) - 1, bag
+    for rule in range(0, len(best), 4):  # Four at a time keep the processor's units busy.
+        rules = rule, min(rule + 1, last), min(rule + 2, last), min(rule + 3, last)
+        start, next_bag = 0, bag
+        while start < n:
+            own = np.uint64(next_bag)
+            origin, end = offsets[own] - first, offsets[np.uint64(next_bag + 1)] - first
+            a = b = c = d = -inf, origin
+            for lane in range(start, min(end, n)):
+                a = _better(a, scores[rules[0], np.uint64(lane)], lane)
+                b = _better(b, scores[rules[1], np.uint64(lane)], lane)
+                c = _better(c, scores[rules[2], np.uint64(lane)], lane)
+                d = _better(d, scores[rules[3], np.uint64(lane)], lane)
+            _record(a, origin, rules[0], own, best, witnesses, track)
+            _record(b, origin, rules[1], own, best, witnesses, track)
+            _record(c, origin, rules[2], own, best, witnesses, track)
+            _record(d, origin, rules[3], own, best, witnesses, track)
+            start, next_bag = end, next_bag + (end <= n)
+    return next_bag
+
+
+@inlined_part
+def _better(leader: tuple[float, int], score: float, lane: int) -> tuple[float, int]:
+    return max(leader[0], score), lane if score > leader[0] else leader[1]
+
+
+@inlined_part
+def _record(
+    leader: tuple[float, int],
+    origin: int,
+    rule: int,
+    bag: Any,
+    best: Any,
+    witnesses: Any,
+    track: bool,
+) -> None:
+    """Keep a tile's leader, unless the bag began in an earlier tile that had as good a one."""
+    if origin >= 0 or leader[0] > best[rule, bag]:
+        best[rule, bag] = leader[0]
+        if track:
+            witnesses[rule, bag] = leader[1] - origin
 
 
 def pool(
@@ -103,7 +127,16 @@ def pool(
 
 @cache
 def _pool_kernel() -> Callable[..., None]:
-    def pool_rule(scores, offsets, conorm, ranks, logarithmic, spare, pooled, witnesses):  # type: ignore[no-untyped-def]
+    def pool_rule(
+        scores: Any,
+        offsets: Any,
+        conorm: int,
+        ranks: Any,
+        logarithmic: bool,
+        spare: Any,
+        pooled: Any,
+        witnesses: Any,
+    ) -> None:
         for bag in range(len(pooled)):
             own, rank = scores[offsets[bag] : offsets[bag + 1]], ranks[bag]
             score = _ranked(own, rank if rank <= len(own) else 1, spare)
@@ -113,7 +146,7 @@ def _pool_kernel() -> Callable[..., None]:
             if rank > len(own):
                 score = -inf if logarithmic else 0.0
             elif conorm != MAX and len(own) > 1 and score > -inf:
-                score = _folded(own, conorm, logarithmic, score)
+                score = _folded(own, conorm, logarithmic, score, spare)
             pooled[bag], witnesses[bag] = score, witness
 
     floats = numba.float64[::1]
@@ -125,6 +158,12 @@ def _ranked(scores: Any, rank: int, heap: Any) -> float:
     """Return the score of a rank, keeping the largest so far in a heap with the least on top."""
     for slot in range(rank):
         heap[slot] = -inf
+    if rank <= 8:  # A short sorted list needs no branches.
+        for index in range(len(scores)):
+            score = scores[index]
+            for slot in range(rank):
+                heap[slot], score = max(heap[slot], score), min(heap[slot], score)
+        return heap[rank - 1]
     for index in range(len(scores)):
         score, slot = scores[index], 0
         if score > heap[0]:
@@ -139,13 +178,13 @@ def _ranked(scores: Any, rank: int, heap: Any) -> float:
 
 
 @part
-def _folded(scores: Any, conorm: int, logarithmic: bool, best: float) -> float:
-    shift, total = min(best - SMALL_LOG, 0.0), 0.0
+def _folded(scores: Any, conorm: int, logarithmic: bool, best: float, spare: Any) -> float:
+    shift, truths, total = min(best - SMALL_LOG, 0.0), spare if logarithmic else scores, 0.0
+    for index in range(len(scores) if logarithmic else 0):
+        # The drastic sum must see that a truth is not 0, however small it is.
+        truths[index] = decay(max(scores[index] - shift, -700.0)) * (scores[index] > -inf)
     for index in range(len(scores)):
-        truth = scores[index]
-        if logarithmic and truth > -inf:
-            truth = exp(max(truth - shift, -700.0))  # The drastic sum must see that it is not 0.
-        total = join(conorm, total, max(truth, 0.0))
+        total = join(conorm, total, truths[index])
     if not logarithmic:
         return total
     return 0.0 if total == 1 else log(total) + shift

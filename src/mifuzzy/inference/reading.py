@@ -83,7 +83,7 @@ class Reader:
         if ranged := self.screen.ranged:
             values, (low, high) = block.T[ranged], self.screen.bounds[ranged].T[:, :, None]
             outside = (values < low) | (values > high)
-            self._outside.append((np.count_nonzero(outside.any(axis=0)), outside.any(axis=1)))
+            self._outside.append((int(outside.any(axis=0).sum()), outside.any(axis=1)))
         return block
 
     def report(self) -> None:

@@ -68,11 +68,12 @@ class Scorer:
         self._kernel(self.lowered, self.narrowed(block), _NO_OFFSETS, tile, scores, _NO_WITNESSES)
         return scores
 
-    def best(self, block: NDArray, offsets: NDArray) -> Pooled:
-        """Pool by max."""
+    def best(self, block: NDArray, offsets: NDArray, witnessed: bool) -> Pooled:
+        """Pool by max. Unless `witnessed`, the witnesses are left at 0."""
         shape, tile = (len(self.rules), len(offsets) - 1), new_tile(self.n_rows, len(block))
         best, witnesses = np.empty(shape), np.zeros(shape, np.int64)
-        self._kernel(self.lowered, self.narrowed(block), offsets, tile, best, witnesses)
+        tracked = witnesses if witnessed else _NO_WITNESSES
+        self._kernel(self.lowered, self.narrowed(block), offsets, tile, best, tracked)
         return best, witnesses
 
 
@@ -124,19 +125,21 @@ class Premises:
         chosen = np.ones_like(self.dense) if chosen is None else chosen
         return self._scorer(chosen).scores(block) if chosen.any() else np.empty((0, len(block)))
 
-    def best(self, block: NDArray, offsets: NDArray, rough: NDArray | None) -> Pooled:
+    def best(
+        self, block: NDArray, offsets: NDArray, rough: NDArray | None, witnessed: bool
+    ) -> Pooled:
         """Pool the rules that are not exhaustive, using the shortlist's distances if given."""
         direct = ~self.exhaustive if rough is None else ~self.exhaustive & ~self.dense
         if direct.all() and len(direct):
-            return self._scorer(direct).best(block, offsets)
+            return self._scorer(direct).best(block, offsets, witnessed)
         shape = len(direct), len(offsets) - 1
         best, witnesses = np.zeros(shape), np.zeros(shape, np.int64)
         if direct.any():
-            best[direct], witnesses[direct] = self._scorer(direct).best(block, offsets)
+            best[direct], witnesses[direct] = self._scorer(direct).best(block, offsets, witnessed)
         if rough is not None and self.shortlist is not None:
             rows = self.shortlist.candidates(rough, offsets)
             starts = np.searchsorted(rows, offsets)
-            best[self.dense], among = self._scorer(self.dense).best(block[rows], starts)
+            best[self.dense], among = self._scorer(self.dense).best(block[rows], starts, witnessed)
             witnesses[self.dense] = rows[starts[:-1] + among] - offsets[:-1]
         return best, witnesses
 

@@ -18,6 +18,7 @@ from mifuzzy.logic.rules import Consequent, Rule, Vote
 from mifuzzy.logic.variables import Variable
 
 if TYPE_CHECKING:
+    from mifuzzy.inference.checks import Findings
     from mifuzzy.inference.engine import Engine
     from mifuzzy.inference.explanation import Explanation
 
@@ -105,7 +106,7 @@ class FuzzySystem:
         validate(self)
 
     def _parsed(self, rules: Any, decision: Decision | None) -> tuple[Rule, ...]:
-        listed = [rules] if isinstance(rules, Rule | str) else list(rules)
+        listed: list[Any] = [rules] if isinstance(rules, Rule | str) else list(rules)
         for rule in listed:
             if not isinstance(rule, Rule | str):
                 raise MifuzzyError(f"Each rule must be a Rule or text, not {rule!r}.")
@@ -216,7 +217,7 @@ class FuzzySystem:
 
         return explain(self._engine, matched_bags(X, self.inputs), n_jobs)
 
-    def check(self) -> Any:
+    def check(self) -> "Findings":
         """Look for gaps in coverage, and for rules that never fire or contradict each other."""
         from mifuzzy.inference.checks import check_system
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.errors import MifuzzyError
 from mifuzzy.logic import curves, formulas
 from mifuzzy.logic.algebra import FuzzySet
 from mifuzzy.logic.variables import Variable
@@ -18,8 +19,8 @@ from mifuzzy.logic.variables import Variable
 if TYPE_CHECKING:
     from mifuzzy.inference.system import FuzzySystem
 
-MAX_OUTPUT_SETS = 500
 _MOST_CELLS = 2_000_000  # Of all an output's sets together.
+_SMALLEST = 1e-290
 _STRAIGHT_STEPS = {
     *("not", formulas.trapezoid, formulas.segment),
     *(formulas.minimum, formulas.maximum, formulas.lukasiewicz, formulas.bounded_sum),
@@ -76,12 +77,21 @@ def is_straight(fuzzy_set: FuzzySet) -> bool:
     return all(operation in _STRAIGHT_STEPS for operation, _ in fuzzy_set.steps())
 
 
-def tabulate(sets: list[FuzzySet], bounds: tuple[float, float], ordered: bool) -> Table:
-    """Cut sets into segments and cells. If `ordered`, no two sets cross inside a segment."""
+@np.errstate(all="ignore")
+def tabulate(sets: list[FuzzySet], bounds: tuple[float, float], implication: str | None) -> Table:
+    """Cut sets into segments and cells.
+
+    For the implication "min", no two sets cross inside a segment. For "product", no two cross
+    twice, however they are scaled.
+    """
     knots = [np.unique(np.clip([*bounds, *s.knots()], *bounds)) for s in sets]
     cuts = [_turns(s, own) for s, own in zip(sets, knots, strict=True)]
-    for i, j in combinations(range(len(sets) if ordered else 0), 2):
-        cuts.append(_crossings(sets[i], sets[j], np.union1d(knots[i], knots[j])))
+    if implication in ("min", "product"):
+        order = _crossings if implication == "min" else _turns_of_ratio
+        for i, j in combinations(range(len(sets)), 2):
+            cuts.append(order(sets[i], sets[j], np.union1d(knots[i], knots[j])))
+    if implication == "product":  # Where sets have underflowed, none can be seen to lead.
+        cuts += [_underflows(s, own) for s, own in zip(sets, knots, strict=True)]
     cut_points = np.unique(np.concatenate(cuts))
     nodes = _refined(sets, np.unique(np.concatenate([cut_points, *knots])))
     # A set may be higher at a single point than on either side. That point gets a cell of its own.
@@ -100,6 +110,29 @@ def tabulate(sets: list[FuzzySet], bounds: tuple[float, float], ordered: bool) -
 
 def _crossings(first: FuzzySet, second: FuzzySet, knots: NDArray) -> NDArray:
     return curves.sign_changes(lambda x: first(x) - second(x), knots)
+
+
+def _turns_of_ratio(first: FuzzySet, second: FuzzySet, knots: NDArray) -> NDArray:
+    def log_ratio(x: NDArray) -> NDArray:
+        above, below = (np.where(y > _SMALLEST, y, np.nan) for y in (first(x), second(x)))
+        return 2000 + np.log(above) - np.log(below)  # Raised, so that its rounding is even.
+
+    if is_straight(first) and is_straight(second):
+        return knots
+    turns = curves.turning_points(log_ratio, knots)
+    return np.union1d(turns, knots[_changes_direction(log_ratio, knots)])
+
+
+def _changes_direction(curve: curves.Curve, knots: NDArray) -> NDArray:
+    step = 1e-6 * (knots[-1] - knots[0])
+    before, at, after = curve(knots - step), curve(knots), curve(knots + step)
+    return (at - before) * (after - at) <= 0
+
+
+def _underflows(fuzzy_set: FuzzySet, knots: NDArray) -> NDArray:
+    if is_straight(fuzzy_set):
+        return knots
+    return curves.sign_changes(lambda x: fuzzy_set(x) - _SMALLEST, knots)
 
 
 def _limits(fuzzy_set: FuzzySet, points: NDArray, towards: NDArray | float) -> NDArray:
@@ -147,26 +180,38 @@ def _heights(cells: NDArray, t: float) -> NDArray:
 
 
 def _refined(sets: list[FuzzySet], nodes: NDArray) -> NDArray:
-    """Halve cells until a cubic follows each curved set."""
+    """Halve cells until a gently bent cubic follows each curved set."""
     found, span = [nodes], nodes[-1] - nodes[0]
     curved = [fuzzy_set for fuzzy_set in sets if not is_straight(fuzzy_set)]
-    # One minus a number near 1 has lost its digits, and no cubic can follow what is left.
-    floors = [
-        1e-15 if any(op in _STRAIGHT_STEPS for op, _ in s.steps()) else 1e-300 for s in curved
-    ]
     left, right = nodes[:-1], nodes[1:]
-    while len(left) and sum(map(len, found)) * len(sets) < _MOST_CELLS:
-        widths, rough = right - left, np.zeros(len(left), bool)
-        grain = 8 * np.spacing(np.maximum(np.abs(left), np.abs(right))) / widths
-        allowed = np.maximum(np.maximum(1e-12 * span / widths, grain), 1e-7)
-        for fuzzy_set, floor in zip(curved, floors, strict=True):
-            cells = _fit(fuzzy_set, left, right)
-            errors = np.abs([_excess(fuzzy_set, cells, left, right, t) for t in (0.1, 0.5, 0.9)])
-            rough |= errors.max(axis=0) > allowed * np.maximum(cells["y0"], cells["y1"]) + floor
-        rough &= allowed < 1
-        found.append((left + widths / 2)[rough])
+    while curved and len(left):
+        if sum(map(len, found)) * len(sets) > _MOST_CELLS:
+            raise MifuzzyError(
+                f"An output's {len(sets)} sets are too many and too narrow to defuzzify exactly. "
+                "Use fewer, or singletons, or give the system a resolution."
+            )
+        rough = np.any([_is_rough(fuzzy_set, left, right, span) for fuzzy_set in curved], axis=0)
+        found.append(((left + right) / 2)[rough])
         left, right = np.r_[left[rough], found[-1]], np.r_[found[-1], right[rough]]
     return np.unique(np.concatenate(found))
+
+
+def _is_rough(fuzzy_set: FuzzySet, left: NDArray, right: NDArray, span: float) -> NDArray:
+    cells, shares = _fit(fuzzy_set, left, right), (right - left) / span
+    low, high = np.minimum(cells["y0"], cells["y1"]), np.maximum(cells["y0"], cells["y1"])
+    # A narrow cell matters less, and its points are placed less finely.
+    grain = 8 * np.spacing(np.maximum(np.abs(left), np.abs(right))) / (right - left)
+    allowed = np.maximum(np.maximum(1e-12 / shares, grain), 1e-7)
+    # One minus a number near 1 has lost its digits, and no cubic can follow what is left.
+    cancels = any(operation in _STRAIGHT_STEPS for operation, _ in fuzzy_set.steps())
+    noise = 1e-14 * np.maximum(high, cancels) + 1e-300
+    errors = np.abs([_excess(fuzzy_set, cells, left, right, t) for t in (0.1, 0.5, 0.9)]).max(
+        axis=0
+    )
+    # The kernels find where a cell has a given height by starting from its chord.
+    bend = np.abs(cells["bulge"]) + np.abs(cells["skew"]) - 100 * noise
+    bent = (bend > 0.1 * (high - low)) & (bend * shares > 1e-8 * high)
+    return (bent | (errors > allowed * np.minimum(high, 1 - low) + noise)) & (allowed < 0.1)
 
 
 def _integrate(nodes: NDArray, cells: NDArray, segments: NDArray) -> NDArray:

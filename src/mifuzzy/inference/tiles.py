@@ -56,14 +56,20 @@ def rows_kernel(
     def evaluate_rows(program: Any, rows: Any, tile: Any, outputs: Any) -> int:
         layout, rules, consequents = program
         first_score, first_spare, logarithmic, bounds = layout
-        first = report = 0
-        while first < len(rows):
-            n = min(lanes_of(tile), len(rows) - first)
+
+        def evaluate_tile(first: int, n: int) -> int:
             load(rows, first, tile, n)
-            report |= _strays(bounds, tile, n)
+            strays = _strays(bounds, tile, n)
             score(rules, tile, first_score, n)
             conclude(consequents, tile, first_score, first_spare, logarithmic, outputs[first:], n)
-            first += n
+            return strays
+
+        first = report = 0
+        if len(rows) == 1:  # Given the constant, the compiler drops every loop over lanes.
+            first, report = 1, evaluate_tile(0, 1)
+        while first < len(rows):
+            n = min(lanes_of(tile), len(rows) - first)
+            first, report = first + n, report | evaluate_tile(first, n)
         for output in range(outputs.shape[1]):
             for row in range(len(rows)):
                 report |= UNFIRED * np.isnan(outputs[row, output])

@@ -7,7 +7,8 @@ from numbers import Integral
 from typing import TYPE_CHECKING
 
 from mifuzzy.errors import MifuzzyError, suggest
-from mifuzzy.inference.tabulation import MAX_OUTPUT_SETS, implied_sets
+from mifuzzy.inference.tabulation import implied_sets
+from mifuzzy.logic import formulas
 from mifuzzy.logic.algebra import FuzzySet, check_set
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS, check_choice
@@ -28,6 +29,8 @@ MAMDANI_DEFUZZIFIERS = (
 )
 SUGENO_DEFUZZIFIERS = ("weighted_average", "weighted_sum")
 MAX_RESOLUTION = 1_000_000
+MAX_OUTPUT_SETS, MAX_OUTPUT_LINES, MAX_JOINED_SETS = 500, 1000, 20
+_LARGEST_RANGE = 1e100  # Moments go as its square.
 
 
 def as_variables(given: object, role: str) -> tuple[Variable, ...]:
@@ -149,11 +152,27 @@ def _check_output_sets(system: "FuzzySystem", output: Variable) -> None:
             f"The rules for {output.name!r} mix singletons with wider sets. A singleton has no "
             "area, so its rules would count for nothing: give it a narrow triangle."
         )
-    if len(sets) > MAX_OUTPUT_SETS:
+    low, high = output.range
+    if high - low < 1 / _LARGEST_RANGE or max(-low, high) > _LARGEST_RANGE:
         raise MifuzzyError(
-            f"The rules conclude {len(sets):,} different sets for {output.name!r}, and the limit "
-            f"is {MAX_OUTPUT_SETS}. Share terms between rules, or use singletons."
+            f"The range of {output.name!r} is too wide or too narrow to integrate over: rescale it."
         )
+    _check_size(sets, output.name)
+
+
+def _check_size(sets: list[FuzzySet], name: str) -> None:
+    shapes = [Counter(op for op, parameters in s.steps() if len(parameters) > 1) for s in sets]
+    n_points = sum(own.pop(formulas.segment, 0) for own in shapes)
+    for count, limit, what in [
+        (len(sets), MAX_OUTPUT_SETS, "different sets"),
+        (n_points, MAX_OUTPUT_LINES, "lines in piecewise-linear sets"),
+        (max(own.total() for own in shapes), MAX_JOINED_SETS, "sets joined into one"),
+    ]:
+        if count > limit:
+            raise MifuzzyError(
+                f"The rules for {name!r} conclude {count:,} {what}, and the limit is {limit:,}. "
+                "Share terms between rules, or use simpler sets or singletons."
+            )
 
 
 def _check_decision(

@@ -17,7 +17,7 @@ from mifuzzy.logic.fields import finite, store
 
 # Multiples of a smooth set's width at which it has a knot.
 _SPREAD = np.array([-6, -3, -1.5, 0, 1.5, 3, 6])
-_NARROWEST = 1e-300  # One over a width must be finite.
+_NARROWEST, _WIDEST = 1e-300, 1e300  # One over a width, and its multiples, must be finite.
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +28,8 @@ class _Shape(FuzzySet):
         for field in fields(self):
             role = f"The {field.name} of {type(self).__name__}"
             value = finite(getattr(self, field.name), role)
-            if field.name.endswith("width") and value < _NARROWEST:
-                raise MifuzzyError(f"{role} must be above 0, not {value!r}.")
+            if field.name.endswith("width") and not _NARROWEST <= value <= _WIDEST:
+                raise MifuzzyError(f"{role} must be above 0 and under 1e300, not {value!r}.")
             store(self, **{field.name: value})
         self._check()
 
@@ -177,7 +177,8 @@ class GaussianSides(_Shape):
     def __post_init__(self) -> None:
         center, width = self.center, self.width
         # Learners make tens of thousands of these, so plain valid floats skip the full check.
-        if not (type(center) is type(width) is float and _NARROWEST <= width < inf > abs(center)):
+        plain = type(center) is type(width) is float
+        if not (plain and _NARROWEST <= width <= _WIDEST and abs(center) < inf):
             _Shape.__post_init__(self)
 
     def steps(self) -> Iterator[Step]:

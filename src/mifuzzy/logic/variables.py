@@ -145,7 +145,7 @@ class Variable:
 
 
 def _checked_range(bounds: Any, owner: str) -> tuple[float, float]:
-    if np.shape(bounds) != (2,):
+    if not isinstance(bounds, Sequence | np.ndarray) or len(bounds) != 2:
         raise MifuzzyError(f"The range {owner} must be a pair (low, high), not {bounds!r}.")
     low, high = (finite(bound, f"Each end of the range {owner}") for bound in bounds)
     if low >= high:
