@@ -162,7 +162,7 @@ def _reworded(message: str) -> str:
 def _variable(entry: str | _VariableTable) -> Variable:
     if isinstance(entry, str):
         return Variable(entry)
-    terms = {}
+    terms: Any = {}
     for term, text in entry.terms.items():
         try:
             terms[term] = parse_set(text)
@@ -172,7 +172,7 @@ def _variable(entry: str | _VariableTable) -> Variable:
 
 
 def _decision(table: _DecisionTable) -> Decision:
-    sources = tuple(None if source is False else source for source in table.sources)
+    sources: Any = tuple(None if source is False else source for source in table.sources)
     return Decision(**dict(msgspec.structs.asdict(table), sources=sources))
 
 
