@@ -94,6 +94,13 @@ def test_a_model_takes_its_inputs_and_ignores_the_rest(write):
         read_bags(write("1,2,3\n3,5,4\n"), features=["p", "q"])
 
 
+def test_remembered_positions_are_not_trusted_once_columns_have_moved(write):
+    unlabelled, inputs = write("7,5,6\n7,8,9\n"), ["column2", "column3"]
+    with pytest.raises(MifuzzyError, match="position of the bag ids"):
+        read_bags(unlabelled, bag="column1", features=inputs)
+    assert read_bags(unlabelled, bag=0, features=inputs)[0][0].tolist() == [[5, 6], [8, 9]]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -96,7 +96,7 @@ def choose_columns(table: Table, options: ReadOptions) -> Choice:
         check_distinct(choice.feature_names, table.source)
     else:
         choice.feature_names = list(options.features)
-        choice.features = _model_inputs(table, choice.feature_names, free)
+        choice.features = _model_inputs(table, choice.feature_names, free, options.bag)
         unused = set(free) - set(choice.features)
         choice.left_out |= {table.names[i]: "not an input of the model" for i in sorted(unused)}
     choice.kept = [i for i, column in enumerate(choice.features) if column in kept]
@@ -129,12 +129,19 @@ def _roles(table: Table, options: ReadOptions) -> dict[str, int]:
     return roles
 
 
-def _model_inputs(table: Table, inputs: list[str], free: list[int]) -> list[int]:
+def _model_inputs(
+    table: Table, inputs: list[str], free: list[int], bag: Column | None
+) -> list[int]:
     """Match by name, or in order where the table or the model has no names of its own."""
     made_up = [position_name(column) for column in range(len(table.names) + len(inputs))]
     nameless = not table.named or inputs == default_names(len(inputs)) or set(inputs) <= {*made_up}
     known = set(map(folded, table.names))
     if nameless and not all(folded(name) in known for name in inputs):
+        if bag in made_up:
+            raise MifuzzyError(
+                f"The columns of {table.source} are not where they were in the model's own data, "
+                "which had no header. Give the position of the bag ids with --bag."
+            )
         if len(free) == len(inputs):
             return free
         raise MifuzzyError(

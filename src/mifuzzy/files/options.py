@@ -1,6 +1,7 @@
 """What a caller can say about a file of data."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,6 +10,8 @@ from mifuzzy.bags.columns import Column, Columns, listed
 from mifuzzy.errors import MifuzzyError
 
 FilePath = str | os.PathLike[str]
+
+_NO_NAME = re.compile(r"-?[0-9]+|.*,.*")  # Probably a position, or a list.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,5 +56,7 @@ class ReadOptions:
     @property
     def header_names(self) -> list[str]:
         """Names by which the header can be told from a title."""
-        given = [self.bag, self.label, *listed(self.features)]
-        return [name for name in given if isinstance(name, str)]
+        given = [None if self.bag_optional else self.bag, self.instance, *listed(self.drop)]
+        given += [self.label, self.group] if self.labels is None else []
+        names = [name for name in given if isinstance(name, str) and not _NO_NAME.fullmatch(name)]
+        return [*names, *(self.features or ())]

@@ -49,7 +49,7 @@ def check_row_numbers(matrix: NDArray, names: Sequence[str], kept: Collection[in
     head = np.sort(matrix[:_FIRST_ROWS], axis=0)
     with np.errstate(invalid="ignore"):
         candidates = (head % 1 == 0).all(axis=0) & (head[1:] != head[:-1]).all(axis=0)
-    for column in np.flatnonzero(candidates):
+    for column in np.flatnonzero(candidates).tolist():
         if column in kept:
             continue
         values = matrix[:, column].astype(float)
@@ -128,4 +128,4 @@ def is_totals_row(matrix: NDArray, words: Sequence[object]) -> bool:
     telling = np.flatnonzero(
         (np.count_nonzero(above[:_FIRST_ROWS], axis=0) >= 5) & np.isfinite(last)
     )
-    return len(telling) >= 2 and all(map(sums_up, telling))
+    return len(telling) >= 2 and all(map(sums_up, telling.tolist()))

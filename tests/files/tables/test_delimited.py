@@ -86,6 +86,21 @@ def test_a_header_of_counted_names_is_not_data(read):
     assert len(read("0,1,2\n4,1,5\n5,0,7\n", 0, 1)[0]) == 3
 
 
+def test_a_header_of_numbers_is_found_by_name_or_asked_about(read):
+    spectra = "id,mine,400,410\na,1,2,3\nb,0,3,4\n"
+    assert read(spectra)[0].feature_names == ("400", "410")
+    assert read(spectra, 0, 1, header=True)[0].feature_names == ("400", "410")
+    with pytest.raises(MifuzzyError, match=r"Line 1 .*--header"):
+        read(spectra, 0, 1)
+
+
+def test_one_column_of_decimal_commas_is_not_two_columns(read):
+    content = "x\n1,5\n2,25\n"
+    assert read(content, None, None, features=["x"])[0].instances.tolist() == [[1.5], [2.25]]
+    with pytest.raises(MifuzzyError, match="one column with decimal commas"):
+        read(content, None, None)
+
+
 def test_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
     assert_same_as_clean(*read_bags("-", bag="id", label="mine"))

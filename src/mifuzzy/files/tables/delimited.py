@@ -14,6 +14,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from mifuzzy.bags.columns import folded
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.files.decoding import decode
 from mifuzzy.files.options import ReadOptions
@@ -53,7 +54,7 @@ def open_delimited(content: Path | bytes, source: str, options: ReadOptions) -> 
             content = _as_utf8(file.read(), source, options.encoding)
         head = _first_lines(content) or []
     lines = [line.decode("utf-8-sig") for line in head]
-    separator = options.separator or _find_separator(lines, source)
+    separator = options.separator or _find_separator(lines, source, options)
     records = list(_records(lines, separator, source, whole=False))
     if lines and _declared_separator(lines[0]):
         del records[0]
@@ -106,12 +107,14 @@ def _declared_separator(line: str) -> str | None:
     return declared[1] if declared else None
 
 
-def _find_separator(lines: list[str], source: str) -> str:
+def _find_separator(lines: list[str], source: str, options: ReadOptions) -> str:
     """Return the separator that cuts the most numbers out of the last few lines."""
     if lines and (declared := _declared_separator(lines[0])):
         return declared
     sample = [line for line in lines if line.strip(_SEPARATORS + " \r\n")][-12:]
     usual = [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in sample) > len(sample)]
+    if usual == [","] and _is_one_column(lines, source, options):
+        return ";"
     if len(usual) == 1:
         return usual[0]
 
@@ -123,6 +126,19 @@ def _find_separator(lines: list[str], source: str) -> str:
 
     present = [mark for mark in _SEPARATORS if any(mark in line for line in sample)]
     return max(usual or [*present, ",", " "], key=merit)
+
+
+def _is_one_column(lines: list[str], source: str, options: ReadOptions) -> bool:
+    """Tell one named column of decimal commas from two columns of whole numbers under a title."""
+    name, *below = (line.strip() for line in lines if line.strip())
+    if "," in name or not all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in below):
+        return False
+    if options.decimal == "," or folded(name) in map(folded, options.header_names):
+        return True
+    raise MifuzzyError(
+        f"{source} could hold one column with decimal commas, or two columns under a title. Say "
+        "which: --decimal , or --separator , (decimal= or separator=)."
+    )
 
 
 def _all_records(content: Path | bytes, separator: str, source: str, skip: int) -> Iterator[Record]:

@@ -50,6 +50,11 @@ def find_layout(head: Sequence[Record], source: str, options: ReadOptions) -> La
     found = None if options.header is False else _header_by_names(rows, options.header_names)
     start, is_header = _start_by_shape(rows, options.header) if found is None else (found, True)
     rows, line = rows[start:], records[start][0]
+    if is_header is None:
+        raise MifuzzyError(
+            f"Line {line} of {source} has both words and numbers where the rows below it have "
+            "numbers. Say whether it is the header: --header or --no-header (header=)."
+        )
     width = len(rows[0]) if is_header else Counter(map(len, rows)).most_common(1)[0][0]
     width = min(width, max(map(_used_width, rows)))
     spacers = [i for i in range(width) if not any(row[i] for row in rows if i < len(row))]
@@ -67,13 +72,17 @@ def _filled(row: list[str]) -> int:
     return len(row) - row.count("")
 
 
+def _usual_filled(rows: Rows) -> int:
+    return median_high(map(_filled, rows[len(rows) // 2 :]))
+
+
 def _header_by_names(rows: Rows, names: Sequence[str]) -> int | None:
     """Return the fullest row that holds every name, looking no further than the first numbers."""
     wanted = {folded(name) for name in names}
-    if not wanted or any(name.lstrip("-").isdigit() for name in wanted):
+    if not wanted:
         return None
     found: list[int] = []
-    usual = median_high(map(_filled, rows))
+    usual = _usual_filled(rows)
     for index, row in enumerate(rows):
         if wanted <= set(map(folded, row)):
             found.append(index)
@@ -82,9 +91,9 @@ def _header_by_names(rows: Rows, names: Sequence[str]) -> int | None:
     return max(found, key=lambda index: _filled(rows[index]), default=None)
 
 
-def _start_by_shape(rows: Rows, has_header: bool | None) -> tuple[int, bool]:
-    """Return the table's first row, and whether it is a header."""
-    usual = median_high(map(_filled, rows))
+def _start_by_shape(rows: Rows, has_header: bool | None) -> tuple[int, bool | None]:
+    """Return the table's first row, and whether it is a header: None if it could be either."""
+    usual = _usual_filled(rows)
     full = [index for index, row in enumerate(rows) if _filled(row) > 0.6 * usual]
     sample = [rows[index] for index in full[len(full) // 2 :][-9:]]
     votes = Counter(i for row in sample for i, cell in enumerate(row) if looks_like_number(cell))
@@ -105,8 +114,8 @@ def _start_by_shape(rows: Rows, has_header: bool | None) -> tuple[int, bool]:
             return first, True
         if above:
             return max(reversed(above), key=lambda index: _filled(rows[index])), True
-        if has_header:
-            return first, True
+        if has_header or has_words(rows[first]):
+            return first, has_header
     # A sparse first row of data must not pass for a title.
     return next(i for i, row in enumerate(rows) if i in full or has_numbers(row)), False
 

@@ -27,6 +27,7 @@ def open_matlab(data: bytes, source: str, options: ReadOptions) -> FrameTable:
     matrices = [
         n for n, v in variables.items() if v.dtype.kind in "biuf" and v.ndim == 2 and v.size
     ]
+    ids: NDArray | None
     if len(cells) == 1:
         matrix, ids, labels = _from_cells(variables.pop(cells[0]), source)
     elif matrices and not cells:

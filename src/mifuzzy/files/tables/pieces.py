@@ -14,14 +14,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from mifuzzy.bags.matrices import stack_columns
 from mifuzzy.files.tables.table import Cells
 
-_PIECE_BYTES = 2**23
+_PIECE_BYTES = 2**22
 _PIECE_BYTES_A_COLUMN = 2**14  # polars pays a fixed price for each column of each piece.
 _AHEAD = 2  # Pieces in work at once, which hides the reading and copying behind the parsing.
 _NO_VALUE = ["NA", "N/A", "n/a", "?", "NULL", "null", "None"]
 
-Piece = tuple[NDArray, list[pl.Series]]
+Piece = tuple[list[NDArray], list[pl.Series]]
 
 
 def open_bytes(content: Path | bytes) -> BinaryIO:
@@ -53,18 +54,15 @@ class CleanText:
         for (_, stop), piece in zip(ranges, pieces, strict=True):
             if piece is None:
                 return None
-            block, filled = piece[0], n_rows + len(piece[0])
-            if len(ranges) == 1:
-                matrix = block
-            else:
-                if filled > len(matrix):
-                    share = (stop - self.start) / (ranges[-1][1] - self.start)
-                    matrix = _grown(matrix, int(1.05 * filled / share) + 1)
-                matrix[n_rows:filled] = block
+            filled = n_rows + len(piece[0][0])
+            if filled > len(matrix):
+                share = (stop - self.start) / (ranges[-1][1] - self.start)
+                matrix = _grown(matrix, int(1.05 * filled / share) + 1)
+            if _has_blank_row(stack_columns(piece[0], out=matrix[n_rows:filled])):
+                return None
             n_rows = filled
             typed.append(piece[1])
-        if n_rows < len(matrix):
-            matrix.resize((n_rows, len(numbers)), refcheck=False)
+        matrix.resize((n_rows, len(numbers)), refcheck=False)
         columns = [pl.concat(parts) for parts in zip(*typed, strict=True)]
         return Cells(matrix, dict(zip(values, columns, strict=True)), self._place)
 
@@ -100,8 +98,7 @@ class CleanText:
         typed = [columns[i].str.strip_chars() for i in values]
         if b'"' in data and any(series.str.contains('"', literal=True).any() for series in typed):
             return None  # polars keeps a quotation mark that follows a space.
-        block = pl.DataFrame([columns[i] for i in numbers]).to_numpy(order="c", writable=True)
-        return None if _has_blank_row(block) else (block, typed)
+        return [columns[i].to_numpy() for i in numbers], typed
 
     def _frame(self, data: bytes, numbers: Sequence[int]) -> pl.DataFrame | None:
         schema: dict[str, type[pl.DataType]] = {str(i): pl.String for i in range(self.width)}

@@ -64,7 +64,7 @@ class Table:
                     f"{found}, where the mark could separate decimals or thousands. Say which the "
                     'decimal mark is: --decimal . or --decimal , (decimal="." or ",").'
                 )
-            is_numeric = np.isfinite(parsed.values[column :: len(columns)]).any()
+            is_numeric = bool(np.isfinite(parsed.values[column :: len(columns)]).any())
             raise MifuzzyError(f"{found}, which is not a number. {_remedy(name, is_numeric, row)}")
         return parsed
 
