@@ -14,7 +14,7 @@ from mifuzzy.inference.mamdani import (
     raise_levels,
 )
 from mifuzzy.inference.pieces import Scene, aggregate_at, integrals, piece_end, scene_of
-from mifuzzy.inference.tiles import Consequents
+from mifuzzy.inference.tiles import Consequents, Layout
 
 _TIE = 1e-12  # Heights or areas this close, relatively, are equal.
 
@@ -27,38 +27,22 @@ def piecewise(mamdani: Mamdani) -> Consequents:
 
 
 @part
-def conclude_by_area(
-    mamdani: Mamdani,
-    tile: Any,
-    first_score: int,
-    spare: int,
-    logarithmic: bool,
-    outputs: Any,
-    n: int,
-) -> None:
+def conclude_by_area(mamdani: Mamdani, tile: Any, layout: Layout, outputs: Any, n: int) -> None:
     """Write each output's centroid, weighted centroid or bisector."""
     for column in range(len(mamdani.outputs)):
-        output = mamdani.outputs[column]
-        raise_levels(mamdani.conclusions, output, tile, first_score, spare, logarithmic, n)
+        output, spare = mamdani.outputs[column], layout.first_spare
+        raise_levels(mamdani.conclusions, output, tile, layout, spare, n)
         for lane in range(n):
             fired, notes = _fired(mamdani, output, tile, spare, lane)
             outputs[lane, column] = _of_area(mamdani, output, fired, notes, tile[spare, lane])
 
 
 @part
-def conclude_by_height(
-    mamdani: Mamdani,
-    tile: Any,
-    first_score: int,
-    spare: int,
-    logarithmic: bool,
-    outputs: Any,
-    n: int,
-) -> None:
+def conclude_by_height(mamdani: Mamdani, tile: Any, layout: Layout, outputs: Any, n: int) -> None:
     """Write each output's smallest, mean or largest of maximum."""
     for column in range(len(mamdani.outputs)):
-        output = mamdani.outputs[column]
-        raise_levels(mamdani.conclusions, output, tile, first_score, spare, logarithmic, n)
+        output, spare = mamdani.outputs[column], layout.first_spare
+        raise_levels(mamdani.conclusions, output, tile, layout, spare, n)
         for lane in range(n):
             fired, notes = _fired(mamdani, output, tile, spare, lane)
             outputs[lane, column] = _of_maximum(mamdani, output, fired, notes)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mifuzzy.inference.compiled import MIN, T_CONORM_CODES, T_NORM_CODES, decay, inlined_part, part
 from mifuzzy.inference.tabulation import Table, implied_sets, is_straight, tabulate
-from mifuzzy.inference.tiles import Consequents
+from mifuzzy.inference.tiles import Consequents, Layout
 from mifuzzy.inference.validation import MAMDANI_DEFUZZIFIERS
 from mifuzzy.logic.variables import Variable
 
@@ -93,13 +93,7 @@ def _end_to_end(tables: list[Table]) -> Table:
 
 @inlined_part
 def raise_levels(
-    conclusions: Any,
-    output: Any,
-    tile: Any,
-    first_score: int,
-    spare: int,
-    logarithmic: bool,
-    n: int,
+    conclusions: Any, output: Any, tile: Any, layout: Layout, spare: int, n: int
 ) -> None:
     """Write the largest strength of all into the row `spare`, and each slot's level below it."""
     for row in range(spare, spare + 1 + output.n_slots):
@@ -107,9 +101,12 @@ def raise_levels(
             tile[row, lane] = 0.0
     for index in range(output.first_conclusion, output.stop_conclusion):
         conclusion = conclusions[index]
-        scores, levels = tile[first_score + conclusion.rule], tile[spare + 1 + conclusion.slot]
+        scores, levels = (
+            tile[layout.first_score + conclusion.rule],
+            tile[spare + 1 + conclusion.slot],
+        )
         weight = conclusion.weight
-        if logarithmic:
+        if layout.logarithmic:
             for lane in range(n):
                 levels[lane] = max(levels[lane], weight * decay(scores[lane]))
         else:
@@ -179,25 +176,18 @@ def integrals_to(
 
 
 @inlined_part
-def conclude_layered(
-    mamdani: Mamdani,
-    tile: Any,
-    first_score: int,
-    spare: int,
-    logarithmic: bool,
-    outputs: Any,
-    n: int,
-) -> None:
+def conclude_layered(mamdani: Mamdani, tile: Any, layout: Layout, outputs: Any, n: int) -> None:
     """Write each output's centroid under min and max.
 
     In a segment the sets lie one under another, so each adds just the layer between its own
     level and the highest level of the sets over it.
     """
     table, weighted = mamdani.table, mamdani.defuzzifier == WEIGHTED_CENTROID
+    spare = layout.first_spare
     areas, moments, covered = tile[spare], tile[spare + 1], tile[spare + 2]
     for column in range(len(mamdani.outputs)):
         output = mamdani.outputs[column]
-        raise_levels(mamdani.conclusions, output, tile, first_score, spare + 3, logarithmic, n)
+        raise_levels(mamdani.conclusions, output, tile, layout, spare + 3, n)
         for lane in range(n):
             areas[lane] = moments[lane] = 0.0
         for index in range(output.first_segment, output.stop_segment):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.inference.compiled import decay, inlined_part
-from mifuzzy.inference.tiles import Consequents
+from mifuzzy.inference.tiles import Consequents, Layout
 from mifuzzy.logic.hedges import power_of
 from mifuzzy.logic.rules import Conclusion, Linear
 
@@ -67,16 +67,9 @@ def lower_sugeno(system: "FuzzySystem") -> Consequents:
 
 
 @inlined_part
-def conclude_sugeno(
-    sugeno: Sugeno,
-    tile: Any,
-    first_score: int,
-    spare: int,
-    logarithmic: bool,
-    outputs: Any,
-    n: int,
-) -> None:
+def conclude_sugeno(sugeno: Sugeno, tile: Any, layout: Layout, outputs: Any, n: int) -> None:
     """Write each output. Logarithmic scores are averaged relative to the largest."""
+    first_score, spare, logarithmic, _ = layout
     peaks, weights, values = tile[spare], tile[spare + 1], tile[spare + 2]
     totals, sums = tile[spare + 3], tile[spare + 4]
     relative = logarithmic and sugeno.averaged

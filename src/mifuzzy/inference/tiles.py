@@ -23,8 +23,8 @@ OUT_OF_BOUNDS, UNFIRED = 1, 2
 class Consequents(NamedTuple):
     """Consequents lowered for a kernel.
 
-    ``part(lowered, tile, first_score, first_spare, logarithmic, outputs, n)`` reads the rules'
-    scores from the tile, may use `n_spare` rows of it, and writes NaN where no rule fired.
+    ``part(lowered, tile, layout, outputs, n)`` reads the rules' scores from the tile, may use
+    `n_spare` rows of it, and writes NaN where no rule fired.
     """
 
     part: Callable[..., None]
@@ -55,13 +55,12 @@ def rows_kernel(
 
     def evaluate_rows(program: Any, rows: Any, tile: Any, outputs: Any) -> int:
         layout, rules, consequents = program
-        first_score, first_spare, logarithmic, bounds = layout
 
         def evaluate_tile(first: int, n: int) -> int:
             load(rows, first, tile, n)
-            strays = _strays(bounds, tile, n)
-            score(rules, tile, first_score, n)
-            conclude(consequents, tile, first_score, first_spare, logarithmic, outputs[first:], n)
+            strays = _strays(layout.bounds, tile, n)
+            score(rules, tile, layout.first_score, n)
+            conclude(consequents, tile, layout, outputs[first:], n)
             return strays
 
         first = report = 0
