@@ -7,7 +7,11 @@ if TYPE_CHECKING:
     from mifuzzy.bags import Bags as Bags
     from mifuzzy.estimators.cmeans import FuzzyCMeans as FuzzyCMeans
     from mifuzzy.estimators.cmeans import PossibilisticCMeans as PossibilisticCMeans
+    from mifuzzy.estimators.fcmi import FCMI as FCMI
+    from mifuzzy.estimators.mi_mamdani import MIMamdaniClassifier as MIMamdaniClassifier
     from mifuzzy.estimators.neighbors import FuzzyKNeighborsClassifier as FuzzyKNeighborsClassifier
+    from mifuzzy.estimators.neuro_fuzzy import NeuroFuzzyClassifier as NeuroFuzzyClassifier
+    from mifuzzy.estimators.neuro_fuzzy import NeuroFuzzyRegressor as NeuroFuzzyRegressor
     from mifuzzy.estimators.per_instance import PerInstance as PerInstance
     from mifuzzy.estimators.relational import RelationalCMeans as RelationalCMeans
     from mifuzzy.estimators.rule_classifier import FuzzyRuleClassifier as FuzzyRuleClassifier
@@ -76,6 +80,9 @@ _EXPORTS = {
     "bags": ["Bags"],
     "errors": ["MifuzzyError", "MifuzzyWarning"],
     "estimators.cmeans": ["FuzzyCMeans", "PossibilisticCMeans"],
+    "estimators.fcmi": ["FCMI"],
+    "estimators.mi_mamdani": ["MIMamdaniClassifier"],
+    "estimators.neuro_fuzzy": ["NeuroFuzzyClassifier", "NeuroFuzzyRegressor"],
     "estimators.neighbors": ["FuzzyKNeighborsClassifier"],
     "estimators.per_instance": ["PerInstance"],
     "estimators.relational": ["RelationalCMeans"],

@@ -121,6 +121,8 @@ def open_shards(
     """
     ends = bags.offsets[1:] * bags.n_features if bag_values is None else np.cumsum(bag_values)
     n_shards = int(-(-ends[-1] // SHARD_VALUES))
+    if n_shards > 2:
+        n_shards += -n_shards % 4  # So that two or four threads finish together.
     inner = np.searchsorted(ends, np.arange(1, n_shards) * (ends[-1] / n_shards)) + 1
     cuts = np.unique([0, *inner, len(bags)]).tolist()
     pieces = [

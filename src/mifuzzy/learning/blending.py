@@ -1,0 +1,84 @@
+"""The smallest blend of rule bases that does as well on held-out bags as all of them together."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from mifuzzy.learning import families, progress
+from mifuzzy.learning.jury import STRICT, Jury, Verdict
+from mifuzzy.learning.models import Models
+from mifuzzy.learning.workspace import Workspace
+
+# How firmly the blend's factors are held to their priors: a hundred bags cannot fit six freely.
+_PULL = 6.0
+
+
+class _Family(NamedTuple):
+    stage: str
+    learn: Callable[[Workspace], Models]
+    prior: float
+    effort: float
+    needs_bags: bool = False
+
+
+_FAMILIES = (
+    _Family("learning broad rules", families.broad_rules, 0.6, 3),
+    _Family("learning short rules", families.short_rules, 0.1, 3),
+    _Family("learning single conditions", families.single_conditions, 0.4, 0.5),
+    _Family("searching for narrow concepts", families.grown_rules, 0.0, 2),
+    _Family("learning what is ordinary", families.ordinary_rule, 0.0, 0.5, needs_bags=True),
+    _Family("counting instances", families.counting_rules, 0.0, 2, needs_bags=True),
+)
+
+
+class Blend(NamedTuple):
+    """Rule bases, whose scores are added after `verdict.factors` multiply them."""
+
+    parts: list[Models]
+    verdict: Verdict
+
+    @classmethod
+    def of(cls, jury: Jury, models: Models) -> "Blend":
+        return cls([models], jury.judge([models.scores]))
+
+    @property
+    def size(self) -> int:
+        return sum(part.size for part in self.parts)
+
+
+def learn_blend(workspace: Workspace) -> Blend:
+    """Learn every family of rules, then leave out those that held-out bags do not miss."""
+    chosen = [family for family in _FAMILIES if workspace.largest_bag > 1 or not family.needs_bags]
+    if workspace.n_models == 1:  # With nothing held out, only the priors can choose.
+        chosen = [family for family in chosen if family.prior]
+    marks = np.cumsum([0, *(family.effort for family in chosen)])
+    parts = []
+    for family, start, stop in zip(chosen, marks / marks[-1], marks[1:] / marks[-1], strict=False):
+        with progress.stage(start, stop, family.stage):
+            parts.append(family.learn(workspace))
+    return _smallest_blend(Jury(workspace), parts, np.array([family.prior for family in chosen]))
+
+
+def _smallest_blend(jury: Jury, parts: list[Models], priors: np.ndarray) -> Blend:
+    def blend_of(members: list[int]) -> Blend:
+        if len(members) == 1:
+            return Blend.of(jury, parts[members[0]])
+        verdict = jury.judge([parts[member].scores for member in members], priors[members], _PULL)
+        used = np.flatnonzero(verdict.factors)
+        return Blend(
+            [parts[members[i]] for i in used], Verdict(verdict.factors[used], verdict.losses)
+        )
+
+    best = whole = blend_of(list(range(len(parts))))
+    by_size = sorted(range(len(parts)), key=lambda member: parts[member].size)
+    for member in by_size:
+        alone = blend_of([member])
+        if alone.size <= whole.size and jury.does_as_well(alone.verdict, whole.verdict, STRICT):
+            return alone
+    for member in reversed(by_size):
+        others = [other for other in by_size if other != member and parts[other] in best.parts]
+        if 0 < len(others) < len(best.parts):
+            fewer = blend_of(others)
+            best = fewer if jury.does_as_well(fewer.verdict, whole.verdict, STRICT) else best
+    return best

@@ -1,0 +1,96 @@
+"""Judging recipes on held-out bags: calibration, blending, and the smallest that does as well."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.learning.losses import fit_bias, weighted_mean
+from mifuzzy.learning.models import Models
+from mifuzzy.learning.workspace import Workspace
+
+# Standard errors by which a smaller rule base must be shown to do as well as a larger one.
+STRICT, LENIENT = 2.0, -1.0
+
+# Even scores that fail on held-out bags keep a trace of their ranking.
+_LEAST_FACTOR = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """The factor that calibrates each recipe's scores, and the held-out bags' losses under them."""
+
+    factors: NDArray[np.float64]
+    losses: NDArray[np.float64]
+
+    @property
+    def loss(self) -> float:
+        return float(self.losses.mean())
+
+
+class Jury:
+    """The bags that were held out. Where none could be, the training bags stand in.
+
+    Scores of bags that were trained on can show a recipe to be too sure, but never too modest.
+    Pass `seen=True` if the recipe's starting point may have been fitted to the held-out bags.
+    """
+
+    def __init__(self, workspace: Workspace, *, seen: bool = False) -> None:
+        unseen = workspace.weights[:-1] == 0
+        self._models, self._bags = np.nonzero(unseen if len(unseen) else workspace.weights)
+        self._loss, self._training_weights = workspace.loss, workspace.weights
+        self._weights = workspace.weights[-1, self._bags].astype(np.float64)
+        targets = workspace.targets[:, self._bags].astype(np.float64)
+        mean = weighted_mean(targets, self._weights[None])[0]
+        # As in Platt scaling: one doubtful bag keeps a perfect ranking from meaning certainty.
+        self._targets = targets + (mean - targets) / (len(self._bags) + 1)
+        self._neutral = self._loss.neutral(mean)
+        self._largest_factor = 4.0 if len(unseen) and not seen else 1.0
+
+    def judge(
+        self, scores: Sequence[NDArray], prior: NDArray | float = 1.0, pull: float = 1.0
+    ) -> Verdict:
+        """Fit a factor of 0 or more to each recipe's held-out scores, pulled towards a `prior`."""
+        inputs = np.array([self._held_out(each) for each in scores])
+        rows, weights = inputs.reshape(len(inputs), -1), self._weights
+        factors, bias = np.zeros(len(inputs)), self._neutral
+        blended = np.zeros_like(inputs[0])
+        for _ in range(20):  # Newton's method, on the factors that are not held at 0.
+            expected = self._loss.expected(blended + bias)
+            errors = (expected - self._targets) * weights
+            gradient = rows @ errors.ravel() + pull * (factors - prior)
+            bent = (self._loss.curvature(expected, inputs) * weights).reshape(rows.shape)
+            free = (factors > 0) | (gradient < 0)
+            hessian = np.outer(free, free) * (bent @ rows.T) + pull * np.eye(len(rows))
+            step = np.linalg.solve(hessian, gradient * free)
+            before, factors = factors, np.clip(factors - step, 0, self._largest_factor)
+            blended = (factors @ rows).reshape(blended.shape)
+            bias = fit_bias(blended, self._targets, weights, self._loss, bias, steps=1)
+            if np.abs(factors - before).max() < 0.01:
+                break
+        if factors.sum() < _LEAST_FACTOR:
+            factors[0] = _LEAST_FACTOR
+        return Verdict(factors, self._loss.values(blended + bias, self._targets) * weights)
+
+    def does_as_well(self, small: Verdict, large: Verdict, doubt: float) -> bool:
+        """Say whether the rise in loss, plus `doubt` standard errors, is too small to matter."""
+        rises = small.losses - large.losses
+        bound = rises.mean() + doubt * rises.std() / np.sqrt(len(rises))
+        return bool(bound <= self._loss.negligible + 0.02 * large.loss)
+
+    def smallest(self, options: Sequence[Models], doubt: float) -> Models:
+        """Return the smallest option that does as well as the best."""
+        if len(options) == 1:
+            return options[0]
+        verdicts = [self.judge([option.scores]) for option in options]
+        best = min(verdicts, key=lambda verdict: verdict.loss)
+        good = (
+            o for o, v in zip(options, verdicts, strict=True) if self.does_as_well(v, best, doubt)
+        )
+        return min(good, key=lambda option: option.size)
+
+    def _held_out(self, scores: NDArray) -> NDArray[np.float64]:
+        """Return each bag's score, less the mean, from the model that did not train on it."""
+        centered = scores - weighted_mean(scores, self._training_weights)
+        return centered[self._models, :, self._bags].T.astype(np.float64)

@@ -1,0 +1,254 @@
+"""The compiled loops of training: distances to rules, pooling by bag, and their gradients.
+
+A rule's distance is minus the log of its truth. Every loop runs along instances, so that it
+vectorises whichever features a rule uses. Instances come in layers (see `blocks.py`), so that
+pooling runs along bags and vectorises too. Indices are unsigned, as a check for negative ones
+would stop both.
+
+`columns` is (features, instances). `features`, `sides`, `centers` and `scales` are
+(rules, conditions). `distances` and `pulls` are (rules, instances), and `pooled` is (rules, bags).
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.compiling import inlined, reordering_kernel
+
+ZERO = np.float32(0)
+ONE = np.float32(1)
+FAR = np.float32(1e30)
+index = np.uint64
+
+# Numbers of `columns` that every rule reads before moving on, so that they stay in the cache.
+TILE_VALUES = 2**17
+
+
+@inlined
+def _deviation(value: float, center: float, side: int) -> float:
+    """How far a value misses a condition: side 0 is near, 1 is above and -1 is below."""
+    return min(max(value - center, ZERO if side < 0 else -FAR), ZERO if side > 0 else FAR)
+
+
+@inlined
+def _tile_length(n_conditions: int) -> int:
+    return min(max(TILE_VALUES // n_conditions, 256), 2048) // 64 * 64
+
+
+@reordering_kernel
+def sum_distances(
+    columns: NDArray,
+    features: NDArray,
+    sides: NDArray,
+    centers: NDArray,
+    scales: NDArray,
+    distances: NDArray,
+) -> None:
+    """Fill `distances` with the sum of scale * deviation^2: conditions joined by product."""
+    n_rules, n_conditions = features.shape
+    tile = _tile_length(n_conditions)
+    for start in range(0, columns.shape[1], tile):
+        instances = range(index(start), index(min(start + tile, columns.shape[1])))
+        for rule in range(n_rules):
+            for i in instances:
+                distances[rule, i] = ZERO
+            # Two conditions a pass halve the traffic on the running sum.
+            for a in range(0, n_conditions, 2):
+                b = min(a + 1, n_conditions - 1)
+                scale_a, scale_b = scales[rule, a], scales[rule, b] if b > a else ZERO
+                if scale_a == 0 and scale_b == 0:
+                    continue
+                feature_a, center_a, side_a = features[rule, a], centers[rule, a], sides[rule, a]
+                feature_b, center_b, side_b = features[rule, b], centers[rule, b], sides[rule, b]
+                for i in instances:
+                    u = _deviation(columns[feature_a, i], center_a, side_a)
+                    v = _deviation(columns[feature_b, i], center_b, side_b)
+                    distances[rule, i] += scale_a * u * u + scale_b * v * v
+
+
+@reordering_kernel
+def sum_deviations(
+    columns: NDArray,
+    features: NDArray,
+    sides: NDArray,
+    centers: NDArray,
+    scales: NDArray,
+    pulls: NDArray,
+    moments: NDArray,
+) -> None:
+    """Add the sums of pull * deviation and pull * deviation^2 to `moments` (2, rules, conditions).
+
+    A pull is the loss's derivative by a distance.
+    """
+    n_rules, n_conditions = features.shape
+    tile = _tile_length(n_conditions)
+    for start in range(0, columns.shape[1], tile):
+        instances = range(index(start), index(min(start + tile, columns.shape[1])))
+        for rule in range(n_rules):
+            for slot in range(n_conditions):
+                if scales[rule, slot] == 0:
+                    continue
+                feature, center, side = features[rule, slot], centers[rule, slot], sides[rule, slot]
+                first = second = ZERO
+                for i in instances:
+                    deviation = _deviation(columns[feature, i], center, side)
+                    pulled = pulls[rule, i] * deviation
+                    first += pulled
+                    second += pulled * deviation
+                moments[0, rule, slot] += first
+                moments[1, rule, slot] += second
+
+
+@reordering_kernel
+def largest_distances(
+    columns: NDArray,
+    features: NDArray,
+    sides: NDArray,
+    centers: NDArray,
+    scales: NDArray,
+    distances: NDArray,
+) -> None:
+    """Fill `distances` with the largest scale * deviation^2: conditions joined by min."""
+    for rule in range(features.shape[0]):
+        for i in range(index(columns.shape[1])):
+            distances[rule, i] = ZERO
+        for slot in range(features.shape[1]):
+            feature, center, side = features[rule, slot], centers[rule, slot], sides[rule, slot]
+            scale = scales[rule, slot]
+            for i in range(index(columns.shape[1])):
+                deviation = _deviation(columns[feature, i], center, side)
+                distances[rule, i] = max(distances[rule, i], scale * deviation * deviation)
+
+
+@reordering_kernel
+def largest_deviations(
+    columns: NDArray,
+    features: NDArray,
+    sides: NDArray,
+    centers: NDArray,
+    scales: NDArray,
+    pulls: NDArray,
+    distances: NDArray,
+    moments: NDArray,
+) -> None:
+    """Like `sum_deviations`, but an instance pulls only on the condition that set its distance."""
+    for rule in range(features.shape[0]):
+        for slot in range(features.shape[1]):
+            feature, center, side = features[rule, slot], centers[rule, slot], sides[rule, slot]
+            scale = scales[rule, slot] * np.float32(1.00001)  # Beyond the rounding of the product.
+            first = second = ZERO
+            for i in range(index(columns.shape[1])):
+                deviation = _deviation(columns[feature, i], center, side)
+                decides = np.float32(scale * deviation * deviation >= distances[rule, i])
+                pulled = decides * pulls[rule, i] * deviation
+                first += pulled
+                second += pulled * deviation
+            moments[0, rule, slot] += first
+            moments[1, rule, slot] += second
+
+
+@reordering_kernel
+def pool_ranked(
+    distances: NDArray, layers: NDArray, ranks: NDArray, ranking: NDArray, pooled: NDArray
+) -> None:
+    """Fill `pooled` with each bag's distance of the rule's rank: 1 is the least, -1 the greatest.
+
+    `ranking` (highest rank + 1, bags) is room for each bag's least distances so far.
+    """
+    for rule in range(distances.shape[0]):
+        last = abs(ranks[rule]) - 1
+        sign = ONE if ranks[rule] > 0 else -ONE
+        for place in range(last + 1):
+            for bag in range(layers[1]):
+                ranking[place, bag] = FAR
+        for layer in range(len(layers) - 1):
+            start = layers[layer]
+            bags = range(layers[layer + 1] - start)
+            for place in range(last, 0, -1):
+                for bag in bags:
+                    displaced = max(ranking[place - 1, bag], sign * distances[rule, start + bag])
+                    ranking[place, bag] = min(ranking[place, bag], displaced)
+            for bag in bags:
+                ranking[0, bag] = min(ranking[0, bag], sign * distances[rule, start + bag])
+        for bag in range(layers[1]):
+            pooled[rule, bag] = sign * ranking[last, bag]
+
+
+@reordering_kernel
+def share_out(
+    distances: NDArray, layers: NDArray, pooled: NDArray, sharpness: NDArray, shares: NDArray
+) -> None:
+    """Fill `shares` with exp(-sharpness * |distance - its bag's|), to five digits."""
+    for rule in range(distances.shape[0]):
+        rate = sharpness[rule]
+        for layer in range(len(layers) - 1):
+            start = layers[layer]
+            for bag in range(layers[layer + 1] - start):
+                gap = rate * abs(distances[rule, start + bag] - pooled[rule, bag])
+                # A series and six squarings, because the library's exp does not vectorise.
+                x = min(gap, np.float32(20)) * np.float32(-1 / 64)
+                y = np.float32(1 / 6) + x * (np.float32(1 / 24) + x * np.float32(1 / 120))
+                y = ONE + x * (ONE + x * (np.float32(1 / 2) + x * y))
+                y = (y * y) * (y * y)
+                y = (y * y) * (y * y)
+                y = (y * y) * (y * y)
+                shares[rule, start + bag] = y * np.float32(gap < np.float32(20))
+
+
+@reordering_kernel
+def total_by_bag(values: NDArray, layers: NDArray, totals: NDArray) -> None:
+    """Add `values` (rules, instances) to their bags' `totals` (rules, bags)."""
+    for rule in range(values.shape[0]):
+        for layer in range(len(layers) - 1):
+            start = layers[layer]
+            for bag in range(layers[layer + 1] - start):
+                totals[rule, bag] += values[rule, start + bag]
+
+
+@reordering_kernel
+def scale_by_bag(values: NDArray, layers: NDArray, factors: NDArray) -> None:
+    """Multiply `values` (rules, instances) by their bags' `factors` (rules, bags)."""
+    for rule in range(values.shape[0]):
+        for layer in range(len(layers) - 1):
+            start = layers[layer]
+            for bag in range(layers[layer + 1] - start):
+                values[rule, start + bag] *= factors[rule, bag]
+
+
+@reordering_kernel
+def scan_extensions(
+    parents: NDArray,
+    words: NDArray,
+    layers: NDArray,
+    factors: NDArray,
+    n_squared: int,
+    counting: bool,
+    pooled: NDArray,
+    sums: NDArray,
+) -> None:
+    """Sum the strength of "parent and word" over bags, for every parent and word.
+
+    `parents` (parents, instances) and `words` (instances, words) are truths. A bag's strength is
+    its largest truth, or under `counting` their sum; `pooled` (words) is room for it. Each row of
+    `factors` (rows, bags) weights a row of `sums` (parents, rows, words), and the first
+    `n_squared` weight the squares. Instances in which the parent hardly holds are skipped.
+    """
+    n_words = index(words.shape[1])
+    for parent in range(len(parents)):
+        for bag in range(layers[1]):
+            fired = False
+            for layer in range(len(layers) - 1):
+                instance = layers[layer] + bag
+                if instance >= layers[layer + 1]:
+                    break
+                truth = parents[parent, instance]
+                if truth < np.float32(0.1):
+                    continue
+                for word in range(n_words):
+                    before, joint = pooled[word] if fired else ZERO, truth * words[instance, word]
+                    pooled[word] = before + joint if counting else max(before, joint)
+                fired = True
+            for row in range(len(factors) if fired else 0):
+                factor, squared = factors[row, bag], row < n_squared
+                for word in range(n_words):
+                    strength = pooled[word]
+                    sums[parent, row, word] += factor * strength * (strength if squared else ONE)

@@ -1,0 +1,150 @@
+"""Learning premises and consequents together: which search serves which options."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mifuzzy.learning import families, progress
+from mifuzzy.learning.blending import Blend, learn_blend
+from mifuzzy.learning.distilling import distil
+from mifuzzy.learning.jury import LENIENT, STRICT, Jury
+from mifuzzy.learning.models import Models, fit_models, tune
+from mifuzzy.learning.objectives import SUM, BagLoss, LocalLines, Strengths
+from mifuzzy.learning.outcome import RuleBase, finish
+from mifuzzy.learning.premises import NEAR, Premises
+from mifuzzy.learning.pruning import SHORT, drop_idle_conditions, fewest_rules, shortening
+from mifuzzy.learning.scanning import Scan
+from mifuzzy.learning.seeding import Candidates, around_instances
+from mifuzzy.learning.terms import SharedTerms, even_terms, in_terms, nearest_terms
+from mifuzzy.learning.training import Schedule, train
+from mifuzzy.learning.workspace import Workspace
+
+# A linear consequent uses at most this many features: those that best predict the target alone.
+MOST_LINEAR_FEATURES = 64
+_LINEAR_RULE_COUNTS = (1, 3, 6, 12)
+_MOST_LINEAR_INPUTS = 1024
+
+
+@dataclass(frozen=True)
+class NeuroFuzzyRecipe:
+    """The options of the neuro-fuzzy estimators. None stands for "auto"."""
+
+    n_rules: int | None
+    max_conditions: int | None
+    n_terms: int | None
+    tune_terms: bool
+    linear: bool
+
+    def learn(self, workspace: Workspace, start: Premises | None) -> RuleBase:
+        """Learn a rule base, from scratch or from the premises `start` of one model."""
+        activation = _local_lines(workspace) if self.linear else SUM
+        jury, terms = Jury(workspace, seen=start is not None), None
+        if start is not None:
+            start = self._within_limits(workspace, start[np.zeros(workspace.n_models, np.int64)])
+        if self.n_terms is not None:
+            with progress.stage(0, 1, "learning linguistic rules"):
+                models, terms = self._linguistic(workspace, start, activation, self.n_terms)
+        elif start is not None:
+            with progress.stage(0, 1, "refining the rules"):
+                models = _refined(workspace, start, activation)
+        elif isinstance(activation, LocalLines):
+            models = self._local_models(workspace, activation)
+        else:
+            return self._blended(workspace, jury)
+        factors = jury.judge([models.scores]).factors
+        return replace(finish(workspace.without_folds(), [models], factors), terms=terms)
+
+    def _blended(self, workspace: Workspace, jury: Jury) -> RuleBase:
+        limited = self.n_rules is not None or self.max_conditions is not None
+        with progress.stage(0, 0.5 if limited else 1):
+            blend = learn_blend(workspace)
+        final = workspace.without_folds()
+        whole = finish(final, blend.parts, blend.verdict.factors)
+        n_rules, length = whole.premises.shape[1], int(whole.premises.lengths.max())
+        limits = min(self.n_rules or n_rules, n_rules), min(self.max_conditions or length, length)
+        if limits == (n_rules, length):
+            return whole
+        with progress.stage(0.5, 0.6, "searching for narrow concepts"):
+            grown = Blend.of(jury, families.grown_rules(workspace, limits[0], min(3, limits[1])))
+        if jury.does_as_well(grown.verdict, blend.verdict, STRICT / 2):
+            return finish(final, grown.parts, grown.verdict.factors)
+        with progress.stage(0.6, 1, "distilling into fewer conditions"):
+            lessons, student = distil(final, whole.premises, whole.head, *limits)
+        return finish(lessons, [student], [1.0])
+
+    def _within_limits(self, workspace: Workspace, premises: Premises) -> Premises:
+        if self.n_rules is not None and premises.shape[1] > self.n_rules:
+            candidates = Candidates(workspace, premises)
+            premises = candidates.take(candidates.for_sum(self.n_rules, 0.1))
+        return shortening(
+            workspace,
+            premises,
+            self.max_conditions or premises.shape[2],
+            lambda long: tune(workspace, long, SUM, Schedule(15)).premises,
+        )
+
+    def _linguistic(
+        self, workspace: Workspace, premises: Premises | None, activation: Strengths, n_terms: int
+    ) -> tuple[Models, Premises]:
+        terms = even_terms(workspace, n_terms)
+        if premises is None:
+            most = _most_linear_rules(activation) if isinstance(activation, LocalLines) else 256
+            count = min(self.n_rules or max(24, 8 * len(workspace.targets)), most)
+            candidates = Scan(workspace).grow(
+                terms, min(self.max_conditions or 3, SHORT), max(16, count)
+            )
+            candidates.favor *= 0.95**candidates.premises.lengths
+            premises = candidates.take(candidates.for_sum(count, 0.1))
+            models = fewest_rules(workspace, fit_models(workspace, premises, activation, 0.3), 0.0)
+            premises = (models if self.linear else drop_idle_conditions(workspace, models)).premises
+        premises = in_terms(premises, terms, nearest_terms(premises, terms, n_terms))
+        models = fit_models(workspace, premises, activation, 0.3)
+        if self.tune_terms:
+            shared, objective = (
+                SharedTerms(premises, terms, n_terms),
+                BagLoss(workspace.loss, activation),
+            )
+            values = train(workspace, objective, shared, models.centered_head, Schedule(60))
+            models, terms = (
+                fit_models(workspace, shared.premises(values), activation, 0.3),
+                shared.terms(values),
+            )
+        return models, terms[-1:]
+
+    def _local_models(self, workspace: Workspace, lines: LocalLines) -> Models:
+        most = min(self.n_rules or _LINEAR_RULE_COUNTS[-1], _most_linear_rules(lines))
+        counts = sorted({most, *(count for count in _LINEAR_RULE_COUNTS if count < most)})
+        candidates = around_instances(workspace, max(256, 4 * most), tightness=2)
+        order, options = candidates.for_sum(most), []
+        schedule = Schedule(80, head_rate=0.02, ridge=1.0)
+        for done, count in enumerate(counts):
+            with progress.stage(
+                done / len(counts), (done + 1) / len(counts), "fitting local lines"
+            ):
+                premises = shortening(
+                    workspace,
+                    candidates.take(order[:, :count]),
+                    self.max_conditions or SHORT,
+                    lambda long: tune(workspace, long, lines, replace(schedule, steps=20)).premises,
+                )
+                options.append(tune(workspace, premises, lines, schedule))
+        return Jury(workspace).smallest(options, LENIENT + 1)
+
+
+def _refined(workspace: Workspace, start: Premises, activation: Strengths) -> Models:
+    dropout = 0.5 if start.shape[2] > 2 * SHORT else 0.0
+    return tune(workspace, start, activation, Schedule(60, center_rate=0.02, dropout=dropout))
+
+
+def _local_lines(workspace: Workspace) -> LocalLines:
+    features = np.arange(workspace.n_features)
+    if len(features) > MOST_LINEAR_FEATURES:
+        # Far out on the side of a wide set, its truth is nearly a straight line in the feature.
+        slopes = Premises.of(features[:, None], NEAR, 20, 1 / 800)
+        merits = Scan(workspace).merits(slopes)[-1, 0]
+        features = np.sort(np.argsort(-merits, kind="stable")[:MOST_LINEAR_FEATURES])
+    return LocalLines(features)
+
+
+def _most_linear_rules(lines: LocalLines) -> int:
+    return _MOST_LINEAR_INPUTS // (len(lines.features) + 1)

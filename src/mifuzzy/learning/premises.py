@@ -1,0 +1,121 @@
+"""The if-parts of rules as arrays, for several models that train side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+# Sides of a condition.
+NEAR, ABOVE, BELOW = 0, 1, -1
+
+# Quantifiers. A positive k is "in at least k instances".
+SOME, EVERY, BOUNDED_SUM = 1, -1, 0
+
+
+@dataclass(frozen=True, eq=False)
+class Premises:
+    """Conjunctions of conditions, in scaled units.
+
+    A condition's distance is `scale * (x - center)**2`, or 0 on its side of the centre; a scale
+    of 0 marks an empty slot. A rule's truth is exp(-distance), where distance is the sum over its
+    conditions, or the largest under `by_min`.
+
+    The first four arrays are (models, rules, slots), and `quantifiers` is (models, rules).
+    """
+
+    features: NDArray[np.uint32]
+    sides: NDArray[np.int8]
+    centers: NDArray[np.float32]
+    scales: NDArray[np.float32]
+    quantifiers: NDArray[np.int64]
+    by_min: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        features: ArrayLike,
+        sides: ArrayLike,
+        centers: ArrayLike,
+        scales: ArrayLike,
+        quantifiers: ArrayLike = SOME,
+        by_min: bool = False,
+    ) -> "Premises":
+        """Broadcast the arguments into arrays of the types that the kernels are compiled for."""
+        shape = np.broadcast_shapes((1, 1, 1), *map(np.shape, (features, sides, centers, scales)))
+        return cls(
+            _filled(features, shape, np.uint32),
+            _filled(sides, shape, np.int8),
+            _filled(centers, shape, np.float32),
+            _filled(scales, shape, np.float32),
+            _filled(quantifiers, shape[:2], np.int64),
+            by_min,
+        )
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The numbers of models, rules and slots."""
+        return self.features.shape
+
+    @property
+    def conditions(self) -> tuple[NDArray, ...]:
+        return self.features, self.sides, self.centers, self.scales
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        """The number of conditions in each rule, of shape (models, rules)."""
+        return np.count_nonzero(self.scales, axis=2)
+
+    def __getitem__(self, models_and_rules: Any) -> "Premises":
+        """Index the first two axes, in a way that keeps both."""
+        arrays = (*self.conditions, self.quantifiers)
+        features, sides, centers, scales, quantifiers = (
+            np.ascontiguousarray(array[models_and_rules]) for array in arrays
+        )
+        return Premises(features, sides, centers, scales, quantifiers, self.by_min)
+
+    def take_rules(self, chosen: NDArray) -> "Premises":
+        """Return rules `chosen[m]` of each model m. A single model is shared by all."""
+        return self[np.arange(len(chosen))[:, None] % self.shape[0], chosen]
+
+    def take_slots(self, chosen: NDArray) -> "Premises":
+        """Return slots `chosen[m, r]` of each rule."""
+        features, sides, centers, scales = (
+            np.take_along_axis(array, chosen, axis=2) for array in self.conditions
+        )
+        return Premises(features, sides, centers, scales, self.quantifiers, self.by_min)
+
+    def with_scales(self, scales: NDArray) -> "Premises":
+        return replace(self, scales=_filled(scales, self.shape, np.float32))
+
+    def with_quantifiers(self, quantifiers: ArrayLike) -> "Premises":
+        return replace(self, quantifiers=_filled(quantifiers, self.shape[:2], np.int64))
+
+    def flattened(self) -> "Premises":
+        """Return the rules of all models as one model."""
+        features, sides, centers, scales = (
+            array.reshape(1, -1, self.shape[2]) for array in self.conditions
+        )
+        quantifiers = self.quantifiers.reshape(1, -1)
+        return Premises(features, sides, centers, scales, quantifiers, self.by_min)
+
+
+def concatenate(parts: Sequence[Premises]) -> Premises:
+    """Put each model's rules together, giving short ones empty slots."""
+    n_models, n_slots = parts[0].shape[0], max(part.shape[2] for part in parts)
+    quantifiers = np.concatenate([part.quantifiers for part in parts], axis=1)
+    empty = np.zeros((n_models, quantifiers.shape[1], n_slots))
+    joined = Premises.of(0, NEAR, 0, empty, quantifiers, parts[0].by_min)
+    start = 0
+    for part in parts:
+        for whole, piece in zip(joined.conditions, part.conditions, strict=True):
+            whole[:, start : start + part.shape[1], : part.shape[2]] = piece
+        start += part.shape[1]
+    return joined
+
+
+def _filled(values: ArrayLike, shape: tuple[int, ...], dtype: type) -> NDArray:
+    array: NDArray = np.empty(shape, dtype)
+    array[...] = values
+    return array

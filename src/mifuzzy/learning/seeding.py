@@ -1,0 +1,121 @@
+"""Starting rules from instances, and picking the candidates that explain the labels best."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.learning.blocks import truths
+from mifuzzy.learning.losses import weighted_mean
+from mifuzzy.learning.premises import NEAR, SOME, Premises
+from mifuzzy.learning.workspace import Workspace
+
+
+class Candidates:
+    """Rules to pick from, shared by all models or each model's own, with their strengths."""
+
+    def __init__(
+        self, workspace: Workspace, premises: Premises, strengths: NDArray | None = None
+    ) -> None:
+        self.workspace, self.premises = workspace, premises
+        self.strengths = workspace.strengths(premises) if strengths is None else strengths
+        # How much each model favours each candidate; 0 rules it out.
+        self.favor = np.ones((workspace.n_models, premises.shape[1]), np.float32)
+
+    def for_sum(self, count: int, ridge: float = 0.5, *, only_for: bool = False) -> NDArray:
+        """Pick one by one the rule that a weighted sum gains most from, by least squares.
+
+        The `ridge` keeps near-copies of a picked rule attractive. With `only_for`, rules that
+        speak against the target are passed over. Returns positions, of shape (models, count).
+        """
+        rows, targets = _standardised(self.strengths, self.workspace), self._targets
+        gram, overlaps = rows @ rows.transpose(0, 2, 1), targets @ rows.transpose(0, 2, 1)
+        norms = np.einsum("mii->mi", gram) + np.float32(ridge)
+        count = min(count, rows.shape[1])
+        factor = np.zeros((len(rows), count, rows.shape[1]), np.float32)
+        models, favor, picks = np.arange(len(rows)), self.favor.copy(), []
+        for step in range(count):  # A Cholesky factorisation that chooses its own pivots.
+            useful = np.maximum(overlaps, 0) if only_for else overlaps
+            gains = (useful * useful).sum(axis=1) / norms + np.float32(1e-12)
+            pick = (gains * favor).argmax(axis=1)
+            root = np.sqrt(norms[models, pick])[:, None]
+            explained = factor[models, :step, pick][:, None] @ factor[:, :step]
+            factor[:, step] = column = (gram[models, pick] - explained[:, 0]) / root
+            overlaps -= (overlaps[models, :, pick] / root)[:, :, None] * column[:, None]
+            norms = np.maximum(norms - column * column, np.float32(ridge))
+            favor[models, pick] = -1
+            picks.append(pick)
+        return np.stack(picks, axis=1)
+
+    def for_max(self, count: int) -> NDArray:
+        """Pick one by one the rule that brings the largest strength closest to the target."""
+        strengths = np.broadcast_to(self.strengths, (*self.favor.shape, self.strengths.shape[2]))
+        covered = np.zeros_like(strengths[:, :1])
+        models, favor, picks = np.arange(len(strengths)), self.favor.copy(), []
+        targets = self._targets.transpose(0, 2, 1)
+        for _ in range(min(count, strengths.shape[1])):
+            trials = np.maximum(strengths, covered)
+            fits = (_standardised(trials, self.workspace) @ targets)[:, :, 0]
+            pick = np.where(favor > 0, fits * favor, favor - 1e9).argmax(axis=1)
+            covered = trials[models, pick][:, None]
+            favor[models, pick] = -1e9
+            picks.append(pick)
+        return np.stack(picks, axis=1)
+
+    def take(self, picks: NDArray) -> Premises:
+        return self.premises.take_rules(picks)
+
+    @property
+    def _targets(self) -> NDArray:
+        return _centered(self.workspace.targets, self.workspace.weights)
+
+
+def around_instances(
+    workspace: Workspace,
+    count: int,
+    *,
+    units: NDArray | float = 1.0,
+    tightness: float = 1.0,
+    one_sided: float = 0.0,
+    by_min: bool = False,
+) -> Candidates:
+    """Make rules that are each near one sampled instance in every feature, measured in `units`.
+
+    The median bag is at distance `tightness`. A share `one_sided` of the rules also hold beyond
+    their instance, as seen from the mean.
+    """
+    instances, bags = (part[:count] for part in workspace.sample)
+    beyond = workspace.random.random((len(instances), 1)) < one_sided
+    sides = np.where(beyond, np.sign(instances), NEAR)
+    features = np.arange(workspace.n_features)
+    premises = Premises.of(features, sides, instances, 1 / units**2, SOME, by_min)
+    candidates = Candidates(workspace, *fit_widths(workspace, premises, tightness))
+    candidates.favor *= (
+        workspace.weights[:, bags] > 0
+    )  # No model starts from a bag it is judged on.
+    return candidates
+
+
+def fit_widths(
+    workspace: Workspace, premises: Premises, tightness: NDArray | float
+) -> tuple[Premises, NDArray]:
+    """Stretch rules to put their median bag at distance `tightness`. Return their strengths too."""
+    pooled = workspace.pooled(premises)
+    factors = (tightness / typical_distances(pooled)).astype(np.float32)
+    return premises.with_scales(premises.scales * factors), truths(pooled * factors)
+
+
+def typical_distances(pooled: NDArray) -> NDArray:
+    """Return each rule's median distance, kept above 0 where instances repeat across bags."""
+    ordered = np.sort(pooled, axis=2)
+    median, high = (ordered[:, :, int(share * pooled.shape[2])] for share in (0.5, 0.95))
+    return np.maximum(median, 0.02 * high + 1e-3 * (high == 0) + 1e-12)[:, :, None]
+
+
+def _centered(rows: NDArray, weights: NDArray) -> NDArray:
+    """Centre and weight rows, so that their products are each model's weighted covariances."""
+    return (rows - weighted_mean(rows, weights)) * np.sqrt(weights)[:, None]
+
+
+def _standardised(rows: NDArray, workspace: Workspace) -> NDArray:
+    centered = _centered(rows, workspace.weights)
+    # The floor holds back rules that barely fire: no ridged weight could make use of them.
+    return centered / np.sqrt(np.einsum("mrb,mrb->mr", centered, centered) + 0.05)[:, :, None]
