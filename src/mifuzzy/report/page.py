@@ -59,23 +59,6 @@ def write_report(
     notes : list of str
         Paragraphs for the top of the page.
     """
-    options: dict[str, Any] = {"evaluation": evaluation, "explanation": explanation}
-    page = render_report(model, X, y=y, title=title, notes=notes, **options)
-    with replacing(path) as temporary:
-        temporary.write_text(page, encoding="utf-8")
-
-
-def render_report(
-    model: Any,
-    X: Any,
-    *,
-    y: ArrayLike | None = None,
-    evaluation: "Evaluation | Comparison | None" = None,
-    explanation: Explanation | None = None,
-    title: str = "mifuzzy report",
-    notes: Sequence[object] = (),
-) -> str:
-    """Return the HTML that `write_report` writes."""
     system = system_of(model)
     bags = matched_bags(X, system.inputs)
     comparison = None if evaluation is None else _as_comparison(evaluation)
@@ -87,7 +70,7 @@ def render_report(
     listed = bags[:MAX_BAGS] if len(bags) > MAX_BAGS else bags
     why = model.explain(listed) if explanation is None else explanation
     held_out = first if first is not None and first.trial.folds is not None else None
-    return _template().render(
+    page = _template().render(
         title=title,
         notes=[str(note) for note in ([notes] if isinstance(notes, str) else notes) if note],
         noun="row" if bags.of_rows else "bag",
@@ -101,6 +84,8 @@ def render_report(
         n_listed=len(listed),
         n_bags=len(bags),
     )
+    with replacing(path) as temporary:
+        temporary.write_text(page, encoding="utf-8")
 
 
 def _check_counts(n_bags: int, **per_bag: Any) -> None:
