@@ -163,7 +163,7 @@ class NeuroFuzzyClassifier(RuleClassifier, _NeuroFuzzy):
                 data,
                 scaling,
                 rules,
-                [*map(Variable, outputs)],
+                [Variable(output, default=0.0) for output in outputs],
                 list(zip(*lines, strict=True)),
                 options,
             )
