@@ -54,8 +54,9 @@ def scikit_fuzzy(X, m, n_iter):
 
 def milliseconds_an_iteration(fit, X, m, n_iter):
     """Take the difference of two fits, which leaves out what a fit does only once."""
-    long, short = (seconds(partial(fit, X, m, n), repeats=2) for n in (n_iter + 1, 1))
-    return 1000 * (long - short) / (fit(X, m, n_iter + 1) - 1)
+    counts = n_iter, max(1, n_iter // 3)
+    long, short = (seconds(partial(fit, X, m, count), repeats=2) for count in counts)
+    return 1000 * (long - short) / (fit(X, m, counts[0]) - counts[1])
 
 
 def iterations():
@@ -63,9 +64,9 @@ def iterations():
         X = blobs(*shape)[0]
         hard = milliseconds_an_iteration(k_means, X, 1, 15)
         for m in (2.0, 1.7):
-            own = milliseconds_an_iteration(ours, X, m, 40 * scale)
-            peer = milliseconds_an_iteration(fuzzy_c_means, X, m, 4 * scale)
-            slow = milliseconds_an_iteration(scikit_fuzzy, X, m, 2 * scale)
+            own = milliseconds_an_iteration(ours, X, m, 45 * scale)
+            peer = milliseconds_an_iteration(fuzzy_c_means, X, m, 5 * scale)
+            slow = milliseconds_an_iteration(scikit_fuzzy, X, m, 3 * scale)
             yield f"{shape[0]:,} × {shape[1]}", m, own, hard, peer, slow, peer / own
 
 

@@ -79,6 +79,13 @@ def test_units_and_constant_columns_do_not_matter():
     assert model.feature_importances_[-1] == 0
 
 
+def test_labels_that_are_noise_give_no_confidence_even_when_rows_repeat():
+    random = np.random.default_rng(0)
+    X, groups = random.normal(size=(1060, 30)), np.repeat(np.arange(60), 3)
+    model = mf.FuzzyRuleClassifier().fit(X[groups], groups % 2, groups=groups)
+    assert np.abs(model.predict_proba(X[60:]) - 0.5).mean() < 0.1
+
+
 def test_constant_data_gives_the_class_shares():
     model = mf.FuzzyRuleClassifier().fit(np.ones((40, 2)), np.arange(40) < 10)
     assert_allclose(model.predict_proba([[1, 1]]), [[0.75, 0.25]], atol=0.01)

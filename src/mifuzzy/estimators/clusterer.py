@@ -23,7 +23,7 @@ from mifuzzy.threads import single_threaded_blas
 class Clusterer(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, RowEstimator):
     """A c-means estimator. A subclass supplies its space, and memberships for new rows."""
 
-    _allowed: ClassVar = {
+    _allowed: ClassVar[dict[str, tuple]] = {
         "n_clusters": ("auto", Whole(1)),
         "m": ("auto", Number(1)),
         "n_init": (Whole(1),),

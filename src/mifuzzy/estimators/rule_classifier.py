@@ -5,13 +5,15 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.bags import Bags, check_finite
+from mifuzzy.bags import Bags, as_bags, check_finite
 from mifuzzy.estimators.base import RuleClassifier, TrainingData
 from mifuzzy.estimators.options import Whole
 from mifuzzy.inference.system import FuzzySystem
-from mifuzzy.learning.clustering.prototypes import Examples, Prototypes, fit_votes
+from mifuzzy.learning.clustering.prototypes import Examples, Prototypes, fit_votes, tempered
 from mifuzzy.learning.clustering.rule_search import learn_prototypes
 from mifuzzy.learning.rounding import round_condition, round_significant
+from mifuzzy.learning.scaling import Scaling, measure_features
+from mifuzzy.learning.shards import LocalShards, Shard
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.rules import And, Condition, Rule, Vote
 from mifuzzy.logic.sets import Gaussian
@@ -38,7 +40,7 @@ class FuzzyRuleClassifier(RuleClassifier):
         The most rules in all, shared evenly among the classes. "auto" takes the fewest that more
         do not clearly beat on bags held out inside the training set.
     max_conditions : int or "auto", default "auto"
-        The most conditions in a rule. "auto" drops them while held-out bags do no worse.
+        The most conditions in a rule. "auto" halves them where held-out bags do better for it.
     class_weight : dict, "balanced" or None, default None
     missing : {"error", "median"}, default "error"
         Whether NaN is refused, or read as its feature's training median.
@@ -83,10 +85,10 @@ class FuzzyRuleClassifier(RuleClassifier):
         random = np.random.default_rng(data.seed)
         chosen, weights = _choose_bags(data, random)
         instances, sizes = _read_instances(data.bags, chosen, random)
-        means, spreads = _standardise(instances)
-        codes = data.targets[chosen]
-        examples = Examples(instances, sizes, codes, weights, int(codes.max()) + 1)
-        found = learn_prototypes(
+        scaling = measure_features(LocalShards([Shard(as_bags(instances), 0, 0)], 1), instances[0])
+        scaled, codes = scaling.apply(instances).astype(np.float64), data.targets[chosen]
+        examples = Examples(scaled, sizes, codes, weights, int(codes.max()) + 1)
+        found, confidence = learn_prototypes(
             examples,
             None if isinstance(self.n_rules, str) else self.n_rules,
             None if isinstance(self.max_conditions, str) else self.max_conditions,
@@ -94,17 +96,15 @@ class FuzzyRuleClassifier(RuleClassifier):
             data.seed,
             self.n_jobs,
         )
-        relevances = found.relevances * (spreads > 0)
-        importances = found.votes @ relevances
-        self.feature_importances_ = importances / (importances.sum() or 1.0)
-        widths = spreads / np.sqrt(2 * np.where(relevances > 0, found.precisions, 1))
-        parts = zip(means + found.centers * spreads, widths, relevances, strict=True)
-        antecedents = [_antecedent(data.inputs, *part) for part in parts]
+        importances = found.votes @ found.relevances
+        self.feature_importances_ = np.zeros(len(data.inputs))
+        self.feature_importances_[scaling.columns] = importances / importances.sum()
+        antecedents = [_antecedent(data, scaling, found, rule) for rule in range(len(found.votes))]
         # The last fit sees the rounded rules and whole bags, as predictions will.
         draft = _system(data, antecedents, found, least_vote=0)
         bags = data.bags if len(chosen) == len(data.bags) else data.bags[chosen]
         final = fit_votes(found, draft.strengths(bags, n_jobs=self.n_jobs).T, examples)
-        return _system(data, antecedents, final, _NEGLIGIBLE_VOTE)
+        return _system(data, antecedents, tempered(final, confidence, examples), _NEGLIGIBLE_VOTE)
 
 
 def _choose_bags(data: TrainingData, random: np.random.Generator) -> tuple[NDArray, NDArray]:
@@ -139,23 +139,17 @@ def _read_instances(
     return np.concatenate(parts, dtype=np.float64), np.minimum(sizes, quota)
 
 
-def _standardise(instances: NDArray) -> tuple[NDArray, NDArray]:
-    """Standardise in place. A feature that is constant up to rounding gets a spread of 0."""
-    means = instances.mean(axis=0)
-    varies = np.ptp(instances, axis=0) > 16 * np.spacing(np.abs(means))
-    instances -= means
-    spreads = instances.std(axis=0) * varies
-    instances /= np.where(spreads > 0, spreads, np.inf)
-    return means, spreads
-
-
-def _antecedent(
-    inputs: tuple[Variable, ...], center: NDArray, widths: NDArray, relevances: NDArray
-) -> And:
-    features = np.argsort(-relevances, kind="stable")[: np.count_nonzero(relevances)]
-    sets = (Gaussian(*round_condition(center[j], widths[j])) for j in features)
+def _antecedent(data: TrainingData, scaling: Scaling, found: Prototypes, rule: int) -> And:
+    """Return a rule's conditions in the data's own units, the most relevant first."""
+    relevances = found.relevances[rule]
+    used = np.argsort(-relevances, kind="stable")[: np.count_nonzero(relevances)]
+    centers = scaling.means[used] + scaling.deviations[used] * found.centers[rule, used]
+    widths = scaling.deviations[used] / np.sqrt(2 * found.precisions[rule, used])
     return And(
-        tuple(Condition(inputs[j].name, near) for j, near in zip(features, sets, strict=True))
+        tuple(
+            Condition(data.inputs[column].name, Gaussian(*round_condition(center, width)))
+            for column, center, width in zip(scaling.columns[used], centers, widths, strict=True)
+        )
     )
 
 

@@ -88,6 +88,10 @@ class Prototypes:
             return every, every
         return every, np.minimum.reduceat(every, examples.starts, axis=1)
 
+    def strengths(self, examples: Examples) -> NDArray:
+        """Return (n_rules, n_bags)."""
+        return np.exp(-self.distances(examples)[1])
+
     def probabilities(self, strengths: NDArray) -> NDArray:
         """Return (n_classes, n_bags) from strengths (n_rules, n_bags)."""
         ballots = (np.arange(len(self.biases))[:, None] == self.owners) * self.votes
@@ -148,12 +152,20 @@ def tuning_loss(vector: NDArray, start: Prototypes, examples: Examples) -> tuple
 
 def fit_votes(rules: Prototypes, strengths: NDArray, examples: Examples) -> Prototypes:
     """Fit votes and biases alone, to strengths of shape (n_rules, n_bags)."""
+    strengths = np.ascontiguousarray(strengths)
 
     def loss(vector: NDArray) -> tuple[float, NDArray]:
         return _vote_loss(_unpacked(vector, rules), strengths, examples)[:2]
 
     start = np.concatenate([rules.biases, np.log(rules.votes)])
-    return _unpacked(minimize(loss, start, jac=True, method="L-BFGS-B").x, rules)
+    fitted = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 2 * _STEPS})
+    return _unpacked(fitted.x, rules)
+
+
+def tempered(rules: Prototypes, confidence: float, examples: Examples) -> Prototypes:
+    """Shrink the scores towards the class shares; a confidence of 1 leaves them as they are."""
+    biases = examples.log_shares + confidence * (rules.biases - examples.log_shares)
+    return replace(rules, votes=confidence * rules.votes, biases=biases)
 
 
 def prune(rules: Prototypes, examples: Examples, n_conditions: int) -> Prototypes:
@@ -201,7 +213,9 @@ def _vote_loss(
     loss = -np.log(errors[true] + 1e-300) @ examples.weights
     errors[true] -= 1
     errors *= examples.weights
-    by_distance = -errors[rules.owners] * strengths * rules.votes[:, None]
+    by_distance = errors[rules.owners]
+    by_distance *= strengths
+    by_distance *= -rules.votes[:, None]
     drift = rules.biases - examples.log_shares
     loss += (_VOTE_RIDGE * rules.votes @ rules.votes + _BIAS_RIDGE * drift @ drift) / 2
     by_bias = errors.sum(axis=1) + _BIAS_RIDGE * drift

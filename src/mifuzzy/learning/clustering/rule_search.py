@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
 
 from mifuzzy.learning import progress
 from mifuzzy.learning.clustering.prototypes import (
@@ -12,24 +14,38 @@ from mifuzzy.learning.clustering.prototypes import (
     Prototypes,
     cluster_classes,
     prune,
+    tempered,
     tune,
 )
+from mifuzzy.learning.folds import inner_folds
 from mifuzzy.threads import map_in_order, thread_count
 
 _RULES_A_CLASS = (1, 2, 3, 4, 6, 8, 12, 16)
-_FOLDS = 3
-# The fall in the held-out Brier score that is worth more rules.
-_WORTHWHILE = 0.01
+# The fall in the held-out Brier score that is worth more rules, as a share of guessing's score.
+_WORTHWHILE = 0.02
+# A change in that score too small to be worth keeping twice the conditions.
+_NEGLIGIBLE = 1e-3
 # The search stops after this many larger rule bases fail to help, unless none has learned much.
 _PATIENCE = 2
+# Rules that held-out bags do not bear out at all keep this much, so that they still rank bags.
+_LEAST_CONFIDENCE = 0.05
 
 
 @dataclass(frozen=True)
 class _Trial:
-    """One rule base for each fold, and their Brier score on the bags that each did not see."""
+    """One rule base for each fold, and the part of their Brier score due to each held-out bag."""
 
     rules: list[Prototypes]
-    loss: float
+    parts: NDArray
+
+    @property
+    def loss(self) -> float:
+        return float(self.parts.sum())
+
+    def sure_gain(self, other: "_Trial") -> float:
+        """Return the gain over another trial, less what luck could account for."""
+        gains = other.parts - self.parts
+        return float(gains.sum() - 1.5 * gains.std() * np.sqrt(len(gains)))
 
 
 def learn_prototypes(
@@ -39,20 +55,28 @@ def learn_prototypes(
     groups: NDArray | None,
     seed: int,
     n_jobs: int | None,
-) -> Prototypes:
-    """Learn rules. A limit of None is chosen on bags held out from `examples`."""
-    search = _Search(examples, groups, seed, n_jobs)
-    counts, trial = _share_out(n_rules or examples.n_classes, examples), None
-    if n_rules is None and search.folds:
-        with progress.stage(0, 0.7, "choosing the number of rules"):
-            counts, trial = search.choose_counts()
-    if max_conditions is None and search.folds:
+) -> tuple[Prototypes, float]:
+    """Learn rules, and the share of their confidence that held-out bags bear out.
+
+    A limit of None is chosen on those bags too.
+    """
+    search, width = _Search(examples, groups, seed, n_jobs), examples.instances.shape[1]
+    counts, confidence = _share_out(n_rules or examples.n_classes, examples), 1.0
+    if search.folds:
+        with progress.stage(0, 0.7, "choosing rules"):
+            trial = search.try_counts(counts)
+            if n_rules is None:
+                counts, trial = search.choose_counts(trial)
         with progress.stage(0.7, 0.9, "choosing conditions"):
-            max_conditions = search.choose_conditions(trial or search.try_counts(counts))
+            if max_conditions is None:
+                max_conditions, trial = search.choose_conditions(trial)
+            else:
+                trial = reduce(search.try_conditions, _halving(width, max_conditions), trial)
+        confidence = search.confidence(trial)
     rules = tune(cluster_classes(examples, counts, seed), examples)
-    for n_conditions in _halving(examples.instances.shape[1], max_conditions):
+    for n_conditions in _halving(width, max_conditions):
         rules = prune(rules, examples, n_conditions)
-    return rules
+    return rules, confidence
 
 
 class _Search:
@@ -61,19 +85,15 @@ class _Search:
     ) -> None:
         self._examples, self._seed = examples, seed
         self._n_threads = thread_count(n_jobs, 50.0 * examples.instances.size)
-        places = _assign_folds(examples.classes, groups, np.random.default_rng(seed))
-        self.folds = [
-            (examples[places != fold], examples[places == fold])
-            for fold in np.unique(places)
-            if len(np.unique(examples.classes[places != fold])) > 1
-        ]
+        order = np.random.default_rng(seed).permutation(len(examples.classes))
+        seen = inner_folds(examples.classes[order], order if groups is None else groups[order])
+        self.folds = [(examples[order[fold]], examples[order[~fold]]) for fold in seen[:-1]]
 
-    def choose_counts(self) -> tuple[NDArray, _Trial]:
+    def choose_counts(self, one_each: _Trial) -> tuple[NDArray, _Trial]:
         """Return the fewest rules for each class that more rules do not clearly beat."""
         examples = self._examples
         most = np.maximum(np.bincount(examples.classes, examples.sizes).astype(int) // 4, 1)
-        counts = np.ones_like(most)
-        best, failures = self.try_counts(counts), 0
+        counts, best, failures = np.ones_like(most), one_each, 0
         guessing = 1 - np.exp(2 * examples.log_shares).sum()
         for step, count in enumerate(_RULES_A_CLASS[1:], 1):
             tired = failures >= _PATIENCE and best.loss < 0.75 * guessing
@@ -81,24 +101,43 @@ class _Search:
                 break
             trial = self.try_counts(np.minimum(count, most))
             failures += 1
-            if trial.loss < best.loss - _WORTHWHILE * guessing * 2:
+            if trial.sure_gain(best) > 0 and trial.loss < best.loss - _WORTHWHILE * guessing:
                 counts, best, failures = np.minimum(count, most), trial, 0
             progress.report(step / len(_RULES_A_CLASS))
         return counts, best
 
-    def choose_conditions(self, dense: _Trial) -> int:
-        """Halve the conditions for as long as the held-out bags do no worse than with all."""
-        trial, chosen = dense, self._examples.instances.shape[1]
-        for n_conditions in _halving(chosen, 1):
-            trial = self._scored(
-                lambda fold, n=n_conditions, last=trial: prune(
-                    last.rules[fold], self.folds[fold][0], n
-                )
-            )
-            if trial.loss > dense.loss:
+    def choose_conditions(self, dense: _Trial) -> tuple[int, _Trial]:
+        """Halve the conditions until held-out bags do worse; return the fewest that do better."""
+        trial, chosen = dense, (self._examples.instances.shape[1], dense)
+        for n_conditions in _halving(chosen[0], 1):
+            trial = self.try_conditions(trial, n_conditions)
+            if trial.loss > dense.loss + _NEGLIGIBLE:
                 break
-            chosen = n_conditions
+            if trial.sure_gain(dense) > -_NEGLIGIBLE:
+                chosen = n_conditions, trial
         return chosen
+
+    def confidence(self, trial: _Trial) -> float:
+        """Return the factor on the scores, up to 1, that gives held-out bags the least log loss."""
+        helds = [held for _, held in self.folds]
+        strengths = list(map(Prototypes.strengths, trial.rules, helds))
+
+        def log_loss(factor: float) -> float:
+            total = 0.0
+            for rules, fired, (training, held) in zip(
+                trial.rules, strengths, self.folds, strict=True
+            ):
+                chances = tempered(rules, factor, training).probabilities(fired)
+                total -= (
+                    np.log(chances[held.classes, np.arange(len(held.classes))] + 1e-300)
+                    @ held.weights
+                )
+            return total
+
+        return float(minimize_scalar(log_loss, bounds=(_LEAST_CONFIDENCE, 1)).x)
+
+    def try_conditions(self, last: _Trial, count: int) -> _Trial:
+        return self._scored(lambda fold: prune(last.rules[fold], self.folds[fold][0], count))
 
     def try_counts(self, counts: NDArray) -> _Trial:
         def learn(fold: int) -> Prototypes:
@@ -111,13 +150,13 @@ class _Search:
 
     def _scored(self, learn: Callable[[int], Prototypes]) -> _Trial:
         learned = list(map_in_order(learn, range(len(self.folds)), self._n_threads))
-        loss = weight = 0.0
+        parts = []
         for rules, (_, held) in zip(learned, self.folds, strict=True):
-            errors = rules.probabilities(np.exp(-rules.distances(held)[1]))
+            errors = rules.probabilities(rules.strengths(held))
             errors[held.classes, np.arange(len(held.classes))] -= 1
-            loss += np.square(errors).sum(axis=0) @ held.weights
-            weight += held.weights.sum()
-        return _Trial(learned, loss / weight)
+            parts.append(np.square(errors).sum(axis=0) * held.weights)
+        weight = sum(held.weights.sum() for _, held in self.folds)
+        return _Trial(learned, np.concatenate(parts) / weight)
 
 
 def _share_out(n_rules: int, examples: Examples) -> NDArray:
@@ -130,12 +169,3 @@ def _halving(start: int, least: int | None) -> Iterator[int]:
     while least is not None and start > least:
         start = max(least, -(-start // 2))
         yield start
-
-
-def _assign_folds(classes: NDArray, groups: NDArray | None, random: np.random.Generator) -> NDArray:
-    """Deal groups, or else bags, to the folds in order of class, so that each has its share."""
-    members = (
-        np.arange(len(classes)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    )
-    kinds = np.bincount(members, classes) / np.bincount(members)
-    return np.argsort(np.lexsort((random.random(len(kinds)), kinds)))[members] % _FOLDS

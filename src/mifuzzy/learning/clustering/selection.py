@@ -133,14 +133,13 @@ class Search:
 
     def _score_counts(self) -> dict[int, float]:
         """Score 2, 3, ... clusters by the validity index, for as long as it keeps improving."""
-        settings, n_rows = self.settings, np.count_nonzero(self.sample.weights)
+        settings, n_rows = self.settings, int(np.count_nonzero(self.sample.weights))
         score = self._scorer()
         scores: dict[int, float] = {}
         # Near one cluster a row, every index looks perfect.
         for count in range(2, min(settings.max_clusters, max(2, n_rows // 3)) + 1):
-            if count > max(
-                _COUNTS_ALWAYS_TRIED, _best_count(scores, settings.validity) + _PATIENCE
-            ):
+            best = _best_count(scores, settings.validity)
+            if count > max(_COUNTS_ALWAYS_TRIED, best + _PATIENCE):
                 break
             m = settings.m or self._highest_m
             try:
@@ -194,4 +193,5 @@ def finish(space: Space, run: Run) -> Clustering:
 
 def _best_count(scores: dict[int, float], index: str) -> int:
     """Return the count with the best score; 1 if the rows are all the same."""
-    return (max if VALIDITY_RISES[index] else min)(scores, key=scores.__getitem__, default=1)
+    sign = 1 if VALIDITY_RISES[index] else -1
+    return max(scores, key=lambda count: sign * scores[count], default=1)
