@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+TOWNS = "town,people,rain\na,1000,0.1\nb,1002,0.1\nc,9000,0.9\nd,9002,0.9\n"
+
+
+@pytest.mark.parametrize("options", ["", "--scale", "--m 1", "--method possibilistic"])
+def test_memberships_and_centres_in_the_data_s_units(run, options):
+    Path("towns.csv").write_text(TOWNS)
+    rows = run(f"cluster towns.csv --instance town -k 2 --centers centers.csv {options}").rows
+    assert [row["instance_name"] for row in rows] == list("abcd")
+    assert rows[0]["cluster"] == rows[1]["cluster"] != rows[2]["cluster"] == rows[3]["cluster"]
+    centers = pd.read_csv("centers.csv").sort_values("people")
+    assert_allclose(centers[["people", "rain"]], [[1001, 0.1], [9001, 0.9]], rtol=1e-3)
+
+
+def test_instances_of_bags_keep_their_ids_and_labels(run):
+    run("cluster bags.csv --bag bag --label label -k 3 -o out.csv --plot out.svg")
+    table, given = pd.read_csv("out.csv"), pd.read_csv("bags.csv")
+    assert table[["bag", "label"]].equals(given[["bag", "label"]])
+    assert_allclose(table.filter(like="membership_").sum(axis=1), 1)
+    assert "<svg" in Path("out.svg").read_text(encoding="utf-8")
+
+
+def test_dissimilarities(run, refused):
+    Path("far.csv").write_text("a,b,c,d\n0,1,9,9\n1,0,9,9\n9,9,0,1\n9,9,1,0\n")
+    clusters = [row["cluster"] for row in run("cluster far.csv --method relational -k 2").rows]
+    assert clusters[0] == clusters[1] != clusters[2] == clusters[3]
+    assert "no features" in refused("cluster far.csv --method relational --scale")

@@ -1,0 +1,17 @@
+import pytest
+
+import mifuzzy as mf
+
+
+def test_a_system_goes_to_matlab_and_back(run):
+    run("convert fan.toml fan.fis")
+    run("convert fan.fis -o back.toml")
+    assert mf.load_system("back.toml")(heat=2.5) == {"fan": pytest.approx(25)}
+
+
+def test_what_the_format_cannot_hold_is_refused(refused):
+    assert "Cannot write model.fis" in refused("convert model.toml model.fis")
+
+
+def test_a_target_is_needed(refused):
+    assert "one file to write" in refused("convert fan.toml")

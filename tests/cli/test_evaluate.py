@@ -1,0 +1,33 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import mifuzzy as mf
+
+DATA = "bags.csv --bag bag --label label"
+
+
+def test_learners_stand_beside_the_baselines(run):
+    out = run(f"evaluate {DATA} --folds 2 --geometric-mean x1,x2 -o all.csv --report new.html").out
+    table = pd.read_csv("all.csv", index_col="method")
+    assert list(table.index[:2]) == ["mi-mamdani", "neuro-fuzzy"]
+    assert table["auc"]["mi-mamdani"] > table["auc"]["x1 alone"]
+    assert all(method in out for method in ["mi-mamdani", "naive Mamdani", "forest"])
+    assert "neuro-fuzzy" in Path("new.html").read_text(encoding="utf-8")
+
+
+def test_regression_without_baselines(run):
+    out = run(f"evaluate {DATA} -m neuro-fuzzy-regressor --folds 2 --no-baselines").out
+    assert "R2" in out
+    assert "forest" not in out
+
+
+def test_a_saved_model_is_tested_as_it_is(run, refused):
+    new = mf.datasets.make_concept_bags(spread=0.1, random_state=1)
+    pd.DataFrame(new.to_columns()).to_csv("new.csv", index=False)
+    run("evaluate new.csv --fitted model.toml --label label -o all.csv")
+    expected = roc_auc_score(new.y, mf.load_model("model.toml").predict_proba(new.bags)[:, 1])
+    assert pd.read_csv("all.csv")["auc"].item() == pytest.approx(expected)
+    assert "as it is" in refused(f"evaluate {DATA} --fitted model.toml --n-rules 3")
