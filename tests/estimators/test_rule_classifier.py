@@ -117,3 +117,11 @@ def test_a_saved_model_gives_the_same_answers(tmp_path):
     loaded = mf.load_model(tmp_path / "wine.toml")
     assert loaded.get_params() == model.get_params()
     assert_array_equal(loaded.predict_proba(WINE), model.predict_proba(WINE))
+
+
+def test_the_neuro_fuzzy_classifier_refines_the_rules():
+    start = mf.FuzzyRuleClassifier(4, max_conditions=2).fit(*xor(300))
+    refined = mf.NeuroFuzzyClassifier(init=start.system_, random_state=0).fit(*xor(300))
+    assert len(refined.system_.rules) <= 4
+    assert refined.system_ != start.system_
+    assert refined.score(*xor(2000, seed=1)) > 0.95
