@@ -38,9 +38,10 @@ def fresh_rate(estimator, X, y, fresh):
     return np.mean(model.predict_proba(fresh)[:, 1] >= alarm.value)
 
 
-def test_the_rate_holds_though_the_final_model_is_calibrated_differently():
+@pytest.mark.parametrize(("count", "n_fits"), [(60, 120), (300, 30)])
+def test_the_rate_holds_though_the_final_model_is_calibrated_differently(count, n_fits):
     fresh = draw(99, 40_000)[0][::2]
-    rates = [fresh_rate(Shifty(), *draw(seed, 300), fresh) for seed in range(30)]
+    rates = [fresh_rate(Shifty(), *draw(seed, count), fresh) for seed in range(n_fits)]
     assert 0.04 < np.mean(rates) < 0.06
 
 

@@ -1,11 +1,10 @@
 """A threshold that holds a false-alarm rate on new bags.
 
-The plain way is a quantile of the out-of-fold probabilities of the negative bags. It fails because
-each fold's model has its own calibration and the final model has yet another: where negative bags
-barely fire a rule, their probabilities differ less from each other than the models' biases do, and
-the rate comes out as 0 or 1. So each probability is first turned into its standing among the
-training bags of the model that gave it. Standings mean the same for every model, and the held-out
-ones show how much higher new negative bags stand than those that a model was fitted on.
+A plain quantile of the negative bags' out-of-fold probabilities is not safe, because each fold's
+model has its own calibration and the final model has yet another. Where negative bags barely fire
+a rule, their probabilities can differ less from each other than the models' biases do. So each is
+first translated to the final model's scale. The fold's training bags, which both models were
+fitted on, link the two scales: the k-th highest score of one stands for that of the other.
 """
 
 import math
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, logit
 from sklearn.base import clone
@@ -36,7 +36,7 @@ class AlarmThreshold:
     value : float
     positive : the label of the positive class
     false_alarm_rate, detection_rate : float
-        The shares of held-out negative and positive bags that raised an alarm at this standing.
+        The shares of held-out negative and positive bags that would have raised an alarm.
     """
 
     value: float
@@ -132,69 +132,48 @@ def alarm_threshold(
         raise MifuzzyError("A false-alarm rate needs the cross-validation of a classifier.")
     label = trial.positive_label
     check_false_alarm_rate(false_alarm_rate, trial.y, label)
-    is_positive = trial.is_positive
-
-    def scale(fitted: Any, train: NDArray) -> _Standings:
-        probabilities = class_scores(fitted, subset(data, train), trial)[:, trial.scored_class]
-        return _Standings(probabilities, is_positive[train])
-
-    held_out = evaluation.scores[:, trial.scored_class]
-    splits = zip(evaluation.models, trial.splits(), strict=True)
-    folds = [(scale(fold_model, train), test) for fold_model, (train, test) in splits]
-    random = np.random.default_rng(trial.seed)
-    standings = [fold.of(held_out[test[~is_positive[test]]], random) for fold, test in folds]
+    column, is_positive = trial.scored_class, trial.is_positive
+    final = class_scores(model, data, trial)[:, column]
+    linked, random = np.empty(len(final)), np.random.default_rng(trial.seed)
+    for fold_model, (train, test) in zip(evaluation.models, trial.splits(), strict=True):
+        own = class_scores(fold_model, subset(data, train), trial)[:, column]
+        linked[test] = _translate(evaluation.scores[test, column], own, final[train], random)
     # A new value exceeds the k-th of n with chance 1 - k / (n + 1), which is Weibull's quantile.
-    cut = float(np.quantile(np.concatenate(standings), 1 - false_alarm_rate, method="weibull"))
-    value = scale(model, np.arange(len(is_positive))).threshold_above(cut)
-    if value > 1:
-        raise MifuzzyError(
-            "The model is certain about too many negative bags for any threshold to hold this "
-            "false-alarm rate. Allow a higher rate."
-        )
-    alarms = np.empty(len(held_out), dtype=bool)
-    for fold, test in folds:
-        alarms[test] = held_out[test] >= fold.threshold_above(cut)
+    cut = float(np.quantile(linked[~is_positive], 1 - false_alarm_rate, method="weibull"))
+    value, alarms = _threshold_above(cut, final), linked > cut
     return AlarmThreshold(
         value, label, float(alarms[~is_positive].mean()), float(alarms[is_positive].mean())
     )
 
 
-class _Standings:
-    """A scale for one model's probabilities, set by its training bags.
+def _translate(held_out: NDArray, own: NDArray, final: NDArray, random: Generator) -> NDArray:
+    """Return held-out probabilities as log odds of the final model.
 
-    The negative bags run from 0 to 1 by rank, and the typical positive bag stands at 2. Between
-    these marks, and past them, the scale is linear in the log odds.
+    `own` and `final` are the two models' probabilities for the same training bags. Past their
+    ends the scales differ by a shift.
     """
+    odds, source, target = _log_odds(held_out), *(np.sort(_log_odds(p)) for p in (own, final))
+    inside = odds.clip(source[0], source[-1])
+    between = np.interp(inside, source, target)
+    # A score that ties with several training bags stands for any one of them.
+    first, last = np.searchsorted(source, inside), np.searchsorted(source, inside, side="right")
+    tied = target[random.integers(first, np.maximum(last, first + 1))]
+    return np.where(last > first, tied, between) + (odds - inside)
 
-    def __init__(self, probabilities: NDArray, is_positive: NDArray[np.bool_]) -> None:
-        self._negatives = np.sort(probabilities[~is_positive])
-        odds = _log_odds(self._negatives)
-        above = probabilities[is_positive & (probabilities > self._negatives[-1])]
-        gap = max(float(np.median(_log_odds(above)) - odds[-1]), 1e-9) if len(above) else 1.0
-        far = 2000.0  # Past the log odds of any float.
-        self._odds = np.append(odds, odds[-1] + far)
-        ranks = np.arange(1, len(odds)) / (len(odds) + 1)
-        self._marks = np.concatenate([ranks, [1, 1 + far / gap]])
 
-    def of(self, probabilities: NDArray, random: np.random.Generator) -> NDArray:
-        """Return standings. One that ties with several training bags is drawn from among theirs."""
-        odds = _log_odds(probabilities)
-        highest = np.interp(odds, self._odds, self._marks, left=0)
-        lowest = np.minimum(self._marks[np.searchsorted(self._odds, odds)], highest)
-        return random.uniform(lowest, highest)
-
-    def threshold_above(self, standing: float) -> float:
-        """Return a short threshold that passes what stands higher, but no tie with the rest."""
-        n_quiet = np.searchsorted(self._marks, standing, side="right")
-        quiet = self._negatives[:n_quiet].max(initial=0.0)
-        if quiet >= 1:
-            return math.inf
-        exact = float(expit(np.interp(standing, self._marks, self._odds)))
-        exact = min(max(exact, float(np.nextafter(quiet, 1))), 1.0)
-        louder = self._negatives[self._negatives >= exact].min(initial=1.0)
-        slack = 0.01 * min(louder - exact, exact)
-        shorter = (float(f"{exact + slack / 2:.{digits}g}") for digits in range(1, 17))
-        return next((value for value in shorter if exact <= value <= exact + slack), exact)
+def _threshold_above(cut: float, probabilities: NDArray) -> float:
+    """Return a short threshold just past some log odds, so that bags tied there stay quiet."""
+    is_quiet = _log_odds(probabilities) <= cut
+    quiet = float(probabilities[is_quiet].max(initial=0.0))
+    if quiet >= 1:
+        raise MifuzzyError(
+            "The model is certain about too many negative bags for any threshold to hold this "
+            "false-alarm rate. Allow a higher rate."
+        )
+    exact = max(float(expit(cut)), math.nextafter(quiet, 1))
+    slack = 0.01 * min(probabilities[~is_quiet].min(initial=1.0) - exact, exact)
+    shorter = (float(f"{exact + slack / 2:.{digits}g}") for digits in range(1, 17))
+    return next((value for value in shorter if exact <= value <= exact + slack), exact)
 
 
 def _log_odds(probabilities: NDArray) -> NDArray:

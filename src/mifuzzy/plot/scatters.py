@@ -19,8 +19,7 @@ from mifuzzy.inference.showing import system_of
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.labels import settled_positive
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS
-from mifuzzy.logic.rules import And, Antecedent, Condition, Linear, Not, Rule
-from mifuzzy.logic.sets import Gaussian
+from mifuzzy.logic.rules import And, Antecedent, Condition, Not
 from mifuzzy.logic.variables import Variable
 from mifuzzy.plot import style
 from mifuzzy.plot.subjects import bag_position, two_inputs
@@ -28,6 +27,7 @@ from mifuzzy.plot.subjects import bag_position, two_inputs
 _MOST_POINTS = 6000
 _MOST_IN_LEGEND = 20
 _N_STEPS = 200
+_LARGEST = 30  # A marker's area, in square points.
 _HALO = [withStroke(linewidth=2.5, foreground="white")]
 
 
@@ -48,7 +48,7 @@ def concepts(
 
     Parameters
     ----------
-    model : FuzzySystem, fitted rule learner or fitted FCMI
+    model : FuzzySystem, or fitted rule learner such as FCMI
     X : bags or a table
         Large data is thinned evenly.
     y : array of shape (n_bags,), optional
@@ -64,7 +64,7 @@ def concepts(
     -------
     Axes
     """
-    system = _concept_system(model, X)
+    system = system_of(model)
     pair = two_inputs(system, features)
     if len(pair) < 2:
         raise MifuzzyError("Concepts are drawn over two features. For one, draw its terms.")
@@ -83,7 +83,8 @@ def concepts(
         )
     if _outline_rules(ax, system, pair, max_rules):
         handles["a rule, half true"] = Line2D([], [], color=style.INK, linewidth=1.5)
-    style.legend(ax, list(handles.values()), list(handles))
+    scale = (_LARGEST / _size(ax, len(rows))) ** 0.5 if highlight is None else 1
+    style.legend(ax, list(handles.values()), list(handles), markerscale=scale)
     ax.set(xlabel=style.literal(pair[0].name), ylabel=style.literal(pair[1].name))
     return ax
 
@@ -134,7 +135,7 @@ def memberships(
         ax.scatter(
             points[own, 0],
             points[own, 1],
-            s=_size(len(rows)),
+            s=_size(ax, len(rows)),
             c=faces,
             ec=color,
             linewidths=0.4,
@@ -160,8 +161,11 @@ def _thinned(bags: Bags) -> NDArray:
     return np.sort(np.random.default_rng(0).choice(bags.n_instances, count, replace=False))
 
 
-def _size(n_points: int) -> float:
-    return float(np.clip(20_000 / n_points, 6, 30))
+def _size(ax: Axes, n_points: int) -> float:
+    """Return a marker area at which the points leave most of the axes uncovered."""
+    box = ax.get_window_extent()
+    square_points = box.width * box.height * (72 / ax.figure.dpi) ** 2
+    return float(np.clip(0.2 * square_points / n_points, 5, _LARGEST))
 
 
 def _view(
@@ -178,26 +182,10 @@ def _view(
     return [style.literal(names[c]) for c in columns], np.eye(count)[:, columns], np.zeros(count)
 
 
-def _concept_system(model: Any, X: Any) -> FuzzySystem:
-    """Return the model's system, or one with a rule for each concept of FCMI."""
-    if hasattr(model, "system_") or not hasattr(model, "scales_"):
-        return system_of(model)
-    names = getattr(model, "feature_names_in_", default_names(model.centers_.shape[1]))
-    spread = np.nanstd(as_bags(X, list(names)).read(0, _MOST_POINTS), axis=0)
-    rules = []
-    for center, scales in zip(model.centers_, model.scales_, strict=True):
-        strongest = [column for column in np.argsort(-scales * spread**2) if scales[column] > 0]
-        parts = (
-            Condition(names[c], Gaussian(center[c], (2 * scales[c]) ** -0.5)) for c in strongest
-        )
-        rules.append(Rule(And(tuple(parts)), (Linear("", 1.0),)))
-    return FuzzySystem(list(map(Variable, names)), [Variable("")], rules, conjunction="product")
-
-
 def _scatter_classes(
     ax: Axes, points: NDArray, bags: Bags, rows: NDArray, y: ArrayLike | None
 ) -> dict[str, Any]:
-    size, (across, up) = _size(len(rows)), points.T
+    size, (across, up) = _size(ax, len(rows)), points.T
     if y is None:
         return {"instances": ax.scatter(across, up, s=size, color=style.GREY, linewidths=0)}
     classes, codes = np.unique(np.asarray(y), return_inverse=True)

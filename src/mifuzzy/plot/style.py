@@ -68,6 +68,7 @@ def literal(text: object, limit: int = 60) -> str:
 
 
 def legend(ax: Axes, handles: Sequence[Any], labels: Sequence[object], **options: Any) -> None:
-    """Add a legend, beside the axes unless `options` place it."""
-    options = options or {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False}
+    """Add a legend, beside the axes unless `options` give a `loc`."""
+    if "loc" not in options:
+        options |= {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False}
     ax.legend(handles, list(map(literal, labels)), fontsize="small", **options)
