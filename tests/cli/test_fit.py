@@ -48,7 +48,7 @@ def test_options_reach_the_estimator(run, options, estimator, expected):
     [
         ("--n-terms 3", "not an option of mi-mamdani"),
         ("--set conjuction=min", "Did you mean 'conjunction'"),
-        ("--n-rules 0", "at least 1"),
+        ("--n-rules 0", "--n-rules must be"),
         ("--folds 1", "--folds must be 0 or"),
         ("--positive 2", "no class '2'"),
         ("--false-alarm-rate 0.1 --folds 0", "leave out --folds 0"),
@@ -85,6 +85,16 @@ def test_labels_and_groups_in_a_second_table_and_gaps_filled_by_the_median(run):
     assert "20 groups" in run(f"{line} --missing median -o new.toml").out
     assert mf.load_system("new.toml").inputs[0].fill == pytest.approx(frame["x1"].median())
     assert len(run("predict new.toml gaps.csv").rows) == 60
+
+
+def test_two_labels_in_a_bag_are_refused_unless_they_are_instance_labels(run, refused):
+    made = mf.datasets.make_concept_bags(bags_per_concept=15, n_negative=30, random_state=0)
+    frame = pd.DataFrame(made.to_columns())
+    frame.assign(label=np.where(made.instance_labels, "mine", "soil")).to_csv("in.csv", index=False)
+    line = "fit in.csv --bag bag --label label --folds 0"
+    assert "--instance-labels" in refused(line)
+    assert "--positive" in refused(f"{line} --instance-labels")
+    assert "mine (30 bags)" in run(f"{line} --instance-labels --positive mine").err
 
 
 def test_a_large_folder_is_fitted_once_by_default(run, monkeypatch):

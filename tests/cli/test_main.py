@@ -102,7 +102,8 @@ def test_a_table_in_a_terminal_holds_no_escapes(run, monkeypatch):
     assert run("predict model.toml new.csv").rows[0]["bag"] == r"\x1b[2Ja"
 
 
-def test_a_closed_pipe_is_silent(samples):
+def test_a_closed_pipe_is_silent(samples, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     reading, writing = os.pipe()
     os.close(reading)
     command = [sys.executable, "-m", "mifuzzy", "rules", samples / "fan.toml"]

@@ -61,3 +61,7 @@ def test_a_hand_written_system_on_a_table_warns_in_one_line(run):
     assert np.allclose([float(row["prediction"]) for row in outcome.rows], [25, 100])
     (warning,) = [line for line in outcome.err.splitlines() if "Compiling" not in line]
     assert warning.startswith("Warning: In 1 of 2 rows")
+
+
+def test_swapped_arguments_are_put_in_order(refused):
+    assert "mifuzzy predict model.toml bags.csv" in refused("predict bags.csv model.toml")

@@ -14,6 +14,20 @@ from collections.abc import Sequence
 from mifuzzy.cli.terminal import plain_messages, say
 from mifuzzy.errors import MifuzzyError
 
+# The library's message about an option opens with its Python name.
+_FLAGS = {
+    "false_alarm_rate": "--false-alarm-rate",
+    "max_conditions": "--max-conditions",
+    "n_clusters": "--n-clusters",
+    "n_concepts": "--n-rules",
+    "n_folds": "--folds",
+    "n_jobs": "--jobs",
+    "n_rules": "--n-rules",
+    "n_terms": "--n-terms",
+    "random_state": "--seed",
+    "resolution": "--resolution",
+}
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status. Bad input gives a message and no traceback."""
@@ -29,18 +43,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         say("Interrupted.")
         return 130
-    except BrokenPipeError:
-        # The reader has gone, as `head` does. Python would flush again at exit, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # The reader has gone, as `head` does.
         return 141
     except MifuzzyError as error:
-        say(f"Error: {error}")
+        name, space, rest = str(error).partition(" ")
+        say(f"Error: {_FLAGS.get(name, name)}{space}{rest}")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         say(f"Error: {place}{error.strerror or error}.")
     except MemoryError:
         say("Error: out of memory. A folder with one file for each bag is read only as needed.")
+    finally:
+        _drop_unwritable_output()
     return 1
+
+
+def _drop_unwritable_output() -> None:
+    """Keep Python from trying again at exit, and complaining of the same failure."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _pass_on_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:

@@ -13,6 +13,7 @@ from mifuzzy.cli.outputs import (
     instance_table,
 )
 from mifuzzy.cli.saved import read_for_model
+from mifuzzy.errors import MifuzzyError
 
 if TYPE_CHECKING:
     from mifuzzy.bags import Bags
@@ -58,6 +59,8 @@ def predict(
     """
     from mifuzzy.files.saving import load_parts
 
+    if data.suffix.lower() in (".toml", ".fis"):
+        raise MifuzzyError(f"The model comes before the data: mifuzzy predict {data} {model}")
     check_table(output)
     check_report(report)
     check_outputs([output, report], [model, data])
