@@ -24,7 +24,7 @@ class _Fitted(NamedTuple):
 
     auc: NDArray  # (n_detectors,) on the training bags
     sign: NDArray  # (n_detectors,): 1 where high values are positive
-    scores: NDArray  # (n_detectors, n_bags), standardised so that folds can be pooled
+    scores: NDArray  # (n_detectors, n_bags), as ranks so that folds can be pooled
     alarms: NDArray  # (n_detectors, n_bags)
 
     def pick(self, detectors: NDArray | list[int]) -> "_Fitted":
@@ -98,25 +98,29 @@ class _Pooled:
 
 
 def _fit(readings: NDArray, trial: Trial, train: NDArray) -> _Fitted:
-    """Turn, scale and cut each row of `readings`, looking only at the training bags."""
-    training = np.ma.masked_invalid(readings[:, train])
-    mean, deviation = training.mean(axis=1).filled(0), training.std(axis=1).filled(0)
-    scores = np.nan_to_num((readings - mean[:, None]) / np.where(deviation, deviation, 1)[:, None])
-    auc, cuts = np.transpose([_rate(row[train], trial.is_positive[train]) for row in scores])
-    sign = np.where(auc >= 0.5, 1.0, -1.0)
-    scores *= sign[:, None]
-    return _Fitted(np.maximum(auc, 1 - auc), sign, scores, scores > cuts[:, None])
+    """Rank, turn and cut each row of `readings`, looking only at the training bags."""
+    is_positive = trial.is_positive[train]
+    fitted = (_fit_one(row, train, is_positive) for row in readings)
+    return _Fitted(*map(np.array, zip(*fitted, strict=True)))
 
 
-def _rate(values: NDArray, is_positive: NDArray[np.bool_]) -> tuple[float, float]:
-    """Return the AUC of the values, and the most accurate cut of them once turned to beat 0.5."""
-    levels, level_of = np.unique(values, return_inverse=True)
-    positives = np.bincount(level_of, is_positive)
-    negatives = np.bincount(level_of) - positives
+def _fit_one(values: NDArray, train: NDArray, is_positive: NDArray[np.bool_]) -> tuple:
+    if (missing := np.isnan(values)).any():
+        known = values[train][~missing[train]]
+        values = np.where(missing, np.median(known) if len(known) else 0.0, values)
+    levels, level_of = np.unique(values[train], return_inverse=True)
+    counts, positives = np.bincount(level_of), np.bincount(level_of, is_positive)
+    negatives = counts - positives
     auc = positives @ (np.cumsum(negatives) - negatives / 2) / (positives.sum() * negatives.sum())
+    sign = 1 if auc >= 0.5 else -1
+
     cuts = np.concatenate([[-np.inf], (levels[1:] + levels[:-1]) / 2, [np.inf]])
     gain = np.append(0, np.cumsum(negatives - positives))  # From calling what is below negative.
-    return (auc, cuts[gain.argmax()]) if auc >= 0.5 else (auc, -cuts[gain.argmin()])
+    alarms = sign * values > sign * cuts[np.argmax(sign * gain)]
+
+    ranks = np.interp(values, levels, (np.cumsum(counts) - counts / 2) / len(train)) - 0.5
+    beyond = (values - values.clip(levels[0], levels[-1])) / (np.ptp(levels) or 1.0)
+    return max(auc, 1 - auc), sign, sign * (ranks + beyond), alarms
 
 
 def _rescaled_mean(

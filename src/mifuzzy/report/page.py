@@ -81,6 +81,7 @@ def write_report(
         side=SIDE,
         listing=list_bags(listed, why, labels, held_out),
         held_out=held_out is not None,
+        thresholded=system.decision is not None and system.decision.threshold is not None,
         n_listed=len(listed),
         n_bags=len(bags),
     )
