@@ -1,6 +1,7 @@
 """The smallest blend of rule bases that does as well on held-out bags as all of them together."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,19 +17,20 @@ _PULL = 6.0
 
 class _Family(NamedTuple):
     stage: str
-    learn: Callable[[Workspace], Models]
+    learn: Callable[..., Models]
     prior: float
     effort: float
     needs_bags: bool = False
+    races: bool = False  # It takes the best verdict so far, and gives up if far behind.
 
 
 _FAMILIES = (
     _Family("learning broad rules", families.broad_rules, 0.6, 3),
     _Family("learning short rules", families.short_rules, 0.1, 3),
     _Family("learning single conditions", families.single_conditions, 0.4, 0.5),
-    _Family("searching for narrow concepts", families.grown_rules, 0.0, 2),
     _Family("learning what is ordinary", families.ordinary_rule, 0.0, 0.5, needs_bags=True),
-    _Family("counting instances", families.counting_rules, 0.0, 2, needs_bags=True),
+    _Family("searching for narrow concepts", families.grown_rules, 0.0, 2, races=True),
+    _Family("counting instances", families.counting_rules, 0.0, 2, needs_bags=True, races=True),
 )
 
 
@@ -53,17 +55,21 @@ def learn_blend(workspace: Workspace) -> Blend:
     if workspace.n_models == 1:  # With nothing held out, only the priors can choose.
         chosen = [family for family in chosen if family.prior]
     marks = np.cumsum([0, *(family.effort for family in chosen)])
-    parts = []
-    for family, start, stop in zip(chosen, marks / marks[-1], marks[1:] / marks[-1], strict=False):
+    jury, alone = Jury(workspace), list[Blend]()
+    for family, (start, stop) in zip(chosen, pairwise(marks / marks[-1]), strict=True):
+        best = min((each.verdict for each in alone), key=lambda each: each.loss, default=None)
         with progress.stage(start, stop, family.stage):
-            parts.append(family.learn(workspace))
-    return _smallest_blend(Jury(workspace), parts, np.array([family.prior for family in chosen]))
+            models = family.learn(workspace, best) if family.races else family.learn(workspace)
+        alone.append(Blend.of(jury, models))
+    return _smallest_blend(jury, alone, np.array([family.prior for family in chosen]))
 
 
-def _smallest_blend(jury: Jury, parts: list[Models], priors: np.ndarray) -> Blend:
+def _smallest_blend(jury: Jury, alone: list[Blend], priors: np.ndarray) -> Blend:
+    parts = [each.parts[0] for each in alone]
+
     def blend_of(members: list[int]) -> Blend:
         if len(members) == 1:
-            return Blend.of(jury, parts[members[0]])
+            return alone[members[0]]
         verdict = jury.judge([parts[member].scores for member in members], priors[members], _PULL)
         used = np.flatnonzero(verdict.factors)
         return Blend(
@@ -72,10 +78,9 @@ def _smallest_blend(jury: Jury, parts: list[Models], priors: np.ndarray) -> Blen
 
     best = whole = blend_of(list(range(len(parts))))
     by_size = sorted(range(len(parts)), key=lambda member: parts[member].size)
-    for member in by_size:
-        alone = blend_of([member])
-        if alone.size <= whole.size and jury.does_as_well(alone.verdict, whole.verdict, STRICT):
-            return alone
+    for one in (alone[member] for member in by_size):
+        if one.size <= whole.size and jury.does_as_well(one.verdict, whole.verdict, STRICT):
+            return one
     for member in reversed(by_size):
         others = [other for other in by_size if other != member and parts[other] in best.parts]
         if 0 < len(others) < len(best.parts):

@@ -1,14 +1,16 @@
 """Kinds of rule base. No one kind suits all data, so held-out bags choose among them."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from mifuzzy.learning.jury import LENIENT
+from mifuzzy.learning.jury import LENIENT, Jury, Verdict
 from mifuzzy.learning.models import Models, fit_models, tune
 from mifuzzy.learning.objectives import SUM
-from mifuzzy.learning.premises import BOUNDED_SUM, EVERY, NEAR, Premises, concatenate
+from mifuzzy.learning.premises import BOUNDED_SUM, concatenate
 from mifuzzy.learning.pruning import drop_idle_conditions, fewest_rules, shortening
 from mifuzzy.learning.scanning import Scan
-from mifuzzy.learning.seeding import Candidates, around_instances, fit_widths
+from mifuzzy.learning.seeding import Candidates, around_instances, around_middle
 from mifuzzy.learning.training import Schedule
 from mifuzzy.learning.vocabulary import extreme_conditions, narrow_conditions, shoulder_conditions
 from mifuzzy.learning.workspace import Workspace
@@ -51,36 +53,45 @@ def single_conditions(workspace: Workspace) -> Models:
 
 def ordinary_rule(workspace: Workspace) -> Models:
     """One rule that every instance is ordinary, for a class that anything unusual gives away."""
-    middle = np.median(workspace.sample[0], axis=0)
-    scales = np.ones((workspace.n_models, 1, 1))
-    premises = Premises.of(np.arange(workspace.n_features), NEAR, middle, scales, EVERY)
-    return tune(workspace, fit_widths(workspace, premises, 1.0)[0], SUM, Schedule(30, dropout=0.5))
+    return tune(workspace, around_middle(workspace), SUM, Schedule(30, dropout=0.5))
 
 
 def grown_rules(
-    workspace: Workspace, n_rules: int | None = None, length: int = 3, *, counting: bool = False
+    workspace: Workspace,
+    rival: Verdict | None,
+    n_rules: int | None = None,
+    length: int = 3,
+    *,
+    counting: bool = False,
 ) -> Models:
     """The fewest short rules that a scan finds, for narrow concepts among noise.
 
-    With `counting`, a rule needs several of a bag's instances.
+    With `counting`, a rule needs several of a bag's instances. Rules that are far behind the
+    `rival` are returned unpolished.
     """
-    kinds = (narrow_conditions, extreme_conditions, shoulder_conditions)
+    kinds = (narrow_conditions, shoulder_conditions, *[extreme_conditions] * (not counting))
     words = concatenate([kind(workspace) for kind in kinds])
-    count = min(n_rules or 64, _rule_count(workspace, 3 if counting else 6, per_output=2))
+    count = min(n_rules or 64, _rule_count(workspace, 3 if counting else 8, per_output=2))
     candidates = Scan(workspace, counting).grow(words, length, max(8, count))
     candidates.favor *= 0.95**candidates.premises.lengths
-    schedule = Schedule(25, ridge=0.1)
-    models = tune(workspace, candidates.take(candidates.for_sum(count, 0.05)), SUM, schedule)
+    schedule = Schedule(30, center_rate=0.08, ridge=0.03)
+    picked = candidates.take(candidates.for_sum(count, 0.05))
+    models = tune(workspace, picked, SUM, replace(schedule, steps=15))
     if counting:
         variants = concatenate([*map(models.premises.with_quantifiers, _COUNTING_QUANTIFIERS)])
         candidates = Candidates(workspace, variants)
-        models = fit_models(workspace, candidates.take(candidates.for_sum(count, 0.02)), SUM, 0.1)
-    models = drop_idle_conditions(workspace, fewest_rules(workspace, models, LENIENT))
-    return tune(workspace, models.premises, SUM, schedule)
+        picked = candidates.take(candidates.for_sum(count, 0.02))
+        models = fit_models(workspace, picked, SUM, schedule.ridge)
+    if Jury(workspace).is_hopeless(models, rival):
+        return models
+    for _ in range(2):  # Rules that were tuned together show their spare ones only once cut down.
+        lean = drop_idle_conditions(workspace, fewest_rules(workspace, models, LENIENT))
+        models = tune(workspace, lean.premises, SUM, schedule)
+    return models
 
 
-def counting_rules(workspace: Workspace) -> Models:
-    return grown_rules(workspace, counting=True)
+def counting_rules(workspace: Workspace, rival: Verdict | None) -> Models:
+    return grown_rules(workspace, rival, counting=True)
 
 
 def _rule_count(workspace: Workspace, usual: int, per_output: int) -> int:

@@ -46,6 +46,7 @@ class Jury:
         # As in Platt scaling: one doubtful bag keeps a perfect ranking from meaning certainty.
         self._targets = targets + (mean - targets) / (len(self._bags) + 1)
         self._neutral = self._loss.neutral(mean)
+        self._prior_loss = np.mean(self._loss.values(self._neutral, self._targets) * self._weights)
         self._largest_factor = 4.0 if len(unseen) and not seen else 1.0
 
     def judge(
@@ -77,7 +78,13 @@ class Jury:
         """Say whether the rise in loss, plus `doubt` standard errors, is too small to matter."""
         rises = small.losses - large.losses
         bound = rises.mean() + doubt * rises.std() / np.sqrt(len(rises))
-        return bool(bound <= self._loss.negligible + 0.02 * large.loss)
+        # Where almost all is explained, what is left rests on a few bags, and more can be forgiven.
+        explained = max(0.0, 1 - large.loss / (self._prior_loss + 1e-12))
+        return bool(bound <= self._loss.negligible * (1 + 5 * explained**3) + 0.02 * large.loss)
+
+    def is_hopeless(self, models: Models, rival: Verdict | None) -> bool:
+        """Say whether a half-finished recipe is so far behind a rival that it may as well stop."""
+        return rival is not None and not self.does_as_well(self.judge([models.scores]), rival, -2.0)
 
     def smallest(self, options: Sequence[Models], doubt: float) -> Models:
         """Return the smallest option that does as well as the best."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mifuzzy.learning import progress
 from mifuzzy.learning.diverse_density import DiverseDensity, density_widths
-from mifuzzy.learning.jury import LENIENT, STRICT, Jury
+from mifuzzy.learning.jury import LENIENT, STRICT, Jury, Verdict
 from mifuzzy.learning.losses import Head, LogisticLoss, fit_head
 from mifuzzy.learning.models import Models, fit_models, tune
 from mifuzzy.learning.objectives import Strongest
@@ -22,7 +22,7 @@ from mifuzzy.learning.pruning import (
     shortening,
 )
 from mifuzzy.learning.scanning import Scan
-from mifuzzy.learning.seeding import around_instances
+from mifuzzy.learning.seeding import around_instances, around_middle
 from mifuzzy.learning.training import Schedule, train_conditions
 from mifuzzy.learning.vocabulary import extreme_conditions, narrow_conditions
 from mifuzzy.learning.workspace import Workspace
@@ -38,6 +38,7 @@ class Description:
     label: int
     workspace: Workspace
     models: Models
+    verdict: Verdict
 
 
 @dataclass(frozen=True)
@@ -58,36 +59,55 @@ class MamdaniRecipe:
 
         Of two classes, the `likely` one is described unless the other does clearly better.
         """
-        targets = workspace.targets
-        members = np.vstack([1 - targets, targets]) if len(targets) == 1 else targets
-        labels = list(range(len(members))) if label is None else [label]
+        if label is None and len(workspace.targets) == 1:
+            return [self._describe_either(workspace, likely)]
+        labels = list(range(len(workspace.targets))) if label is None else [label]
         counts = [self.n_rules] * len(labels)
-        if self.n_rules is not None and len(targets) > 1:
-            counts = _share_out(self.n_rules, members[labels] @ workspace.weights[-1])
+        if label is None and self.n_rules is not None:
+            counts = _share_out(self.n_rules, workspace.targets @ workspace.weights[-1])
         found = []
         for done, (each, count) in enumerate(zip(labels, counts, strict=True)):
             with progress.stage(done / len(labels), (done + 1) / len(labels)):
                 if count != 0:
-                    alone = workspace.relabelled(members[each, None], LogisticLoss())
-                    found.append(
-                        Description(each, alone, replace(self, n_rules=count)._describe(alone))
-                    )
-        if len(targets) > 1 or len(found) == 1:
-            return found
-        verdicts = [Jury(each.workspace).judge([each.models.scores]) for each in found]
-        if likely is not None and Jury(workspace).does_as_well(
-            verdicts[likely], verdicts[1 - likely], LENIENT
-        ):
-            return [found[likely]]
-        return [found[int(verdicts[1].loss <= verdicts[0].loss)]]
+                    found.append(replace(self, n_rules=count)._describe(workspace, each, None))
+        return found
 
-    def _describe(self, workspace: Workspace) -> Models:
-        """Learn rules for the positive class from two kinds of start, and keep the better."""
-        with progress.stage(0, 0.5, "searching for narrow concepts"):
-            narrow = self._rules_from(workspace, self._scanned_seeds(workspace))
-        with progress.stage(0.5, 1, "searching for broad concepts"):
-            broad = self._rules_from(workspace, self._instance_seeds(workspace))
-        return Jury(workspace).smallest([narrow, broad], 0.0)
+    def _describe_either(self, workspace: Workspace, likely: int | None) -> Description:
+        label = int(workspace.targets[0, 0]) if likely is None else likely
+        with progress.stage(0, 0.6):
+            first = self._describe(workspace, label, None)
+        with progress.stage(0.6, 1):
+            second = self._describe(workspace, 1 - label, first.verdict)
+        if likely is None:
+            return min(first, second, key=lambda each: each.verdict.loss)
+        stands = Jury(workspace).does_as_well(first.verdict, second.verdict, LENIENT)
+        return first if stands else second
+
+    def _describe(self, workspace: Workspace, label: int, rival: Verdict | None) -> Description:
+        """Learn rules for one class against the rest from each kind of start; keep the best."""
+        targets = workspace.targets
+        members = np.vstack([1 - targets, targets]) if len(targets) == 1 else targets
+        workspace = workspace.relabelled(members[label, None], LogisticLoss())
+        jury = Jury(workspace)
+        with progress.stage(0, 0.5, "searching for broad concepts"):
+            options = [self._rules_from(workspace, self._instance_seeds(workspace), rival)]
+        with progress.stage(0.5, 1, "searching for narrow concepts"):
+            rival = rival or jury.judge([options[0].scores])
+            options.append(self._rules_from(workspace, self._scanned_seeds(workspace), rival))
+            options += self._ordinary(workspace, jury, options)
+        models = jury.smallest(options, 0.0)
+        return Description(label, workspace, models, jury.judge([models.scores]))
+
+    def _ordinary(self, workspace: Workspace, jury: Jury, others: list[Models]) -> list[Models]:
+        """Return the rule that every instance is ordinary, if it beats the concepts as it stands."""
+        unlimited = self.n_rules in (None, 1) and self.max_conditions is None
+        if not (self.tune and unlimited and workspace.largest_bag > 1 and workspace.n_models > 1):
+            return []
+        seed = around_middle(workspace, self.by_min)
+        models = fit_models(workspace, seed, _STRONGEST, RIDGE)
+        *losses, loss = (jury.judge([each.scores]).loss for each in (*others, models))
+        wins = loss < min(losses) and models.head.weights.min() > 0
+        return [self._tuned(workspace, seed)] if wins else []
 
     def _scanned_seeds(self, workspace: Workspace) -> Premises:
         words = concatenate([narrow_conditions(workspace), extreme_conditions(workspace, NEAR)])
@@ -99,28 +119,30 @@ class MamdaniRecipe:
         return candidates.take(candidates.for_max(count))
 
     def _instance_seeds(self, workspace: Workspace) -> Premises:
-        count = self.n_rules or int(np.clip(workspace.n_bags // 100, 4, 8))
+        count = self.n_rules or int(np.clip(workspace.n_bags // 50, 3, 8))
         candidates = around_instances(
             workspace, max(192, 4 * count), units=workspace.scaling.breadths, by_min=self.by_min
         )
         return candidates.take(candidates.for_max(count))
 
-    def _rules_from(self, workspace: Workspace, seeds: Premises) -> Models:
+    def _rules_from(self, workspace: Workspace, seeds: Premises, rival: Verdict | None) -> Models:
         length = self.max_conditions or seeds.shape[2]
         premises = shortening(
             workspace, seeds, length, lambda long: self._tuned(workspace, long).premises
         )
         if self.tune:
-            premises = self._concepts(workspace, premises, 10)
-        if self.n_rules is None:
-            # Only tuned rules show which concepts are spare: FCMI would split a true one in two.
-            doubt = LENIENT if premises.shape[2] <= SHORT else 0.0
-            premises = fewest_rules(workspace, self._tuned(workspace, premises), doubt).premises
-        if not self.tune:
-            return fit_models(workspace, self._concepts(workspace, premises, 60), _STRONGEST, RIDGE)
-        return self._pruned(
-            workspace, self._tuned(workspace, premises, 30 if self.n_rules is None else 60)
-        )
+            premises = self._concepts(workspace, premises, 8)
+        # Only tuned rules show which concepts are spare: FCMI would split a true one in two.
+        if self.tune or self.n_rules is None:
+            models = self._tuned(workspace, premises, 20)
+            if self.tune and Jury(workspace).is_hopeless(models, rival):
+                return models
+            if self.n_rules is None:
+                models = fewest_rules(workspace, models, LENIENT if length <= SHORT else 0.0)
+            premises = models.premises
+        if self.tune:
+            return self._pruned(workspace, self._tuned(workspace, premises))
+        return fit_models(workspace, self._concepts(workspace, premises, 60), _STRONGEST, RIDGE)
 
     def _concepts(self, workspace: Workspace, seeds: Premises, steps: int) -> Premises:
         """Run FCMI, and give each concept its widths."""
@@ -131,7 +153,8 @@ class MamdaniRecipe:
 
     def _tuned(self, workspace: Workspace, premises: Premises, steps: int = 30) -> Models:
         dropout = 0.4 if premises.shape[2] > SHORT and not self.by_min else 0.0
-        return tune(workspace, premises, _STRONGEST, Schedule(steps, ridge=RIDGE, dropout=dropout))
+        schedule = Schedule(steps, center_rate=0.08, scale_rate=0.15, ridge=RIDGE, dropout=dropout)
+        return tune(workspace, premises, _STRONGEST, schedule)
 
     def _pruned(self, workspace: Workspace, models: Models) -> Models:
         """Halve long rules while held-out bags allow it, then test short ones' conditions."""

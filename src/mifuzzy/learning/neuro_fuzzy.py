@@ -65,7 +65,9 @@ class NeuroFuzzyRecipe:
         if limits == (n_rules, length):
             return whole
         with progress.stage(0.5, 0.6, "searching for narrow concepts"):
-            grown = Blend.of(jury, families.grown_rules(workspace, limits[0], min(3, limits[1])))
+            grown = Blend.of(
+                jury, families.grown_rules(workspace, None, limits[0], min(3, limits[1]))
+            )
         if jury.does_as_well(grown.verdict, blend.verdict, STRICT / 2):
             return finish(final, grown.parts, grown.verdict.factors)
         with progress.stage(0.6, 1, "distilling into fewer conditions"):

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from mifuzzy.learning.blocks import truths
 from mifuzzy.learning.losses import weighted_mean
-from mifuzzy.learning.premises import NEAR, SOME, Premises
+from mifuzzy.learning.premises import EVERY, NEAR, SOME, Premises
 from mifuzzy.learning.workspace import Workspace
 
 
@@ -92,6 +92,13 @@ def around_instances(
         workspace.weights[:, bags] > 0
     )  # No model starts from a bag it is judged on.
     return candidates
+
+
+def around_middle(workspace: Workspace, by_min: bool = False) -> Premises:
+    """Make each model one rule: every instance is near the median in every feature."""
+    middle, scales = np.median(workspace.sample[0], axis=0), np.ones((workspace.n_models, 1, 1))
+    premises = Premises.of(np.arange(workspace.n_features), NEAR, middle, scales, EVERY, by_min)
+    return fit_widths(workspace, premises, 1.0)[0]
 
 
 def fit_widths(

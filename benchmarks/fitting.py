@@ -1,0 +1,78 @@
+"""Seconds a fit on one thread, beside WEKA's MIDD, torchmil and highfis.
+
+WEKA is Debian's `weka`; WEKA_JAR names its jar if that is elsewhere.
+"""
+
+import os
+import re
+import subprocess
+
+import highfis
+import numpy as np
+import torch
+from accuracy import CLASSIC, TABLES, load
+from common import print_table, public_data, seconds
+from sklearn.preprocessing import MinMaxScaler
+from threadpoolctl import threadpool_limits
+from torchmil.models import ABMIL
+
+import mifuzzy as mf
+
+
+def fit_attention(bags, y, epochs=50, batch=16):
+    """Train torchmil's attention model on standardised bags, padded batch by batch."""
+    mean, deviation = bags.instances.mean(axis=0), bags.instances.std(axis=0) + 1e-6
+    tensors = [torch.tensor((bag - mean) / deviation, dtype=torch.float32) for bag in bags]
+    labels, model = torch.tensor(y, dtype=torch.float32), ABMIL((bags.n_features,))
+    optimizer = torch.optim.Adam(model.parameters(), 1e-3)
+    for _ in range(epochs):
+        for chosen in torch.randperm(len(bags)).split(batch):
+            padded = torch.nn.utils.rnn.pad_sequence([tensors[i] for i in chosen], True)
+            mask = torch.arange(padded.shape[1]) < torch.tensor(bags.sizes)[chosen, None]
+            optimizer.zero_grad()
+            sum(model.compute_loss(labels[chosen], padded, mask)[1].values()).backward()
+            optimizer.step()
+
+
+def weka_seconds():
+    """Return the time that WEKA itself reports for building the model, without Java's start."""
+    jar = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
+    data = public_data() / "native" / "musk1.arff"
+    command = ["java", "-cp", jar, "weka.classifiers.mi.MIDD", "-t", str(data), "-no-cv"]
+    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return float(re.search(r"build model: ([\d.]+)", output)[1])
+
+
+def fit_seconds(model, X, y):
+    return seconds(lambda: model.set_params(n_jobs=1).fit(X, y))
+
+
+def with_ratios(rows):
+    """Add the peer's time over the first of ours to each row, then the geometric means."""
+    rows = [[*row, row[-1] / row[1]] for row in rows]
+    return [*rows, ["Geometric mean", *np.exp(np.log([row[1:] for row in rows]).mean(axis=0))]]
+
+
+def bag_row(name):
+    bags, y = load(name)
+    ours = [mf.NeuroFuzzyClassifier(), mf.NeuroFuzzyClassifier(10, 5), mf.MIMamdaniClassifier()]
+    peer = seconds(lambda: fit_attention(bags, y), repeats=2)
+    return [name, *(fit_seconds(model, bags, y) for model in ours), peer]
+
+
+def table_row(name):
+    X, y = load(name)
+    scaled = MinMaxScaler().fit_transform(X)
+    peer = seconds(lambda: highfis.HTSKClassifier(random_state=0).fit(scaled, y), repeats=2)
+    return [name, fit_seconds(mf.NeuroFuzzyClassifier(), X, y), peer]
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    with threadpool_limits(1):
+        ours, weka = fit_seconds(mf.MIMamdaniClassifier(), *load("musk1")), weka_seconds()
+        print_table("musk1", ["MI-Mamdani", "WEKA MIDD", "Ratio"], [[ours, weka, weka / ours]])
+        header = ["Set", "Neuro-fuzzy", "10 × 5", "MI-Mamdani", "torchmil", "Ratio"]
+        print_table("Classic suite", header, with_ratios(map(bag_row, CLASSIC)))
+        header = ["Set", "Neuro-fuzzy", "highfis HTSK", "Ratio"]
+        print_table("Tables suite", header, with_ratios(map(table_row, TABLES)))
