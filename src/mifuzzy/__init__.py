@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mifuzzy.estimators.per_instance import PerInstance as PerInstance
     from mifuzzy.estimators.relational import RelationalCMeans as RelationalCMeans
     from mifuzzy.estimators.rule_classifier import FuzzyRuleClassifier as FuzzyRuleClassifier
+    from mifuzzy.files.checkpoints import checkpointing as checkpointing
     from mifuzzy.files.reading import read_bags as read_bags
     from mifuzzy.files.reading import read_dataset as read_dataset
     from mifuzzy.files.saving import load_model as load_model
@@ -121,6 +122,7 @@ _EXPORTS = {
         "ZShape",
     ],
     "logic.variables": ["Variable"],
+    "files.checkpoints": ["checkpointing"],
     "files.reading": ["read_bags", "read_dataset"],
     "files.writing": ["write_table"],
     "files.saving": ["load_model", "load_system", "save"],

@@ -55,6 +55,7 @@ class Bags:
     bag_column: str | None = None
     label_column: str | None = None
     of_rows: bool = False  # Whether these are the rows of a plain table, each a bag of one.
+    first_row: int = 0  # Where a `part` starts in the whole, for messages.
     _store: Any
 
     def __init__(
@@ -194,6 +195,33 @@ class Bags:
         """Return rows `start` to `stop` of the instance matrix, copying only if it must."""
         return np.asarray(self._store[start:stop])
 
+    def take(self, rows: NDArray) -> NDArray:
+        """Return scattered rows of the instance matrix, reading as little else as it can."""
+        return stores.take(self._store, rows)
+
+    def part(self, first: int, stop: int) -> "Bags":
+        """Return bags `first` to `stop` for a pass over them: a view, with no labels or places."""
+        offsets = self.offsets[first : stop + 1]
+        start, end = int(offsets[0]), int(offsets[-1])
+        part = type(self).__new__(type(self))
+        vars(part).update(
+            _store=stores.take_rows(self._store, offsets[:-1], np.diff(offsets)),
+            feature_names=self.feature_names,
+            of_rows=self.of_rows,
+            first_row=self.first_row + start,
+            source_rows=None if self.source_rows is None else self.source_rows[start:end],
+        )
+        if not self.of_rows:
+            part.offsets, part.ids = offsets - start, self.ids[first:stop]
+        return part
+
+    def thinned(self, positions: Sequence[NDArray]) -> "Bags":
+        """Return a view of the same bags, each with only its instances at `positions`."""
+        sizes = [len(own) for own in positions]
+        rows = np.concatenate(positions) + np.repeat(self.offsets[:-1], sizes)
+        store = stores.PickedRows(self._store, rows)
+        return Bags(store, stores.offsets_of(sizes), ids=self.ids, feature_names=self.feature_names)
+
     def select(self, names: Sequence[str]) -> "Bags":
         """Return the same bags with these features, in this order."""
         if tuple(names) == self.feature_names:
@@ -280,6 +308,7 @@ class Bags:
             instance_names=per_instance(self.instance_names),
             coordinates=per_instance(self.coordinates),
             source_rows=None,
+            first_row=0,
         )
 
     def _changed(self, store: Any, **attributes: Any) -> "Bags":

@@ -68,7 +68,8 @@ def check_finite(block: NDArray, bags: Bags, first_row: int = 0, allow_nan: bool
 
 def _not_finite(value: float, bags: Bags, row: int, column: int) -> MifuzzyError:
     name = repr(bags.feature_names[column]) if bags.feature_names else column
-    place = f"row {row if bags.source_rows is None else bags.source_rows[row]}, column {name}"
+    source_row = bags.first_row + row if bags.source_rows is None else bags.source_rows[row]
+    place = f"row {source_row}, column {name}"
     if not bags.of_rows:
         bag = bags.offsets.searchsorted(row, "right") - 1
         place = f"bag {str(bags.ids[bag])!r} (instance {row - bags.offsets[bag]}), {place}"

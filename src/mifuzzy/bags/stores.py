@@ -1,7 +1,7 @@
 """Where instances live: an array, a mapped file, many files, or a view of any of these."""
 
 import mmap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, Protocol
 
@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 # A selection from memory up to this size is copied: later reads of a copy are quicker.
 SMALL_BYTES = 32 * 2**20
+
+# Numbers read at a time to get at scattered rows, from a store that can only read ranges.
+_SPAN_VALUES = 2**23
 
 
 class InstanceStore(Protocol):
@@ -33,6 +36,10 @@ class LazyRows:
     def read(self, start: int, stop: int) -> NDArray:
         """Return rows `start` to `stop`, where `0 <= start < stop <= len(self)`."""
         raise NotImplementedError
+
+    def take(self, rows: NDArray) -> NDArray:
+        """Return scattered rows. It is quickest if those that lie together come together."""
+        return _take_in_spans(self, rows)
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -61,6 +68,9 @@ class MappedRows(LazyRows):
 
     def read(self, start: int, stop: int) -> NDArray:
         return np.asarray(self.array[start:stop], self.dtype)
+
+    def take(self, rows: NDArray) -> NDArray:
+        return np.asarray(self.array[rows], self.dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
         array, whole = self.array, mapping_of(self.array)
@@ -100,6 +110,10 @@ class JoinedRows(LazyRows):
         blocks = [self.parts[i][a:b] for i, a, b in zip(pieces, starts, stops, strict=True)]
         return _join(blocks, self.dtype)
 
+    def take(self, rows: NDArray) -> NDArray:
+        runs = _runs(rows, self.offsets.searchsorted(rows, "right") - 1)
+        return _join([take(self.parts[i], own - self.offsets[i]) for i, own in runs], self.dtype)
+
 
 class ChosenRows(LazyRows):
     """Ranges of another store's rows, laid end to end."""
@@ -113,10 +127,27 @@ class ChosenRows(LazyRows):
         starts, stops = starts + self.starts[pieces], stops + self.starts[pieces]
         if np.array_equal(starts[1:], stops[:-1]):
             return self.source[starts[0] : stops[-1]]
-        source = self.source.array if isinstance(self.source, MappedRows) else self.source
-        if isinstance(source, np.ndarray):
-            return np.asarray(source[rows_of(starts, stops - starts)], self.dtype)
-        return _join([source[a:b] for a, b in zip(starts, stops, strict=True)], self.dtype)
+        if isinstance(self.source, np.ndarray | MappedRows):
+            return take(self.source, rows_of(starts, stops - starts))
+        return _join([self.source[a:b] for a, b in zip(starts, stops, strict=True)], self.dtype)
+
+    def take(self, rows: NDArray) -> NDArray:
+        pieces = self.offsets.searchsorted(rows, "right") - 1
+        return take(self.source, self.starts[pieces] + rows - self.offsets[pieces])
+
+
+class PickedRows(LazyRows):
+    """Single rows of another store."""
+
+    def __init__(self, source: InstanceStore, rows: NDArray) -> None:
+        self.source, self.rows = source, rows
+        self.shape, self.dtype = (len(rows), *source.shape[1:]), source.dtype
+
+    def read(self, start: int, stop: int) -> NDArray:
+        return take(self.source, self.rows[start:stop])
+
+    def take(self, rows: NDArray) -> NDArray:
+        return take(self.source, self.rows[rows])
 
 
 class EditedRows(LazyRows):
@@ -130,6 +161,28 @@ class EditedRows(LazyRows):
 
     def read(self, start: int, stop: int) -> NDArray:
         return np.ascontiguousarray(self.edit(self.source[start:stop]), self.dtype)
+
+    def take(self, rows: NDArray) -> NDArray:
+        return np.ascontiguousarray(self.edit(take(self.source, rows)), self.dtype)
+
+
+def take(store: InstanceStore, rows: NDArray) -> NDArray:
+    """Return scattered rows of any store."""
+    if isinstance(store, np.ndarray):
+        return store[rows]
+    return store.take(rows) if isinstance(store, LazyRows) else _take_in_spans(store, rows)
+
+
+def _take_in_spans(store: InstanceStore, rows: NDArray) -> NDArray:
+    runs = _runs(rows, rows // max(1, _SPAN_VALUES // store.shape[1]))
+    blocks = [store[own.min() : own.max() + 1][own - own.min()] for _, own in runs]
+    return _join(blocks, store.dtype)
+
+
+def _runs(rows: NDArray, keys: NDArray) -> Iterator[tuple[int, NDArray]]:
+    """Yield each run of rows that have the same key, with that key."""
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+    return zip(keys[firsts].tolist(), np.split(rows, firsts[1:]), strict=True)
 
 
 def with_columns(store: InstanceStore, columns: list[int]) -> InstanceStore:
@@ -154,6 +207,8 @@ def take_rows(store: Any, starts: NDArray, sizes: NDArray) -> Any:
     if isinstance(store, EditedRows):
         source = take_rows(store.source, starts, sizes)
         return EditedRows(source, store.edit, store.shape[1], store.dtype)
+    if isinstance(store, PickedRows):
+        return PickedRows(store.source, store.rows[rows_of(starts, sizes)])
     if isinstance(store, ChosenRows | JoinedRows):
         pieces = np.searchsorted(store.offsets, starts, side="right") - 1
         bounds = store.offsets[pieces], store.offsets[pieces + 1]
@@ -172,7 +227,7 @@ def take_rows(store: Any, starts: NDArray, sizes: NDArray) -> Any:
 
 def is_in_memory(store: Any) -> bool:
     """Tell whether the rows come from an array in this process, not from files."""
-    while isinstance(store, ChosenRows | EditedRows):
+    while isinstance(store, ChosenRows | EditedRows | PickedRows):
         store = store.source
     return isinstance(store, np.ndarray)
 

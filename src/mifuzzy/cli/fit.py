@@ -109,7 +109,7 @@ def _fit(estimator: Any, dataset: "Dataset", checkpoint: Path | None) -> None:
 
     resuming: AbstractContextManager = nullcontext()
     if checkpoint is not None:
-        from mifuzzy.learning.checkpoints import checkpointing
+        from mifuzzy.files.checkpoints import checkpointing
 
         resuming = checkpointing(checkpoint)
     with resuming, showing_progress("Fitting"):

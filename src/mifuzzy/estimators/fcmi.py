@@ -81,7 +81,7 @@ class FCMI(ConceptLearner):
         rules = [replace(rule, quantifier=Some("algebraic_sum")) for rule in self.system_.rules]
         chances = self.system_.replace(rules=rules).strengths(self._matched(X), n_jobs=self.n_jobs)
         owners = [self._decision.sources.index(rule.consequents[0].output) for rule in rules]
-        own = np.ravel(y)[:, None] == self.classes_[owners]
+        own = np.asarray(y).reshape(-1, 1) == self.classes_[owners]
         costs = np.where(own, -np.log(np.maximum(chances, 1e-300)), 1e30)
         self.memberships_ = memberships(costs, self.m)
         return self

@@ -14,6 +14,7 @@ from mifuzzy.learning.mamdani import Description, MamdaniRecipe, calibrate
 from mifuzzy.learning.outcome import describe_rounded
 from mifuzzy.learning.premises import Premises
 from mifuzzy.learning.rounding import round_significant
+from mifuzzy.learning.working_set import learn_in_rounds
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.rules import Conclusion
 from mifuzzy.logic.sets import Gaussian, Singleton
@@ -43,8 +44,12 @@ class ConceptLearner(RuleClassifier):
             None if each is None else classes.index(each)
             for each in (given, settled_positive(classes))
         )
-        workspace = translation.workspace_of(data, data.targets, self.n_jobs)
-        descriptions = recipe.learn(workspace, label, likely)
+        learned = learn_in_rounds(
+            translation.lesson_of(data, data.targets, self),
+            lambda workspace: recipe.learn(workspace, label, likely),
+            lambda found: [(each.models.premises[-1:], each.models.activation) for each in found],
+        )
+        workspace, descriptions = learned.workspace, learned.result
         names = (
             translation.class_outputs(data)
             if len(descriptions) > 1
@@ -68,7 +73,7 @@ class ConceptLearner(RuleClassifier):
             data.inputs, outputs, rules, conjunction=conjunction, defuzzifier="weighted_centroid"
         )
         # Calibration is fitted to what the rounded rules really give.
-        raw = system.evaluate(data.bags[workspace.order], n_jobs=self.n_jobs)
+        raw = system.evaluate(learned.bags[workspace.order], n_jobs=self.n_jobs)
         slope, bias = calibrate(workspace, descriptions, raw.T)
         described = {each.label for each in descriptions}
         decision = Decision(

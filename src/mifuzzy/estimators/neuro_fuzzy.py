@@ -14,9 +14,12 @@ from mifuzzy.estimators.options import Whole
 from mifuzzy.estimators.starting import premises_of
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.learning.neuro_fuzzy import NeuroFuzzyRecipe
+from mifuzzy.learning.objectives import SUM
 from mifuzzy.learning.outcome import RuleBase
 from mifuzzy.learning.rounding import round_condition, round_significant
 from mifuzzy.learning.scaling import Scaling
+from mifuzzy.learning.working_set import learn_in_rounds, true_of_whole_bags
+from mifuzzy.learning.workspace import Workspace
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.rules import Consequent, Linear, Vote
 from mifuzzy.logic.variables import Variable
@@ -86,16 +89,23 @@ class _NeuroFuzzy(RuleLearner):
                 "A linear consequent needs one value of each feature, so it cannot be learned on "
                 "bags of several instances. Use consequent='constant'."
             )
-        workspace = translation.workspace_of(data, targets, self.n_jobs)
         system = getattr(self, "system_", self.init) if self.warm_start else self.init
-        start = None if system is None else premises_of(system, data, workspace.scaling)
-        limits = map(translation.limit, (self.n_rules, self.max_conditions))
-        recipe = NeuroFuzzyRecipe(*limits, self.n_terms, self.tune_terms, linear)  # type: ignore[call-arg, arg-type]
-        rules = recipe.learn(workspace, start)
-        self.feature_importances_ = translation.feature_importances(
-            data, workspace.scaling, rules.importances
+        n_rules, length = map(translation.limit, (self.n_rules, self.max_conditions))
+        recipe = NeuroFuzzyRecipe(n_rules, length, self.n_terms, self.tune_terms, linear)
+
+        def learn(workspace: Workspace) -> RuleBase:
+            start = None if system is None else premises_of(system, data, workspace.scaling)
+            return recipe.learn(workspace, start)
+
+        lesson = translation.lesson_of(
+            data, targets, self, system and (system.inputs, system.rules)
         )
-        return rules, workspace.scaling
+        learned = learn_in_rounds(lesson, learn, lambda rules: [(rules.premises, SUM)])
+        rules, scaling = true_of_whole_bags(learned), learned.workspace.scaling
+        self.feature_importances_ = translation.feature_importances(
+            data, scaling, rules.importances
+        )
+        return rules, scaling
 
 
 class NeuroFuzzyClassifier(RuleClassifier, _NeuroFuzzy):

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.estimators.base import TrainingData
+from mifuzzy.estimators.options import record_options
+from mifuzzy.learning.journal import begin_fit, remembered_seed
 from mifuzzy.learning.premises import ABOVE, BELOW, BOUNDED_SUM, EVERY, NEAR, SOME, Premises
 from mifuzzy.learning.scaling import Scaling
 from mifuzzy.learning.terms import nearest_terms
-from mifuzzy.learning.workspace import Workspace, open_workspace
+from mifuzzy.learning.working_set import Lesson
 from mifuzzy.logic.quantifiers import AtLeast, AtLeastShare, Quantifier, Some
 from mifuzzy.logic.rules import And, Condition, Consequent, Rule
 from mifuzzy.logic.sets import Above, Below, Gaussian
@@ -24,17 +27,13 @@ QUANTIFIERS: dict[int, Quantifier] = {
 }
 
 
-def workspace_of(data: TrainingData, targets: NDArray, n_jobs: int | None) -> Workspace:
+def lesson_of(data: TrainingData, targets: NDArray, estimator: Any, *settings: Any) -> Lesson:
+    """Return what a learner is given. A checkpoint is tied to it, the options and `settings`."""
+    options = {**record_options(estimator), "n_jobs": None}
+    labels = targets, data.weights, data.groups
+    begin_fit(data.bags, estimator.n_jobs, type(estimator).__name__, options, *labels, *settings)
     n_classes = None if data.classes is None else len(data.classes)
-    return open_workspace(
-        data.bags,
-        targets,
-        data.weights,
-        data.groups,
-        n_classes=n_classes,
-        seed=data.seed,
-        n_jobs=n_jobs,
-    )
+    return Lesson(data.bags, *labels, n_classes, remembered_seed(data.seed), estimator.n_jobs)
 
 
 def limit(option: int | str) -> int | None:

@@ -29,14 +29,21 @@ class RawRows(LazyRows):
     def read(self, start: int, stop: int) -> NDArray:
         with _reading(self.path):
             if self.order == "F":
-                whole = np.memmap(self.path, self.stored, "r", self.offset, self.shape, "F")
-                return np.array(whole[start:stop], self.dtype, order="C")
+                return np.array(self._mapped()[start:stop], self.dtype, order="C")
             block = np.empty((stop - start, self.shape[1]), self.stored)
             with self.path.open("rb") as file:
                 file.seek(self.offset + start * block[0].nbytes)
                 if file.readinto(block.data) != block.nbytes:
                     raise EOFError("it has been cut short")
         return block.astype(self.dtype, copy=False)
+
+    def take(self, rows: NDArray) -> NDArray:
+        with _reading(self.path):
+            return np.asarray(self._mapped()[rows], self.dtype)
+
+    def _mapped(self) -> NDArray:
+        order: Any = self.order
+        return np.memmap(self.path, self.stored, "r", self.offset, self.shape, order)
 
 
 class Hdf5Rows(LazyRows):

@@ -58,7 +58,7 @@ class Scaling:
 
 def measure_features(shards: Shards, origin: NDArray) -> Scaling:
     """Measure the features in one pass. `origin` is any instance: sums about it do not cancel."""
-    parts = shards.map(_moments, origin.astype(np.float64))
+    parts = list(shards.tracked(_moments, origin.astype(np.float64)))
     counts, sums, squares, lows, highs = (np.array(part) for part in zip(*parts, strict=True))
     shift = sums.sum(axis=0) / counts.sum()
     with np.errstate(over="ignore", invalid="ignore"):

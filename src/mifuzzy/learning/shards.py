@@ -12,12 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
+from mifuzzy.learning import progress
 from mifuzzy.threads import map_in_order, thread_count
 
 Result = TypeVar("Result")
 
 # Numbers in a shard. Boundaries depend on the data alone, so results do not depend on threads.
 SHARD_VALUES = 2**19
+
+_MOST_SHARDS_IN_PASS = 4096
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class Shards(ABC):
     `only` picks the pieces of a mini-batch.
     """
 
+    room: int = 2**27  # Bytes that derived pieces may take up, where they are kept.
+
     @abstractmethod
     def __len__(self) -> int: ...
 
@@ -61,6 +66,12 @@ class Shards(ABC):
 
     def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
         return list(self.results(function, *arguments))
+
+    def tracked(self, function: Callable[..., Result], *arguments: Any) -> Iterator[Result]:
+        """Like `results`, for a long pass that reports its progress."""
+        for done, result in enumerate(self.results(function, *arguments), 1):
+            progress.report(done / len(self))
+            yield result
 
     def sum(
         self, function: Callable[..., tuple], *arguments: Any, only: Sequence[int] | None = None
@@ -98,8 +109,8 @@ _placement: ContextVar[Placement | None] = ContextVar("placement", default=None)
 
 
 @contextmanager
-def placing(placement: Placement) -> Iterator[None]:
-    """Have `open_shards` hand its shards to `placement`, a cluster for example."""
+def placing(placement: Placement | None) -> Iterator[None]:
+    """Have `open_shards` hand its shards to `placement`, such as a cluster. None keeps them."""
     token = _placement.set(placement)
     try:
         yield
@@ -126,9 +137,17 @@ def open_shards(
     inner = np.searchsorted(ends, np.arange(1, n_shards) * (ends[-1] / n_shards)) + 1
     cuts = np.unique([0, *inner, len(bags)]).tolist()
     pieces = [
-        Shard(bags[first:last], first, int(bags.offsets[first])) for first, last in pairwise(cuts)
+        Shard(bags.part(first, last), first, int(bags.offsets[first]))
+        for first, last in pairwise(cuts)
     ]
     if placement := _placement.get():
         return placement(pieces)
     work = bags.n_instances * bags.n_features * work_per_value
     return LocalShards(pieces, thread_count(n_jobs, work))
+
+
+def open_pass(bags: Bags, n_jobs: int | None) -> Shards:
+    """Cut bags into a bounded number of shards, for functions that read a block at a time."""
+    shrinking = SHARD_VALUES * _MOST_SHARDS_IN_PASS / bags.n_instances
+    values = bags.sizes * shrinking if shrinking < bags.n_features else None
+    return open_shards(bags, n_jobs=n_jobs, bag_values=values)

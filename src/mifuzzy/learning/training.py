@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from mifuzzy.learning import progress
+from mifuzzy.learning.journal import remembered
 from mifuzzy.learning.losses import Head
 from mifuzzy.learning.objectives import Objective
 from mifuzzy.learning.premises import Premises
@@ -72,6 +75,27 @@ def train(
     workspace: Workspace, objective: Objective, start: Parameters, head: Head, schedule: Schedule
 ) -> Sequence[NDArray]:
     """Return the trained values of the parameters. The head trains with them, and is let go."""
+    # Chance has its say first, so that a result from a checkpoint leaves the same random state.
+    shape = start.premises(start.values).shape
+    kept = [
+        _keep_conditions(shape, schedule.dropout, workspace.random) for _ in range(schedule.steps)
+    ]
+    first = (
+        0 if workspace.batches is None else int(workspace.random.integers(len(workspace.batches)))
+    )
+    descend = partial(_descend, workspace, objective, start, head, schedule, kept, first)
+    return remembered(descend, schedule, *start.values, *head)
+
+
+def _descend(
+    workspace: Workspace,
+    objective: Objective,
+    start: Parameters,
+    head: Head,
+    schedule: Schedule,
+    kept: Sequence[NDArray | None],
+    first_shard: int,
+) -> Sequence[NDArray]:
     arrays = [*start.values, *head]
     rates = [*start.rates, schedule.head_rate, schedule.head_rate]
     flat = _flatten(arrays)
@@ -79,11 +103,13 @@ def train(
     pieces = np.split(flat, np.cumsum([array.size for array in arrays])[:-1])
     *values, weights, bias = (p.reshape(a.shape) for p, a in zip(pieces, arrays, strict=True))
     mean, square = np.zeros_like(flat), np.zeros_like(flat)
-    n_shards = len(workspace.blocks)
+    shards = workspace.batches or workspace.blocks
+    n_shards = len(shards)
     for step in range(schedule.steps):
-        premises = _drop_conditions(start.premises(values), schedule.dropout, workspace.random)
-        batch = [(step * BATCH_SHARDS + i) % n_shards for i in range(min(BATCH_SHARDS, n_shards))]
-        _, moments, by_weight, by_bias = workspace.blocks.sum(
+        premises = _drop_conditions(start.premises(values), schedule.dropout, kept[step])
+        first = first_shard + step * BATCH_SHARDS
+        batch = [(first + i) % n_shards for i in range(min(BATCH_SHARDS, n_shards))]
+        _, moments, by_weight, by_bias = shards.sum(
             objective, premises, Head(weights, bias), only=batch
         )
         by_value = start.gradient(values, *condition_gradient(premises, moments))
@@ -111,13 +137,15 @@ def condition_gradient(premises: Premises, moments: NDArray) -> tuple[NDArray, N
     return -2 * premises.scales * moments[0], premises.scales * moments[1]
 
 
-def _drop_conditions(premises: Premises, chance: float, random: np.random.Generator) -> Premises:
-    if not chance:
-        return premises
+def _keep_conditions(shape: tuple[int, ...], chance: float, random: Generator) -> NDArray | None:
     # One draw serves all models and pairs of slots, which the kernel then skips together.
-    n_slots = premises.shape[2]
-    kept = random.random((premises.shape[1], (n_slots + 1) // 2), np.float32) >= chance
-    factors = np.repeat(kept / np.float32(1 - chance), 2, axis=1)[:, :n_slots]
+    return random.random((shape[1], (shape[2] + 1) // 2), np.float32) >= chance if chance else None
+
+
+def _drop_conditions(premises: Premises, chance: float, kept: NDArray | None) -> Premises:
+    if kept is None:
+        return premises
+    factors = np.repeat(kept / np.float32(1 - chance), 2, axis=1)[:, : premises.shape[2]]
     return replace(premises, scales=premises.scales * factors)
 
 

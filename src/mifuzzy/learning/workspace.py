@@ -10,12 +10,21 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
-from mifuzzy.learning.blocks import Block, lay_out, truths
+from mifuzzy.learning.blocks import Block, truths
 from mifuzzy.learning.folds import inner_folds
+from mifuzzy.learning.journal import remembered
 from mifuzzy.learning.losses import LogisticLoss, Loss, SoftmaxLoss
+from mifuzzy.learning.pilot import (
+    NARROWEST,
+    Batches,
+    corrections,
+    pack,
+    pilot_size,
+    representatives,
+)
 from mifuzzy.learning.premises import Premises
 from mifuzzy.learning.scaling import Scaling, measure_features
-from mifuzzy.learning.shards import SHARD_VALUES, Shard, Shards, open_shards
+from mifuzzy.learning.shards import SHARD_VALUES, Shards, open_pass, open_shards
 
 # A shard's gradient centres the rule strengths on its own bags, so it needs enough of them.
 FEWEST_BAGS_IN_SHARD = 48
@@ -37,6 +46,7 @@ class Workspace:
     order : the position of each bag in the caller's order
     targets : (outputs, bags)
     weights : (models, bags)
+    batches : all the bags, for `train`, where the rest describes only a pilot of them
     """
 
     blocks: Shards
@@ -47,6 +57,7 @@ class Workspace:
     loss: Loss
     largest_bag: int
     random: Generator
+    batches: Batches | None = None
 
     @property
     def n_models(self) -> int:
@@ -91,9 +102,9 @@ class Workspace:
 
     def relabelled(self, targets: NDArray, loss: Loss) -> "Workspace":
         """Return the same bags with other targets."""
-        return replace(
-            self, blocks=self.blocks.derive(_relabel, targets), targets=targets, loss=loss
-        )
+        blocks = self.blocks.derive(_relabel, targets)
+        batches = self.batches and self.batches.relabelled(self.targets, targets)
+        return replace(self, blocks=blocks, targets=targets, loss=loss, batches=batches)
 
     def without_folds(self) -> "Workspace":
         """Return the same bags, for the one model that is kept."""
@@ -111,20 +122,38 @@ def open_workspace(
     n_jobs: int | None,
 ) -> Workspace:
     """Prepare bags. `targets` are class codes or, without `n_classes`, numbers of variance 1."""
-    random = np.random.default_rng(seed)
+    random, scaling = np.random.default_rng(seed), _measure(bags, n_jobs)
     # Shuffled, every shard is a fair sample, however the bags were sorted.
     order = random.permutation(len(bags))
-    bags, targets, weights = bags[order], targets[order], weights[order]
+    targets, weights = targets[order], weights[order]
     strata = np.zeros(len(bags), np.int64) if n_classes is None else targets
     seen = inner_folds(strata, np.arange(len(bags)) if groups is None else groups[order])
     model_weights = (seen * weights).astype(np.float32)
-    encoded, loss = _encode(targets, n_classes)
-    values = np.minimum(bags.sizes * max(bags.n_features, 32), SHARD_VALUES / FEWEST_BAGS_IN_SHARD)
-    shards = open_shards(bags, n_jobs=n_jobs, bag_values=values)
-    scaling = measure_features(shards, bags.read(0, 1)[0])
-    blocks = shards.derive(_pack, scaling, encoded, model_weights)
-    return Workspace(
-        blocks, scaling, order, encoded, model_weights, loss, int(bags.sizes.max()), random
+    (encoded, loss), batches = _encode(targets, n_classes), None
+    if (count := pilot_size(bags)) < len(bags):
+        n_bytes = 4 * bags.n_instances * (bags.n_features + len(encoded) + len(seen) + 4)
+        batches = Batches.of(_cut(bags[order], n_jobs), n_bytes, scaling, encoded, model_weights)
+        pilot = representatives(strata, count)
+        order, encoded = order[pilot], encoded.take(pilot, axis=1)
+        model_weights = model_weights.take(pilot, axis=1) * corrections(strata, pilot)
+    blocks = _cut(bags[order], n_jobs).derive(pack, scaling, encoded, model_weights)
+    largest = int(bags.sizes.max())
+    return Workspace(blocks, scaling, order, encoded, model_weights, loss, largest, random, batches)
+
+
+def _measure(bags: Bags, n_jobs: int | None) -> Scaling:
+    """Read every number once, in the caller's order, so that an error names the right row."""
+
+    def measure() -> list[NDArray]:
+        return list(vars(measure_features(open_pass(bags, n_jobs), bags.read(0, 1)[0])).values())
+
+    return Scaling(*remembered(measure, "scaling", bags.n_instances))
+
+
+def _cut(bags: Bags, n_jobs: int | None) -> Shards:
+    values = bags.sizes * max(bags.n_features, NARROWEST)
+    return open_shards(
+        bags, n_jobs=n_jobs, bag_values=np.minimum(values, SHARD_VALUES / FEWEST_BAGS_IN_SHARD)
     )
 
 
@@ -132,11 +161,6 @@ def _encode(targets: NDArray, n_classes: int | None) -> tuple[NDArray[np.float32
     if n_classes is None or n_classes == 2:
         return targets[None].astype(np.float32), Loss() if n_classes is None else LogisticLoss()
     return (targets == np.arange(n_classes)[:, None]).astype(np.float32), SoftmaxLoss()
-
-
-def _pack(shard: Shard, scaling: Scaling, targets: NDArray, weights: NDArray) -> Block:
-    instances = np.concatenate([scaling.apply(block) for _, block in shard.blocks()])
-    return lay_out(instances, shard.bags.sizes, shard.first_bag, targets, weights)
 
 
 def _relabel(block: Block, targets: NDArray) -> Block:

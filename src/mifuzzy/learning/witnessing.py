@@ -1,0 +1,77 @@
+"""Firing learned rules on one whole bag, to find the instances that set their strengths."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.bags import Bags
+from mifuzzy.compiling import kernel
+from mifuzzy.learning.blocks import FARTHEST, Block, truths
+from mifuzzy.learning.leaders import find_leaders, padded
+from mifuzzy.learning.premises import BOUNDED_SUM, EVERY, Premises
+from mifuzzy.learning.scaling import Scaling
+
+_NOTHING: NDArray = np.empty(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Witnessing:
+    """One model's rules, and the scaling of just the `columns` that they read."""
+
+    premises: Premises
+    columns: NDArray[np.uint64]
+    means: NDArray[np.float64]
+    factors: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, premises: Premises, scaling: Scaling) -> "Witnessing":
+        used, features = np.unique(premises.features, return_inverse=True)
+        return cls(
+            replace(premises, features=features.reshape(premises.shape).astype(np.uint32)),
+            scaling.columns[used].astype(np.uint64),
+            scaling.means[used],
+            1 / scaling.deviations[used],
+        )
+
+    def fire(self, bag: Bags, _: int, count: int) -> tuple[NDArray, NDArray]:
+        """Return `count` witnesses of each rule, or more where it counts, and pooled distances."""
+        quantifiers = self.premises.quantifiers[0]
+        signs = np.where(quantifiers == EVERY, np.float32(1), np.float32(-1))
+        summed, ranks = quantifiers == BOUNDED_SUM, np.maximum(quantifiers, 1)
+        totals = np.zeros(summed.sum())
+
+        def score(block: NDArray, _: int) -> NDArray:
+            distances = self._distances(block)
+            totals[:] += truths(distances[summed]).sum(axis=1)
+            return distances * signs[:, None]
+
+        counts = np.where(summed, 4 * count, count + ranks - 1)
+        most = counts.max()
+        positions, scores = (padded(each, most) for each in find_leaders(bag, score, most))
+        pooled = signs * scores[np.arange(len(ranks)), ranks - 1]
+        pooled[summed] = -np.log(np.minimum(totals, 1))
+        pooled[ranks > bag.n_instances] = FARTHEST
+        return positions[np.arange(most) < counts[:, None]], pooled
+
+    def _distances(self, block: NDArray) -> NDArray[np.float32]:
+        rows = np.ascontiguousarray(block, np.promote_types(block.dtype, np.float32)).view()
+        rows.flags.writeable = False  # Mapped files are read-only, and one signature is enough.
+        # Rows a power of two apart would compete for the same few lines of the cache.
+        scaled = np.zeros((len(self.columns), len(rows) + 16), np.float32)
+        _scale_columns(rows, self.columns, self.means, self.factors, scaled)
+        no_bags = Block(scaled, _NOTHING, _NOTHING, _NOTHING, _NOTHING, _NOTHING)
+        return no_bags.distances(self.premises)[:, : len(rows)]
+
+
+@kernel
+def _scale_columns(
+    rows: NDArray, columns: NDArray, means: NDArray, factors: NDArray, scaled: NDArray
+) -> None:
+    """Fill `scaled` (columns, instances) with those columns of `rows`, in standard units."""
+    for start in range(0, len(rows), 8):
+        instances = range(np.uint64(start), np.uint64(min(start + 8, len(rows))))
+        for place in range(len(columns)):
+            column, mean, factor = columns[place], means[place], factors[place]
+            for i in instances:
+                scaled[place, i] = (rows[i, column] - mean) * factor
