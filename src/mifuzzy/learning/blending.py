@@ -1,13 +1,15 @@
 """The smallest blend of rule bases that does as well on held-out bags as all of them together."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mifuzzy.learning import families, progress
-from mifuzzy.learning.jury import STRICT, Jury, Verdict
+from mifuzzy.learning.jury import LENIENT, STRICT, Jury, Verdict
 from mifuzzy.learning.models import Models
 from mifuzzy.learning.workspace import Workspace
 
@@ -25,9 +27,9 @@ class _Family(NamedTuple):
 
 
 _FAMILIES = (
-    _Family("learning broad rules", families.broad_rules, 0.6, 3),
-    _Family("learning short rules", families.short_rules, 0.1, 3),
-    _Family("learning single conditions", families.single_conditions, 0.4, 0.5),
+    _Family("learning broad rules", families.broad_rules, 0.7, 3),
+    _Family("learning short rules", families.short_rules, 0.0, 3),
+    _Family("learning single conditions", families.single_conditions, 0.5, 0.5),
     _Family("learning what is ordinary", families.ordinary_rule, 0.0, 0.5, needs_bags=True),
     _Family("searching for narrow concepts", families.grown_rules, 0.0, 2, races=True),
     _Family("counting instances", families.counting_rules, 0.0, 2, needs_bags=True, races=True),
@@ -64,26 +66,33 @@ def learn_blend(workspace: Workspace) -> Blend:
     return _smallest_blend(jury, alone, np.array([family.prior for family in chosen]))
 
 
-def _smallest_blend(jury: Jury, alone: list[Blend], priors: np.ndarray) -> Blend:
+def _smallest_blend(jury: Jury, alone: list[Blend], priors: NDArray) -> Blend:
     parts = [each.parts[0] for each in alone]
 
-    def blend_of(members: list[int]) -> Blend:
+    def fitted(members: list[int]) -> Blend:
         if len(members) == 1:
             return alone[members[0]]
         verdict = jury.judge([parts[member].scores for member in members], priors[members], _PULL)
         used = np.flatnonzero(verdict.factors)
         return Blend(
-            [parts[members[i]] for i in used], Verdict(verdict.factors[used], verdict.losses)
+            [parts[members[i]] for i in used], replace(verdict, factors=verdict.factors[used])
         )
 
-    best = whole = blend_of(list(range(len(parts))))
     by_size = sorted(range(len(parts)), key=lambda member: parts[member].size)
+    best = whole = fitted(by_size)
     for one in (alone[member] for member in by_size):
         if one.size <= whole.size and jury.does_as_well(one.verdict, whole.verdict, STRICT):
             return one
     for member in reversed(by_size):
         others = [other for other in by_size if other != member and parts[other] in best.parts]
         if 0 < len(others) < len(best.parts):
-            fewer = blend_of(others)
+            fewer = fitted(others)
             best = fewer if jury.does_as_well(fewer.verdict, whole.verdict, STRICT) else best
-    return best
+    # Fitted factors follow the noise in a few bags, so they must beat the priors to be used.
+    members = np.flatnonzero(priors)
+    verdict = jury.judge([sum(priors[member] * parts[member].scores for member in members)])
+    usual = Blend(
+        [parts[m] for m in members], replace(verdict, factors=verdict.factors * priors[members])
+    )
+    stands = usual.size < 2 * best.size and jury.does_as_well(usual.verdict, best.verdict, LENIENT)
+    return usual if stands else best

@@ -22,11 +22,10 @@ def broad_rules(workspace: Workspace) -> Models:
     """Rules on every feature, for concepts that are spread thinly over many."""
     count = _rule_count(workspace, 24, per_output=6)
     candidates = around_instances(
-        workspace, max(256, 4 * count), units=workspace.scaling.breadths, tightness=2, one_sided=0.5
+        workspace, max(384, 4 * count), units=workspace.scaling.breadths, tightness=2, one_sided=0.5
     )
-    return tune(
-        workspace, candidates.take(candidates.for_sum(count)), SUM, Schedule(30, dropout=0.5)
-    )
+    schedule = Schedule(24, center_rate=0.055, scale_rate=0.14, dropout=0.5)
+    return tune(workspace, candidates.take(candidates.for_sum(count)), SUM, schedule)
 
 
 def short_rules(workspace: Workspace) -> Models:
@@ -46,9 +45,9 @@ def short_rules(workspace: Workspace) -> Models:
 def single_conditions(workspace: Workspace) -> Models:
     """Rules of one "above" or "below" condition, for evidence that adds up feature by feature."""
     words, count = extreme_conditions(workspace), _rule_count(workspace, 48, per_output=8)
-    best = np.argsort(-Scan(workspace).merits(words)[:, 0], axis=1)[:, : 4 * count]
+    best = np.argsort(-Scan(workspace).merits(words)[:, 0], axis=1)[:, : max(400, 2 * count)]
     candidates = Candidates(workspace, words.take_rules(best))
-    return fit_models(workspace, candidates.take(candidates.for_sum(count, 1.0)), SUM, 5.0)
+    return fit_models(workspace, candidates.take(candidates.for_sum(count, 0.4)), SUM, 4.0)
 
 
 def ordinary_rule(workspace: Workspace) -> Models:
@@ -72,8 +71,12 @@ def grown_rules(
     kinds = (narrow_conditions, shoulder_conditions, *[extreme_conditions] * (not counting))
     words = concatenate([kind(workspace) for kind in kinds])
     count = min(n_rules or 64, _rule_count(workspace, 3 if counting else 8, per_output=2))
-    candidates = Scan(workspace, counting).grow(words, length, max(8, count))
-    candidates.favor *= 0.95**candidates.premises.lengths
+    found = Scan(workspace, counting).grow(words, length, max(8, count)).premises
+    # Training cannot close the open side of a condition, so each rule also starts with it closed.
+    closed = replace(found, sides=0 * found.sides)
+    candidates = Candidates(workspace, concatenate([closed, found]))
+    rules = candidates.premises
+    candidates.favor *= 0.95 ** (rules.lengths + np.count_nonzero(rules.sides, axis=2))
     schedule = Schedule(30, center_rate=0.08, ridge=0.03)
     picked = candidates.take(candidates.for_sum(count, 0.05))
     models = tune(workspace, picked, SUM, replace(schedule, steps=15))
@@ -99,4 +102,4 @@ def _rule_count(workspace: Workspace, usual: int, per_output: int) -> int:
     wanted = max(
         usual * min(max(workspace.n_bags / 2000, 1), 4) ** 0.5, per_output * len(workspace.targets)
     )
-    return max(1, int(min(wanted, 256, workspace.n_bags // 3)))
+    return max(1, int(min(wanted, 256, workspace.n_bags // 2)))

@@ -99,7 +99,7 @@ class MamdaniRecipe:
         return Description(label, workspace, models, jury.judge([models.scores]))
 
     def _ordinary(self, workspace: Workspace, jury: Jury, others: list[Models]) -> list[Models]:
-        """Return the rule that every instance is ordinary, if it beats the concepts as it stands."""
+        """Return the rule that every instance is ordinary, if untuned it beats the concepts."""
         unlimited = self.n_rules in (None, 1) and self.max_conditions is None
         if not (self.tune and unlimited and workspace.largest_bag > 1 and workspace.n_models > 1):
             return []

@@ -16,7 +16,7 @@ from mifuzzy.learning.premises import Premises, concatenate
 from mifuzzy.learning.seeding import Candidates
 from mifuzzy.learning.workspace import Workspace
 
-_SHORTLIST = 64  # The best rules of a scan, among which a varied few are picked.
+_SHORTLIST = 192  # The best rules of a scan, among which a varied few are picked.
 _WORDS_AT_ONCE = 256
 _COUNTS = (2, 3, 5)
 
@@ -60,7 +60,7 @@ class Scan:
         in_use = np.flatnonzero(allowed.any(axis=0))
         words, allowed = vocabulary[:, in_use], allowed[:, in_use]
         best = _best(word_merits, np.clip(n_bags // 3, 48, 256))
-        found = [self._varied(vocabulary.take_rules(best[:, :_SHORTLIST]), beam)[0]]
+        found = [self._varied(vocabulary.take_rules(best), beam)[0]]
         parents, parent_merits = vocabulary.take_rules(best), _take(word_merits, best)
         for _ in range(1, min(length, self.workspace.n_features)):
             merits = self._own_merits(words, parents)
