@@ -12,11 +12,19 @@ from sklearn.exceptions import ConvergenceWarning
 from mifuzzy.bags import Bags
 from mifuzzy.errors import MifuzzyError, MifuzzyWarning
 from mifuzzy.estimators import targets
-from mifuzzy.estimators.options import Number, Whole, check_option, check_options, draw_seed
+from mifuzzy.estimators.options import (
+    Number,
+    Whole,
+    begin_checkpoint,
+    check_option,
+    check_options,
+    draw_seed,
+)
 from mifuzzy.estimators.row_estimator import RowEstimator
 from mifuzzy.learning.clustering.selection import VALIDITY_RISES, Clustering, Search, Settings
 from mifuzzy.learning.clustering.space import Space
 from mifuzzy.learning.clustering.validity import check_degrees
+from mifuzzy.learning.journal import remembered_seed
 from mifuzzy.threads import single_threaded_blas
 
 
@@ -78,6 +86,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
         check_options(self)
         bags, medians = self._training_rows(X)
         weights = None if sample_weight is None else row_weights(sample_weight, bags)
+        begin_checkpoint(self, bags, weights, np.asarray(self.init))
         settings = self._settings(bags, weights)
         with single_threaded_blas():
             space = self._open(bags, weights)
@@ -133,7 +142,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
             tol=self.tol,
             validity=self.validity,
             max_clusters=self.max_clusters,
-            seed=draw_seed(self.random_state),
+            seed=remembered_seed(draw_seed(self.random_state)),
             n_jobs=self.n_jobs,
         )
         if isinstance(self.init, str):

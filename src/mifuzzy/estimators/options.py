@@ -17,8 +17,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from mifuzzy.bags import Bags
 from mifuzzy.errors import MifuzzyError, suggest
 from mifuzzy.labels import plain_label
+from mifuzzy.learning.journal import begin_fit
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,12 @@ def record_options(estimator: Any) -> dict[str, Any]:
         elif isinstance(value, list | tuple) and all(isinstance(x, str | Real) for x in value):
             recorded[name] = [plain_label(item) for item in value]
     return recorded
+
+
+def begin_checkpoint(estimator: Any, bags: Bags, *given: Any) -> None:
+    """Tie any checkpoint to the bags, the options that decide the result, and all else `given`."""
+    options = {**record_options(estimator), "n_jobs": None}
+    begin_fit(bags, estimator.n_jobs, type(estimator).__name__, options, *given)
 
 
 def restore_options(estimator: Any, recorded: Mapping[str, Any]) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.estimators.base import TrainingData
-from mifuzzy.estimators.options import record_options
-from mifuzzy.learning.journal import begin_fit, remembered_seed
+from mifuzzy.estimators.options import begin_checkpoint
+from mifuzzy.learning.journal import remembered_seed
 from mifuzzy.learning.premises import ABOVE, BELOW, BOUNDED_SUM, EVERY, NEAR, SOME, Premises
 from mifuzzy.learning.scaling import Scaling
 from mifuzzy.learning.terms import nearest_terms
@@ -29,9 +29,8 @@ QUANTIFIERS: dict[int, Quantifier] = {
 
 def lesson_of(data: TrainingData, targets: NDArray, estimator: Any, *settings: Any) -> Lesson:
     """Return what a learner is given. A checkpoint is tied to it, the options and `settings`."""
-    options = {**record_options(estimator), "n_jobs": None}
     labels = targets, data.weights, data.groups
-    begin_fit(data.bags, estimator.n_jobs, type(estimator).__name__, options, *labels, *settings)
+    begin_checkpoint(estimator, data.bags, *labels, data.classes, *settings)
     n_classes = None if data.classes is None else len(data.classes)
     return Lesson(data.bags, *labels, n_classes, remembered_seed(data.seed), estimator.n_jobs)
 

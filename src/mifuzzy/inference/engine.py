@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags, as_bags
 from mifuzzy.inference.conclusions import Conclusions
+from mifuzzy.inference.delegation import delegate_for
 from mifuzzy.inference.firing import Fired, fire
 from mifuzzy.inference.log_truths import SMALL_LOG
 from mifuzzy.inference.reading import Reader, Screen, warn
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
     from mifuzzy.inference.system import FuzzySystem
 
 Results = dict[str, NDArray]
-
-_GATHERED_ROWS = 4096
 
 
 class Engine:
@@ -57,12 +56,19 @@ class Engine:
         That may be "outputs", "probabilities", "strengths", "log_strengths" or "witnesses".
         """
         reader = Reader(bags, self.screen)
-        results = self._gather(reader, wanted, n_jobs, pooled)
+        if delegate := delegate_for(bags, self.premises.work):
+            parts = list(delegate(bags, _gather_part, self.system, wanted, pooled))
+            results = {
+                name: np.concatenate([own[name] for own, _ in parts]) for name in parts[0][0]
+            }
+            reader.outside = [note for _, notes in parts for note in notes]
+        else:
+            results = self._gather(reader, wanted, n_jobs, pooled)
         reader.report()
         unfired = results.pop("unfired", None)
         if unfired is not None and unfired.any() and (twin := self._twin):
             again = np.flatnonzero(unfired.any(axis=1))
-            chosen = bags[again] if pooled else _instances_at(bags, again)
+            chosen = bags[again] if pooled else as_bags(bags.take(again))
             redone = twin._gather(Reader(chosen, self.screen), wanted, n_jobs, pooled)
             unfired[again] = redone.pop("unfired")
             for name, values in redone.items():
@@ -152,7 +158,8 @@ class Engine:
         )
 
 
-def _instances_at(bags: Bags, rows: NDArray) -> Bags:
-    """Return some instances, given in order, as rows."""
-    groups = np.split(rows, np.flatnonzero(np.diff(rows // _GATHERED_ROWS)) + 1)
-    return as_bags(np.concatenate([bags.read(g[0], g[-1] + 1)[g - g[0]] for g in groups]))
+def _gather_part(
+    bags: Bags, system: "FuzzySystem", wanted: list[str], pooled: bool
+) -> tuple[Results, list]:
+    reader = Reader(bags, system._engine.screen)
+    return system._engine._gather(reader, wanted, 1, pooled), reader.outside

@@ -72,7 +72,7 @@ class Reader:
 
     def __init__(self, bags: Bags, screen: Screen) -> None:
         self.bags, self.screen = bags, screen
-        self._outside: list[tuple[int, NDArray]] = []
+        self.outside: list[tuple[int, NDArray]] = []
 
     def checked(self, block: NDArray, first_row: int, known_finite: bool = False) -> NDArray:
         """Return a block with NaN filled in where that is allowed, refusing what is not finite."""
@@ -83,13 +83,13 @@ class Reader:
         if ranged := self.screen.ranged:
             values, (low, high) = block.T[ranged], self.screen.bounds[ranged].T[:, :, None]
             outside = (values < low) | (values > high)
-            self._outside.append((int(outside.any(axis=0).sum()), outside.any(axis=1)))
+            self.outside.append((int(outside.any(axis=0).sum()), outside.any(axis=1)))
         return block
 
     def report(self) -> None:
         """Warn, once, of all that was outside a range."""
-        if count := sum(count for count, _ in self._outside):
-            columns = np.compress(np.any([c for _, c in self._outside], axis=0), self.screen.ranged)
+        if count := sum(count for count, _ in self.outside):
+            columns = np.compress(np.any([c for _, c in self.outside], axis=0), self.screen.ranged)
             names = first_few(self.screen.inputs[column].name for column in columns)
             unit = "rows" if self.bags.of_rows else "instances"
             warn(

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.learning import progress
 from mifuzzy.learning.clustering.space import Space, Step, Update
+from mifuzzy.learning.journal import remembered
 from mifuzzy.threads import map_in_order, thread_count
 
 HARD = Update(m=1.0)
@@ -34,9 +35,12 @@ class Run:
 def iterate(
     space: Space, centers: NDArray, update: Update, max_iter: int, tol: float, report: bool = False
 ) -> Run:
-    """Alternate memberships and centres until no centre moves by `tol` of the clusters' radius."""
+    """Alternate memberships and centres until no centre moves by `tol` of the clusters' radius.
+
+    With `report`, this is a long run: it reports its progress, and a checkpoint keeps its steps.
+    """
     for n_iter in range(1, max_iter + 1):
-        step = space.step(centers, update)
+        step = _remembered_step(space, centers, update) if report else space.step(centers, update)
         centers = step.centers
         refilled = not update.typical_m and not step.totals.all() and _refill(space, step)
         if step.move < tol and not refilled:
@@ -89,6 +93,15 @@ def best_start(
     n_threads = thread_count(n_jobs, 10.0 * len(space.weights) * space.width * n_clusters)
     runs = map_in_order(try_start, random.spawn(n_init), min(n_threads, n_init))
     return min(runs, key=lambda run: run.last.scatters.sum()).last.centers
+
+
+def _remembered_step(space: Space, centers: NDArray, update: Update) -> Step:
+    def take_step() -> list[NDArray]:
+        step = space.step(centers, update)
+        return [step.centers, step.totals, step.scatters, np.array(step.move)]
+
+    moved, totals, scatters, move = remembered(take_step, centers, update)
+    return Step(moved, totals, scatters, float(move))
 
 
 def _draw(ends: NDArray, count: int, random: np.random.Generator) -> NDArray:
