@@ -99,12 +99,15 @@ def _rises(
     for rule, whole in zip(np.ndindex(premises.shape[:2]), distances, strict=True):
         deviations = block.columns[premises.features[rule]] - premises.centers[rule][:, None]
         scales = premises.scales[rule][:, None]
+        own = scales * deviations**2
+        join: np.ufunc
+        if premises.by_min:
+            runner_up, largest = np.sort(np.vstack([0 * whole, own]), axis=0)[-2:]
+            join, others = np.maximum, np.where(own == largest, runner_up, largest)
+        else:
+            join, others = np.add, np.maximum(whole - own, 0)
         for side, sign in enumerate((-1, 1)):
-            term = scales * (deviations - sign * offsets[rule][:, None]) ** 2
-            if premises.by_min:  # A lower bound is exact wherever the moved condition decides.
-                moved = np.maximum(whole, term)
-            else:
-                moved = np.maximum(whole - scales * deviations**2, 0) + term
+            moved = join(others, scales * (deviations - sign * offsets[rule][:, None]) ** 2)
             rises[side][rule] = (_costs(block, moved)[0] - costs[rule]) @ shares[rule]
     return (rises,)
 
