@@ -1,0 +1,48 @@
+"""Model files that release 0.1.0 wrote, from simulated data. Every later release must open them."""
+
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mifuzzy as mf
+from mifuzzy.files.saving import _LEARNERS
+
+SAMPLES = Path(__file__).with_name("samples")
+RECORDED = tomllib.loads(SAMPLES.with_name("sample_answers.toml").read_text(encoding="utf-8"))
+DATA = {"bags": [np.array(bag) for bag in RECORDED["bags"]], "rows": np.array(RECORDED["rows"])}
+FITTED = {name: known for name, known in RECORDED["models"].items() if "estimator" in known}
+
+
+def test_every_learner_has_a_sample_and_every_sample_its_answers():
+    assert {known["estimator"] for known in FITTED.values()} == set(_LEARNERS)
+    assert {path.stem for path in SAMPLES.glob("*.toml")} == set(RECORDED["models"])
+
+
+@pytest.mark.parametrize("name", RECORDED["models"])
+def test_the_rules_open_whole_and_explain_as_they_did(name):
+    system, known = mf.load_system(SAMPLES / f"{name}.toml"), RECORDED["models"][name]
+    assert [len(rule.conditions) for rule in system.rules] == known["conditions"]
+    explanation = system.explain(DATA[known["data"]])
+    assert explanation.rule.tolist() == known["rule"]
+    assert explanation.instance.tolist() == known["instance"]
+
+
+@pytest.mark.parametrize("name", FITTED)
+def test_a_fitted_model_keeps_its_options_and_its_answers(name):
+    path, known = SAMPLES / f"{name}.toml", FITTED[name]
+    model, X = mf.load_model(path), DATA[known["data"]]
+    fit = tomllib.loads(path.read_text(encoding="utf-8"))["fit"]
+    assert type(model).__name__ == known["estimator"]
+    assert fit["options"].items() <= model.get_params().items()
+    assert model.feature_importances_.tolist() == fit["feature_importances"]
+    if "labels" in known:
+        assert list(map(repr, model.predict(X).tolist())) == list(map(repr, known["labels"]))
+    numbers = model.predict_proba(X) if "labels" in known else model.predict(X)
+    np.testing.assert_allclose(numbers, known["numbers"], atol=1e-6)
+
+
+def test_the_hand_written_system_keeps_its_answers():
+    outputs = mf.load_system(SAMPLES / "hand_written.toml").evaluate(DATA["bags"])
+    np.testing.assert_allclose(outputs, RECORDED["models"]["hand_written"]["numbers"], atol=1e-4)
