@@ -7,6 +7,7 @@ fit a better probe, and so on. Each bag is scored by probes fitted without it: o
 could pick out noise that only looks like a concept.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -14,7 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.bags import Bags
 from mifuzzy.learning import progress
+from mifuzzy.learning.crowding import MOST_FEATURES, crowded_places
 from mifuzzy.learning.journal import Arrays, remembered
 from mifuzzy.learning.leaders import over_bags
 from mifuzzy.learning.shards import Shards
@@ -24,6 +27,7 @@ N_FOLDS = 8
 _MOST_PASSES = 6
 _CONVINCING = 0.9  # A correlation with the labels at which a probe needs no more passes.
 _LEAST_GAIN = 0.02
+_PLACES = 4
 
 
 class Probes(NamedTuple):
@@ -34,20 +38,23 @@ class Probes(NamedTuple):
 
 
 def pick_instances(
-    shards: Shards, surveyor: Surveyor, targets: NDArray, folds: NDArray, scouted: NDArray
-) -> NDArray[np.int64]:
-    """Return positions (bags, picks): the instances that stand out, and that probes rank highest.
+    bags: Bags, shards: Shards, quota: int, targets: NDArray, folds: NDArray, scouted: NDArray
+) -> tuple[NDArray[np.int64], bool]:
+    """Pick the instances that stand out, and those that probes rank highest.
 
     `targets` (rows, bags) has a row for each class, or for each direction of a number. Probes are
-    fitted to the bags in the mask `scouted`.
+    fitted to the bags in the mask `scouted`. Returns positions (bags, picks), and whether a probe
+    convincingly tells the labels.
     """
+    surveyor = Surveyor.of(bags, quota)
     with progress.stage(0, 0.25, "reading the data"):
         outliers, means, far_means = remembered(
             partial(over_bags, shards, surveyor.survey, scouted), "survey"
         )
     scout = _Scout(shards, surveyor, np.where(scouted, folds, -1), targets[:, scouted], means)
     with progress.stage(0.25, 0.25 + 0.75 * scouted.mean(), "looking for telling instances"):
-        weights, leaders = scout.best_probes([means, far_means - means])
+        prototypes = partial(_prototypes, bags, surveyor, targets, folds)
+        weights, leaders, convinced = scout.best_probes([means, far_means - means], prototypes)
     if not scouted.all():
         with progress.stage(0.25 + 0.75 * scouted.mean(), 1, "looking for telling instances"):
             (leaders,) = remembered(
@@ -55,7 +62,17 @@ def pick_instances(
             )
     # The best probe has most of the picks, and the others share the rest.
     others = leaders[:, 1:, : max(1, surveyor.count // (2 * len(weights)))]
-    return np.hstack([leaders[:, 0], others.reshape(len(leaders), -1), outliers])
+    return np.hstack([leaders[:, 0], others.reshape(len(leaders), -1), outliers]), convinced
+
+
+def _prototypes(bags: Bags, surveyor: Surveyor, targets: NDArray, folds: NDArray) -> list[Probes]:
+    """Return probes that score nearness to the places where a class crowds together."""
+    probes, random = [], np.random.default_rng(folds[:64])
+    for row, values in enumerate(targets if bags.n_features <= MOST_FEATURES else ()):
+        places = crowded_places(bags, surveyor, values > values.mean(), _PLACES, random)
+        weights = _unit(np.hstack([2 * places, -np.ones_like(places)]))
+        probes.append(Probes(np.repeat(weights[:, None], N_FOLDS, 1), np.full(len(places), row)))
+    return probes
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +89,14 @@ class _Scout:
     def folds(self) -> NDArray:
         return self.all_folds[self.all_folds >= 0]
 
-    def best_probes(self, views: list[NDArray]) -> tuple[NDArray, NDArray]:
-        """Return the best probes' weights, best first, and their leaders (bags, probes, count)."""
+    def best_probes(
+        self, views: list[NDArray], others: Callable[[], list[Probes]]
+    ) -> tuple[NDArray, NDArray, bool]:
+        """Start from each view of the bags, and try `others` too if that is not enough.
+
+        Returns the best probes' weights, best first, their leaders (bags, probes, count), and
+        whether they convince.
+        """
         rows = range(len(self.targets))
         probes = _joined([self._fit(view, row) for row in rows for view in views])
         tried, best = [], np.zeros(len(rows))
@@ -84,13 +107,14 @@ class _Scout:
             before = best.copy()
             np.maximum.at(best, probes.owners, merits)
             # One class may be marked by nothing but the lack of the others' concepts.
-            if np.sort(best)[1] >= _CONVINCING or (done and (best - before).max() < _LEAST_GAIN):
+            convinced = bool(np.sort(best)[1] >= _CONVINCING)
+            if convinced or (done and (best - before).max() < _LEAST_GAIN):
                 break
-            probes = Probes(*better)
+            probes = _joined([Probes(*better), *([] if done else others())])
         weights, owners, leaders, merits = map(np.concatenate, zip(*tried, strict=True))
         order = np.argsort(-merits, kind="stable")
         chosen = order[np.union1d([0, 1], np.unique(owners[order], return_index=True)[1])]
-        return weights[chosen], leaders[chosen].swapaxes(0, 1)
+        return weights[chosen], leaders[chosen].swapaxes(0, 1), convinced
 
     def _try(self, probes: Probes) -> Arrays:
         """Return the probes' leaders (probes, bags, count), their merits, and better probes."""

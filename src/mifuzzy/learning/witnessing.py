@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
-from mifuzzy.compiling import kernel
+from mifuzzy.learning import sweeps
 from mifuzzy.learning.blocks import FARTHEST, Block, truths
 from mifuzzy.learning.leaders import find_leaders, padded
 from mifuzzy.learning.premises import BOUNDED_SUM, EVERY, Premises
@@ -55,23 +55,9 @@ class Witnessing:
         return positions[np.arange(most) < counts[:, None]], pooled
 
     def _distances(self, block: NDArray) -> NDArray[np.float32]:
-        rows = np.ascontiguousarray(block, np.promote_types(block.dtype, np.float32)).view()
-        rows.flags.writeable = False  # Mapped files are read-only, and one signature is enough.
+        rows = sweeps.readable(block)
         # Rows a power of two apart would compete for the same few lines of the cache.
         scaled = np.zeros((len(self.columns), len(rows) + 16), np.float32)
-        _scale_columns(rows, self.columns, self.means, self.factors, scaled)
+        sweeps.scale_columns(rows, self.columns, self.means, self.factors, scaled)
         no_bags = Block(scaled, _NOTHING, _NOTHING, _NOTHING, _NOTHING, _NOTHING)
         return no_bags.distances(self.premises)[:, : len(rows)]
-
-
-@kernel
-def _scale_columns(
-    rows: NDArray, columns: NDArray, means: NDArray, factors: NDArray, scaled: NDArray
-) -> None:
-    """Fill `scaled` (columns, instances) with those columns of `rows`, in standard units."""
-    for start in range(0, len(rows), 8):
-        instances = range(np.uint64(start), np.uint64(min(start + 8, len(rows))))
-        for place in range(len(columns)):
-            column, mean, factor = columns[place], means[place], factors[place]
-            for i in instances:
-                scaled[place, i] = (rows[i, column] - mean) * factor

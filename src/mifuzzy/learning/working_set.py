@@ -20,7 +20,6 @@ from mifuzzy.learning.outcome import RuleBase, calibrated_bias
 from mifuzzy.learning.pilot import NARROWEST, representatives
 from mifuzzy.learning.premises import Premises, concatenate
 from mifuzzy.learning.shards import Shards, open_pass, placing
-from mifuzzy.learning.surveying import Surveyor
 from mifuzzy.learning.witnessing import Witnessing
 from mifuzzy.learning.workspace import Workspace, open_workspace
 
@@ -82,7 +81,7 @@ def learn_in_rounds(
         middle = start + 0.7 * (stop - start)
         # A working set is too small to gain from a cluster.
         with progress.stage(start, middle), placing(None):
-            learned = _learn(replace(lesson, bags=lesson.bags.thinned(kept)), learn)
+            learned = _learn(replace(lesson, bags=lesson.bags.thinned(kept)), learn, thinned=True)
         workspace, groups = learned.workspace, rules_of(learned.result)
         premises = workspace.scaling.rounded(concatenate([each for each, _ in groups]))
         with progress.stage(middle, stop, "checking the rules on whole bags"):
@@ -127,9 +126,11 @@ def true_of_whole_bags(learned: Learned[RuleBase]) -> RuleBase:
     return replace(rules, weights=weights, bias=calibrated_bias(workspace, weights @ strengths[0]))
 
 
-def _learn(lesson: Lesson, learn: Callable[[Workspace], Result]) -> Learned[Result]:
+def _learn(
+    lesson: Lesson, learn: Callable[[Workspace], Result], thinned: bool = False
+) -> Learned[Result]:
     with progress.stage(0, 0.05, "reading the data"):
-        workspace = open_workspace(**vars(lesson))
+        workspace = replace(open_workspace(**vars(lesson)), thinned=thinned)
     with progress.stage(0.05, 1):
         return Learned(learn(workspace), workspace, lesson.bags)
 
@@ -144,7 +145,8 @@ def _first_working_set(lesson: Lesson, shards: Shards, quota: int) -> list[NDArr
     order, scouted = random.permutation(len(bags)), np.zeros(len(bags), bool)
     scouted[order[representatives(strata[order], MOST_SCOUTED_BAGS)]] = True
     folds = (order if lesson.groups is None else order[lesson.groups]) % scouting.N_FOLDS
-    picks = scouting.pick_instances(shards, Surveyor.of(bags, quota // 2), targets, folds, scouted)
+    picks, convinced = scouting.pick_instances(bags, shards, quota, targets, folds, scouted)
+    quota = min(quota, 2 * _FEWEST_KEPT) if convinced else quota  # More would dilute the concept.
     kept = []
     for size, own in zip(bags.sizes.tolist(), map(np.unique, picks), strict=True):
         drawn = random.choice(size, min(size, quota), replace=False)

@@ -47,6 +47,7 @@ class Workspace:
     targets : (outputs, bags)
     weights : (models, bags)
     batches : all the bags, for `train`, where the rest describes only a pilot of them
+    thinned : whether the bags are a working set, drawn from larger ones
     """
 
     blocks: Shards
@@ -58,6 +59,7 @@ class Workspace:
     largest_bag: int
     random: Generator
     batches: Batches | None = None
+    thinned: bool = False
 
     @property
     def n_models(self) -> int:

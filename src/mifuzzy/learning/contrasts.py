@@ -1,0 +1,77 @@
+"""Rules from the way that labels shift the means of bags.
+
+In a working set the instances of a concept are many, so this finds all of its features at once,
+where a scan would stop at three and a sampled instance would bring the noise of all the others.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.learning.blocks import Block, truths
+from mifuzzy.learning.jury import LENIENT
+from mifuzzy.learning.losses import weighted_mean
+from mifuzzy.learning.models import Models, tune
+from mifuzzy.learning.objectives import SUM
+from mifuzzy.learning.premises import Premises
+from mifuzzy.learning.pruning import fewest_rules
+from mifuzzy.learning.seeding import fit_widths
+from mifuzzy.learning.training import Schedule
+from mifuzzy.learning.workspace import Workspace
+
+_CLEAR = 3.0  # Standard errors by which a feature must differ, and a share of the largest.
+_SHARE_OF_LARGEST = 0.35
+_MOST_CONDITIONS = 256
+_REACH = 3.0  # Standard deviations from the mean at which a condition starts out.
+
+
+def contrast_seeds(workspace: Workspace, side: int | None = None) -> Premises:
+    """Return each model's rule for each output. Conditions are one-sided, or all of one `side`."""
+    shape = workspace.n_models, len(workspace.targets), workspace.n_features
+    evidence = first = _evidence(workspace, np.zeros(shape, np.float32))
+    for _ in range(2):  # The instances that lie farthest that way show the contrast best.
+        directions = np.sign(evidence) * np.maximum(np.abs(evidence) - 1.5, 0)
+        directions /= np.linalg.norm(directions, axis=2, keepdims=True) + np.float32(1e-9)
+        evidence = (first + _evidence(workspace, directions)) / np.float32(1.5)
+    sizes = np.abs(evidence)
+    clear = sizes >= np.maximum(_CLEAR, _SHARE_OF_LARGEST * sizes.max(axis=2, keepdims=True))
+    length = np.clip(clear.sum(axis=2).max(), 1, _MOST_CONDITIONS)
+    features = np.argsort(-sizes, axis=2, kind="stable")[:, :, :length]
+    chosen, scaling = np.take_along_axis(evidence, features, axis=2), workspace.scaling
+    signs = np.where(chosen < 0, -1, 1)
+    centers = np.clip(_REACH * signs, scaling.lowest[features], scaling.highest[features])
+    premises = Premises.of(features, signs if side is None else side, centers, abs(chosen) + 1e-3)
+    return fit_widths(workspace, premises, 1.0)[0]
+
+
+def contrast_rules(workspace: Workspace) -> Models:
+    """A family for the neuro-fuzzy blend: a rule for each class, or for each way of a number."""
+    both_ways = workspace
+    if len(workspace.targets) == 1:
+        targets = np.vstack([workspace.targets, -workspace.targets])
+        both_ways = replace(workspace, targets=targets)
+    models = tune(workspace, contrast_seeds(both_ways), SUM, Schedule(40, ridge=0.03))
+    return fewest_rules(workspace, models, LENIENT)
+
+
+def _evidence(workspace: Workspace, directions: NDArray) -> NDArray[np.float32]:
+    """Return the t-statistic of each feature's mean in a bag, against each model's targets."""
+    weights = workspace.weights
+    residuals = (workspace.targets - weighted_mean(workspace.targets, weights)) * weights[:, None]
+    ratios = np.empty_like(directions)
+    for own in np.ndindex(directions.shape[:2]):
+        means = workspace.by_bag(_means, directions[own])
+        means -= means.mean(axis=1, keepdims=True)
+        ratios[own] = means @ residuals[own] / np.sqrt(means**2 @ residuals[own] ** 2 + 1e-12)
+    # Such a ratio cannot pass the root of the number of bags: undo its levelling off.
+    counts = np.count_nonzero(weights, axis=1).astype(np.float32)[:, None, None]
+    return ratios / np.sqrt(np.maximum(1 - ratios**2 / counts, 0.1))
+
+
+def _means(block: Block, direction: NDArray) -> NDArray[np.float32]:
+    """Return each bag's mean, in which instances count more the farther they lie in `direction`."""
+    distances = -(direction @ block.columns)[None]
+    nearest = block.ranked(distances, np.ones(1, np.int64))
+    shares = truths(distances - nearest.take(block.places, axis=1))
+    return block.total(block.columns * shares) / block.total(shares)
