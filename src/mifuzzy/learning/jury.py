@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,14 @@ class Verdict:
     @property
     def loss(self) -> float:
         return float(self.losses.mean())
+
+
+class _Attempt(NamedTuple):
+    total: float
+    factors: NDArray
+    bias: NDArray
+    expected: NDArray
+    losses: NDArray
 
 
 class Jury:
@@ -55,24 +64,31 @@ class Jury:
         """Fit a factor of 0 or more to each recipe's held-out scores, pulled towards a `prior`."""
         inputs = np.array([self._held_out(each) for each in scores])
         rows, weights = inputs.reshape(len(inputs), -1), self._weights
-        factors, bias = np.zeros(len(inputs)), self._neutral
-        blended = np.zeros_like(inputs[0])
-        for _ in range(20):  # Newton's method, on the factors that are not held at 0.
-            expected = self._loss.expected(blended + bias)
-            errors = (expected - self._targets) * weights
-            gradient = rows @ errors.ravel() + pull * (factors - prior)
-            bent = (self._loss.curvature(expected, inputs) * weights).reshape(rows.shape)
-            free = (factors > 0) | (gradient < 0)
+
+        def attempt(factors: NDArray, bias: NDArray) -> _Attempt:
+            factors = np.clip(factors, 0, self._largest_factor)
+            blended = (factors @ rows).reshape(inputs.shape[1:])
+            bias = fit_bias(blended, self._targets, weights, self._loss, bias, steps=3)
+            losses = self._loss.values(blended + bias, self._targets) * weights
+            total = losses.sum() + pull / 2 * ((factors - prior) ** 2).sum()
+            return _Attempt(total, factors, bias, self._loss.expected(blended + bias), losses)
+
+        best = attempt(np.full(len(inputs), 0.7 * prior), self._neutral)
+        for _ in range(30):  # Newton's method, on the factors that are not held at 0.
+            errors = (best.expected - self._targets) * weights
+            gradient = rows @ errors.ravel() + pull * (best.factors - prior)
+            free = (best.factors > 0) | (gradient < 0)
+            bent = (self._loss.curvature(best.expected, inputs) * weights).reshape(rows.shape)
             hessian = np.outer(free, free) * (bent @ rows.T) + pull * np.eye(len(rows))
-            step = np.linalg.solve(hessian, gradient * free)
-            before, factors = factors, np.clip(factors - step, 0, self._largest_factor)
-            blended = (factors @ rows).reshape(blended.shape)
-            bias = fit_bias(blended, self._targets, weights, self._loss, bias, steps=1)
-            if np.abs(factors - before).max() < 0.01:
+            step, last = np.linalg.solve(hessian, gradient * free), best
+            # A full step can overshoot badly where a class is rare.
+            attempts = (attempt(last.factors - step / 3**cuts, last.bias) for cuts in range(8))
+            best = next((each for each in attempts if each.total <= last.total), last)
+            if last.total - best.total < 0.02:
                 break
-        if factors.sum() < _LEAST_FACTOR:
-            factors[0] = _LEAST_FACTOR
-        return Verdict(factors, self._loss.values(blended + bias, self._targets) * weights)
+        if best.factors.sum() < _LEAST_FACTOR:
+            best.factors[0] = _LEAST_FACTOR
+        return Verdict(best.factors, best.losses)
 
     def does_as_well(self, small: Verdict, large: Verdict, doubt: float) -> bool:
         """Say whether the rise in loss, plus `doubt` standard errors, is too small to matter."""
@@ -80,7 +96,8 @@ class Jury:
         bound = rises.mean() + doubt * rises.std() / np.sqrt(len(rises))
         # Where almost all is explained, what is left rests on a few bags, and more can be forgiven.
         explained = max(0.0, 1 - large.loss / (self._prior_loss + 1e-12))
-        return bool(bound <= self._loss.negligible * (1 + 5 * explained**3) + 0.02 * large.loss)
+        forgiven = self._loss.negligible * min(self._prior_loss, 0.7) * (1 + 5 * explained**3)
+        return bool(bound <= forgiven + 0.02 * large.loss)
 
     def is_hopeless(self, models: Models, rival: Verdict | None) -> bool:
         """Say whether a half-finished recipe is so far behind a rival that it may as well stop."""

@@ -14,7 +14,7 @@ class Loss:
     """Half the squared error, of targets with unit variance."""
 
     longest_step = np.inf  # How far one step of `fit_head` may move a score.
-    negligible = 0.0005  # A difference in mean loss that does not matter.
+    negligible = 0.001  # The share of the loss without any rule that does not matter.
 
     def expected(self, scores: NDArray) -> NDArray:
         """The targets that the scores predict. Less the true ones, this is the gradient."""
@@ -41,7 +41,7 @@ class LogisticLoss(Loss):
     """Log loss for two classes, with one score: the log odds."""
 
     longest_step = 5.0
-    negligible = 0.005
+    negligible = 0.008
 
     def expected(self, scores: NDArray) -> NDArray:
         return expit(scores)

@@ -56,6 +56,7 @@ class Scan:
         """
         n_bags = self.workspace.n_bags
         word_merits = self.merits(vocabulary)[:, 0]
+        word_merits *= ~_on_copies(vocabulary, word_merits, self.workspace.sample[0])
         allowed = _on_best_features(vocabulary, word_merits, np.clip(n_bags // 12, 12, 48))
         in_use = np.flatnonzero(allowed.any(axis=0))
         words, allowed = vocabulary[:, in_use], allowed[:, in_use]
@@ -117,6 +118,15 @@ def _extension_sums(
         )
         parts.append(sums)
     return (np.concatenate(parts, axis=2),)
+
+
+def _on_copies(vocabulary: Premises, merits: NDArray, sample: NDArray) -> NDArray[np.bool_]:
+    """Say which words are on near-copies of other features, and would crowd out the rest."""
+    features = vocabulary.features[0, :, 0]
+    rivals = np.unique(features[_on_best_features(vocabulary, merits, 96).any(axis=0)])
+    columns = sample[:256, rivals] - sample[:256, rivals].mean(axis=0)
+    columns /= np.linalg.norm(columns, axis=0) + np.float32(1e-6)
+    return np.isin(features, rivals[np.triu(np.abs(columns.T @ columns) > 0.99, 1).any(axis=0)])
 
 
 def _on_best_features(vocabulary: Premises, merits: NDArray, count: int) -> NDArray[np.bool_]:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.learning.blocks import truths
+from mifuzzy.learning.kernels import FAR
 from mifuzzy.learning.losses import weighted_mean
 from mifuzzy.learning.premises import EVERY, NEAR, SOME, Premises
 from mifuzzy.learning.workspace import Workspace
@@ -112,7 +113,7 @@ def fit_widths(
 
 def typical_distances(pooled: NDArray) -> NDArray:
     """Return each rule's median distance, kept above 0 where instances repeat across bags."""
-    ordered = np.sort(pooled, axis=2)
+    ordered = np.sort(np.where(pooled < FAR, pooled, 0), axis=2)  # A bag too small to count is FAR.
     median, high = (ordered[:, :, int(share * pooled.shape[2])] for share in (0.5, 0.95))
     return np.maximum(median, 0.02 * high + 1e-3 * (high == 0) + 1e-12)[:, :, None]
 
