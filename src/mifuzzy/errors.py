@@ -19,6 +19,11 @@ def suggest(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
 
 
+def counted(count: int, noun: str) -> str:
+    """Write a number of things, such as "1 rule" or "2,000 rules"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def first_few(items: Iterable[object], limit: int = 5) -> str:
     """List the first items, and count the rest."""
     listed = list(items)

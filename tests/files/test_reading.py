@@ -155,3 +155,40 @@ def test_public_sets_are_read_as_numpy_reads_them(public_data):
         bags, y = read_bags(path, bag="bag", label="label")
         np.testing.assert_array_equal(bags.instances, expected[:, 2:])
         np.testing.assert_array_equal(np.repeat(y, bags.sizes), expected[:, 1])
+
+
+@pytest.fixture
+def join(tmp_path):
+    def join(labels, ids="012", written_as="utf-8", **options):
+        rows = "".join(f"{bag},0.{i}\n" for i, bag in enumerate(ids))
+        (tmp_path / "x.csv").write_text(f"slide,x\n{rows}", encoding="utf-8")
+        (tmp_path / "y.csv").write_text(labels, encoding=written_as)
+        return read_bags(tmp_path / "x.csv", "slide", labels=tmp_path / "y.csv", **options)[1]
+
+    return join
+
+
+def test_the_index_of_a_second_table_is_not_its_ids(join):
+    assert list(join(",case,dx\n0,2,c\n1,0,a\n2,1,b\n")) == ["a", "b", "c"]
+    with pytest.raises(MifuzzyError, match=r"'no', 'case' .* could hold the bag ids"):
+        join("no,case,dx\n0,2,c\n1,0,a\n2,1,b\n", label="dx")
+
+
+def test_a_second_table_follows_the_given_encoding_and_decimal_mark(join):
+    labels = "slide;Płaca\n0;1,234\n1;2\n2;3\n"
+    options = {"encoding": "cp1250", "regression": True, "label": "Płaca"}
+    with pytest.raises(MifuzzyError, match="decimal"):
+        join(labels, written_as="cp1250", **options)
+    assert join(labels, written_as="cp1250", decimal=".", **options)[0] == 1234
+
+
+def test_accents_match_however_they_are_composed(join):
+    y = join("slide,dx\n\u00e9,n\u00e9\nb,ne\u0301\n", ids=["e\u0301", "b"])
+    assert list(y) == ["n\u00e9", "n\u00e9"]
+
+
+def test_a_file_that_describes_itself_gives_its_labels_to_a_model_on_request(tmp_path):
+    path = tmp_path / "t.arff"
+    path.write_text("@relation r\n@attribute x real\n@attribute c {a,b}\n@data\n1,a\n2,b\n")
+    assert read_dataset(path, features=["x"]).y is None
+    assert list(read_dataset(path, features=["x"], labelled=True).y) == ["a", "b"]

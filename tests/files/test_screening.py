@@ -67,3 +67,27 @@ def test_totals_are_known_without_the_word(tmp_path):
     np.savetxt(tmp_path / "t.csv", [*rows, rows.sum(axis=0)], delimiter=",", header="a,b")
     with pytest.raises(MifuzzyError, match="line 10, holds the totals"):
         read_bags(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize("name", ["", "Unnamed: 0"])
+def test_an_index_is_refused_after_two_tables_were_joined(tmp_path, name):
+    rows = [f"{i % 7},{i // 2},{i // 8},{NOISE[i]}" for i in range(14)]
+    (tmp_path / "t.csv").write_text("\n".join([f"{name},bag,y,x", *rows]))
+    with pytest.raises(MifuzzyError, match="as a saved index does"):
+        read_bags(tmp_path / "t.csv", bag="bag", label="y")
+    assert read_bags(tmp_path / "t.csv", bag="bag", label="y", keep=0)[0].n_features == 2
+
+
+def test_a_count_of_bags_that_are_sorted_by_class_is_refused(read):
+    with pytest.raises(MifuzzyError, match="'z' is just the bag's number"):
+        read(BAG + 100, y=BAG // 25)
+    assert read(BAG + 100, y=BAG // 25, keep="z").n_features == 2
+    assert read(BAG + 100).n_features == 2
+
+
+def test_forgotten_bag_ids_are_known_under_any_name(read):
+    options = {"name": "alarm", "bag": None, "drop": "bag"}
+    with pytest.raises(MifuzzyError, match="--bag 'alarm'"):
+        read(7 * BAG, **options)
+    assert read(7 * BAG, keep="alarm", **options).of_rows
+    assert read(7 * BAG, y=NOISE > 0, **options).of_rows  # A sorted feature, such as an age.

@@ -28,7 +28,7 @@ def read_table(path: FilePath, options: ReadOptions) -> Dataset:
         screening.check_unused_ids(choice.feature_names, choice.kept)
     cells, matrix, coordinates = load_numbers(table, choice, options)
     if options.features is None:
-        screening.check_row_numbers(matrix, choice.feature_names, choice.kept)
+        check_counters(table, choice, matrix)
     bags, grouping = _gather(table, choice, cells, matrix, coordinates)
     dataset = Dataset(
         table.source,
@@ -45,7 +45,16 @@ def read_table(path: FilePath, options: ReadOptions) -> Dataset:
         dataset = with_label_table(dataset, options.labels, options)
     if options.features is None:
         check_leaks(dataset, choice.feature_names, choice.kept)
+        if bags.of_rows and dataset.y is not None:
+            screening.check_hidden_bags(matrix, dataset.y, choice.feature_names, choice.kept)
     return dataset
+
+
+def check_counters(table: Table, choice: Choice, matrix: NDArray) -> None:
+    """Refuse a feature that only numbers the rows."""
+    screening.check_row_numbers(matrix, choice.feature_names, choice.kept)
+    unnamed = [table.names[column] for column in table.unnamed]
+    screening.check_saved_index(matrix, choice.feature_names, choice.kept, unnamed)
 
 
 def load_numbers(
@@ -185,10 +194,12 @@ def with_label_table(
 
 
 def check_leaks(dataset: Dataset, names: list[str], kept: list[int]) -> None:
-    """Refuse a feature that copies the labels of the bags, or of the instances."""
+    """Refuse a feature that copies the labels of the bags or instances, or counts the bags."""
     bags = dataset.bags
     if dataset.y is not None:
         screening.check_leaks(bags, dataset.y, names, kept, dataset.regression)
+    if dataset.y is not None and not dataset.regression:
+        screening.check_bag_numbers(bags, dataset.y, names, kept)
     if dataset.instance_labels is not None:
         rows = Bags(bags.instances, np.arange(bags.n_instances + 1))
         screening.check_leaks(rows, dataset.instance_labels, names, kept, regression=False)

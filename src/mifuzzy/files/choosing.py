@@ -108,7 +108,7 @@ def choose_columns(table: Table, options: ReadOptions) -> Choice:
 def _roles(table: Table, options: ReadOptions) -> dict[str, int]:
     roles = dict(table.roles)
     given = {role: getattr(options, role) for role in ("bag", "label", "group", "instance")}
-    if options.labels is not None or (options.features is not None and options.label is None):
+    if options.labels is not None or not options.wants_labels:
         roles.pop("label", None)
         given["label"] = None
     if options.labels is not None and not is_name_in(table, options.group):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
-from mifuzzy.errors import first_few
+from mifuzzy.errors import counted, first_few
 
 _MOST_LISTED = 8
 
@@ -44,14 +44,13 @@ class Dataset:
     def describe(self) -> str:
         """Say what was read: bags, instances, features, classes, and what was left out."""
         bags = self.bags
-        size = _count(len(bags), "row")
+        size = counted(len(bags), "row")
         if not bags.of_rows:
             least, most = bags.sizes.min(), bags.sizes.max()
             each = f"{least:,}" if least == most else f"{least:,} to {most:,}"
-            size = (
-                f"{_count(len(bags), 'bag')}, {_count(bags.n_instances, 'instance')} ({each} a bag)"
-            )
-        lines = [f"Read {self.source}: {size}, {_count(bags.n_features, 'feature')}."]
+            instances = counted(bags.n_instances, "instance")
+            size = f"{counted(len(bags), 'bag')}, {instances} ({each} a bag)"
+        lines = [f"Read {self.source}: {size}, {counted(bags.n_features, 'feature')}."]
         if bags.feature_names:
             lines.append(f"Features: {first_few(bags.feature_names, _MOST_LISTED)}.")
         if self.y is not None:
@@ -69,10 +68,6 @@ class Dataset:
             return f"Target{column}: from {y.min():g} to {y.max():g}."
         counts = sorted(Counter(y.tolist()).items())
         unit = "row" if self.bags.of_rows else "bag"
-        listed = [f"{label} ({_count(count, unit)})" for label, count in counts[:_MOST_LISTED]]
+        listed = [f"{label} ({counted(count, unit)})" for label, count in counts[:_MOST_LISTED]]
         more = f" and {len(counts) - len(listed)} more" if len(counts) > len(listed) else ""
         return f"Classes{column}: {', '.join(listed)}{more}."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -17,7 +17,6 @@ from mifuzzy.files.bag_files import TableRows, open_hdf5, open_npy
 from mifuzzy.files.choosing import Choice, choose_columns, is_name_in
 from mifuzzy.files.dataset import Dataset
 from mifuzzy.files.options import ReadOptions
-from mifuzzy.files.screening import check_row_numbers
 from mifuzzy.files.tables.opening import open_table
 from mifuzzy.files.tables.table import Table
 
@@ -79,7 +78,7 @@ def _list(folder: Path, options: ReadOptions) -> tuple[list[Path], Path | None, 
     tables = [file for file in every if file.name.lower().endswith(_TABLES)]
     inside = [file for file in tables if _id_of(file).lower() == _LABELS]
     labels = None if options.labels is None else Path(options.labels).expanduser()
-    if labels is None and inside and (options.features is None or options.label is not None):
+    if labels is None and inside and options.wants_labels:
         labels = inside[0]
     not_bags = {*inside, labels and labels.resolve()}
     files = arrays or [file for file in tables if file not in not_bags]
@@ -136,7 +135,7 @@ def _open_tables(files: list[Path], options: ReadOptions, outer: ReadOptions) ->
             choice.features = find_columns(first_choice.feature_names, table.names, table.source)
         cells, matrix, coordinates = assembling.load_numbers(table, choice, options)
         if file is files[0] and options.features is None:
-            check_row_numbers(matrix, choice.feature_names, choice.kept)
+            assembling.check_counters(table, choice, matrix)
         n_bytes += matrix.nbytes
         parts.append(
             TableRows(file, options, choice.features, matrix, n_bytes <= _REMEMBERED_BYTES)

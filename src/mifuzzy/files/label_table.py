@@ -1,8 +1,11 @@
 """Labels in a table of their own, joined to the bags by id."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePath
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,20 +33,14 @@ def join_labels(
     path: FilePath, ids: NDArray, options: ReadOptions, *, of_files: bool, with_group: bool
 ) -> JoinedLabels:
     """Look up each bag's label. With `of_files`, an id in the table may end in a file's suffix."""
-    wanted = [str(bag) for bag in ids]
-    table = _open(path, wanted, options)
+    wanted = [_composed(bag) for bag in ids]
+    table = _open(path, wanted, options, of_files)
     cells = table.load([], range(len(table.names)))
-
-    def keys(values: Sequence[object] | NDArray) -> list[str]:
-        known = set(wanted)
-        texts = map(str, values)
-        stems = ((text, PurePath(text).stem if of_files else text) for text in texts)
-        return [stem if text not in known and stem in known else text for text, stem in stems]
-
+    keys = partial(_keys, known=set(wanted), of_files=of_files)
     if is_name_in(table, options.bag) or (of_files and options.bag is not None):
         bag = find_one(table, options.bag, "bag")  # type: ignore[arg-type]
     else:
-        bag = max(cells.values, key=lambda i: len({*wanted} & {*keys(cells.values[i].to_list())}))
+        bag = _id_column(table, {i: keys(column) for i, column in cells.values.items()}, wanted)
     group = (
         find_one(table, options.group, "group")
         if with_group and options.group is not None
@@ -72,17 +69,46 @@ def join_labels(
     )
 
 
-def _open(path: FilePath, ids: list[str], options: ReadOptions) -> Table:
-    table = open_table(path, ReadOptions(label=options.label))
+def _composed(value: object) -> str:
+    return normalize("NFC", str(value))  # macOS keeps the accents of a file's name apart.
+
+
+def _keys(values: Iterable[object], known: set[str], of_files: bool) -> list[str]:
+    stems = ((text, PurePath(text).stem if of_files else text) for text in map(_composed, values))
+    return [stem if text not in known and stem in known else text for text, stem in stems]
+
+
+def _id_column(table: Table, columns: dict[int, list[str]], wanted: list[str]) -> int:
+    """Return the column that holds the most of the bags' ids."""
+    counts = {column: len({*wanted} & {*keys}) for column, keys in columns.items()}
+    best = [column for column, count in counts.items() if count == max(counts.values())]
+    # A saved index, or a count of the rows, holds the same ids as bags that are numbered.
+    best = [column for column in best if column not in table.unnamed] or best
+    if counts[best[0]] > 2 and any(columns[column] != columns[best[0]] for column in best):
+        raise MifuzzyError(
+            f"Any of the columns {first_few(table.names[column] for column in best)} of "
+            f"{table.source} could hold the bag ids. Name the right one with --bag (bag=), and "
+            "call it the same in both tables."
+        )
+    return best[0]
+
+
+def _open(path: FilePath, ids: list[str], options: ReadOptions, of_files: bool) -> Table:
+    form = ReadOptions(
+        encoding=options.encoding,
+        decimal=options.decimal,
+        sheet=options.sheet if of_files else None,
+    )
+    table = open_table(path, replace(form, label=options.label))
     if table.named and not set(ids).isdisjoint(table.names[:1]):  # That "header" is a bag.
-        return open_table(path, ReadOptions(header=False))
+        return open_table(path, replace(form, header=False))
     return table
 
 
 def _label_column(table: Table, options: ReadOptions, taken: set[int | None]) -> int:
     if options.label is not None:
         return find_one(table, options.label, "label")
-    others = [column for column in range(len(table.names)) if column not in taken]
+    others = [i for i in range(len(table.names)) if i not in {*taken, *table.unnamed}]
     if len(others) == 1:
         return others[0]
     if is_name_in(table, "label"):

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from mifuzzy.bags.columns import folded
 from mifuzzy.bags.grouping import Grouping
 from mifuzzy.errors import MifuzzyError, first_few
 from mifuzzy.files.tables.numbers import NO_VALUE, parse_numbers
@@ -99,7 +100,7 @@ def _classes(texts: pl.Series, numbers: NDArray, notes: list[str]) -> NDArray:
         return numbers if whole.has_nulls() else whole.to_numpy()
     first: dict[str, str] = {}
     # Single letters may well be classes of their own.
-    merged = [first.setdefault(t.casefold() if len(t) > 1 else t, t) for t in spellings]
+    merged = [first.setdefault(folded(t) if len(t) > 1 else t, t) for t in spellings]
     notes += [
         f"Read the label {a!r} as {b!r}." for a, b in zip(spellings, merged, strict=True) if a != b
     ]

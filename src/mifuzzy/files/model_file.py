@@ -15,7 +15,7 @@ from mifuzzy.inference.record import FitRecord
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.parsing import parse_set
-from mifuzzy.logic.printing import LINE_WIDTH, format_numbered_rule, format_set
+from mifuzzy.logic.printing import LINE_WIDTH, format_rules, format_set
 from mifuzzy.logic.rules import Label
 from mifuzzy.logic.system_text import OPERATORS, variable_options, wrap_list
 from mifuzzy.logic.variables import Variable
@@ -92,7 +92,8 @@ def format_model(system: FuzzySystem, record: FitRecord | None = None) -> str:
         tables.append(_table("[decision]", asdict(system.decision) | {"sources": sources}))
     settings = {name: getattr(system, name) for name in OPERATORS}
     tables.append(_table("[system]", {"name": system.name or None, **settings}))
-    rules = "".join(f"{format_numbered_rule(*pair)}\n" for pair in enumerate(system.rules))
+    written = format_rules(system.rules, [*system.inputs, *system.outputs])
+    rules = "".join(f"{rule}\n" for rule in written)
     rules = re.sub("'(?='')", r"\\u0027", rules)  # In a quoted name, these would end the block.
     return "\n\n".join(tables) + f"\nrules = '''\n{rules}'''\n"
 

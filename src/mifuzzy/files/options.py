@@ -26,6 +26,7 @@ class ReadOptions:
     drop: Columns = None
     keep: Columns = None
     features: Sequence[str] | None = None
+    labelled: bool = False
     instance: Column | None = None
     coordinates: Columns = None
     instance_labels: bool = False
@@ -52,6 +53,11 @@ class ReadOptions:
             raise MifuzzyError("Instance labels are classes: they cannot be used in regression.")
         if not isinstance(self.labels, str | os.PathLike | None):
             raise MifuzzyError("labels is the path of a table that holds a label for each bag.")
+
+    @property
+    def wants_labels(self) -> bool:
+        """Whether to read the labels that a file or a folder holds of itself."""
+        return self.features is None or self.label is not None or self.labelled
 
     @property
     def header_names(self) -> list[str]:

@@ -82,6 +82,8 @@ def read_dataset(path: FilePath, **options: Any) -> Dataset:
         Whether the labels must be numbers.
     features : list of str, optional
         A model's inputs. Only these are read, in this order.
+    labelled : bool, default False
+        Whether, with `features`, a file that describes itself also gives its labels.
     bag_optional : bool, default False
         Whether a table without the `bag` column is read as rows.
     header : bool, optional

@@ -1,6 +1,5 @@
 """Saving and loading systems and fitted models, in the format that the suffix names."""
 
-import os
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,11 +10,10 @@ from mifuzzy.files.decoding import decode
 from mifuzzy.files.fis_reading import parse_fis
 from mifuzzy.files.fis_writing import format_fis
 from mifuzzy.files.model_file import format_model, parse_model
+from mifuzzy.files.options import FilePath
 from mifuzzy.inference.record import FitRecord
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.syntax import MAX_TEXT_SIZE, check_rule_count
-
-FilePath = str | os.PathLike[str]
 
 # The only classes that a model file can ask for, and their modules in `mifuzzy.estimators`.
 _LEARNERS = {

@@ -10,6 +10,7 @@ from mifuzzy.bags import Bags
 from mifuzzy.errors import MifuzzyError
 
 _INDEX_NAME = re.compile(r"column0|unnamed.*|_*index.*|id|idx|row([ _]?(id|no|num|number))?", re.I)
+_NO_NAME = re.compile(r"unnamed: ?\d+(\.\d+)?|__index_level_\d+__", re.I)  # As pandas calls them.
 _BAG_NAME = re.compile(r"bag([ _]?id)?", re.I)
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|average|mean)\b.*", re.I)
 
@@ -19,6 +20,7 @@ _ROWS_FOR_CODES = 12
 _ROWS_FOR_ANY_RECODING = 100
 _ROWS_FOR_COUNT = 12
 _ROWS_FOR_SHUFFLED_COUNT = 50
+_BAGS_FOR_IDS = 20
 
 _FIRST_ROWS = 64
 _CELLS_AT_ONCE = 2**20
@@ -31,14 +33,48 @@ def _refusal(name: str, fault: str) -> MifuzzyError:
     )
 
 
+def _unused_ids(name: str) -> MifuzzyError:
+    return MifuzzyError(
+        f"Column {name!r} looks like bag ids, but would be a feature. If it holds them, say so "
+        f"with --bag {name!r} (bag=); if not, name it with --drop or --keep."
+    )
+
+
 def check_unused_ids(names: Sequence[str], kept: Collection[int]) -> None:
     """Refuse to learn from a column of bag ids that the caller forgot to name."""
     for column, name in enumerate(names):
         if _BAG_NAME.fullmatch(name) and column not in kept:
-            raise MifuzzyError(
-                f"Column {name!r} would be a feature. If it holds the bag ids, say so with "
-                f"--bag {name!r} (bag=); if not, name it with --drop or --keep."
-            )
+            raise _unused_ids(name)
+
+
+def check_hidden_bags(
+    matrix: NDArray, labels: NDArray, names: Sequence[str], kept: Collection[int]
+) -> None:
+    """Refuse a feature that numbers runs of rows with one label each: they are unnamed bags."""
+    head = matrix[:_FIRST_ROWS]
+    with np.errstate(invalid="ignore"):
+        candidates = (head % 1 == 0).all(axis=0) & (len(names) > 1)
+    changes = np.flatnonzero(labels[1:] != labels[:-1])
+    for row in changes[:_FIRST_ROWS]:
+        candidates &= matrix[row] != matrix[row + 1]
+    for column in np.flatnonzero(candidates).tolist() if len(changes) else ():
+        values = matrix[:, column]
+        ends = values[1:] != values[:-1]
+        ids = values[np.append(True, ends)]
+        are_runs = _BAGS_FOR_IDS <= len(ids) <= len(values) / 2 and ends[changes].all()
+        if are_runs and column not in kept and len(np.unique(ids)) == len(ids):
+            raise _unused_ids(names[column])
+
+
+def check_saved_index(
+    matrix: NDArray, names: Sequence[str], kept: Collection[int], unnamed: Collection[str]
+) -> None:
+    """Refuse whole numbers without a name, which an index still is after rows are cut or joined."""
+    for column, name in enumerate(names):
+        if (name in unnamed or _NO_NAME.fullmatch(name)) and column not in kept:
+            values = matrix[:, column]
+            if len(names) > 1 and (values == values.round()).all():
+                raise _refusal(name, "unnamed and holds whole numbers, as a saved index does")
 
 
 def check_row_numbers(matrix: NDArray, names: Sequence[str], kept: Collection[int]) -> None:
@@ -94,6 +130,18 @@ def check_leaks(
         bags, columns[recodes[columns]], lambda owners: by_class[codes[owners]]
     ):
         raise _refusal(names[column], "a copy of the label, with one value for each class")
+
+
+def check_bag_numbers(
+    bags: Bags, labels: NDArray, names: Sequence[str], kept: Collection[int]
+) -> None:
+    """Refuse a feature that counts bags which are listed class by class: it gives the class."""
+    if len(bags) < _BAGS_FOR_IDS or bags.n_instances == len(bags) or bags.n_features == 1:
+        return
+    if 1 < 1 + np.count_nonzero(labels[1:] != labels[:-1]) == len(set(labels.tolist())):
+        first, columns = bags.read(0, 1), np.delete(np.arange(bags.n_features), list(kept))
+        for column in _matching(bags, columns, lambda owners: first + owners[:, None]):
+            raise _refusal(names[column], "just the bag's number")
 
 
 def _matching(bags: Bags, columns: NDArray, expected: Callable[[NDArray], NDArray]) -> NDArray:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mifuzzy import MifuzzyError, read_bags, read_dataset
-from mifuzzy.files.tables import pieces
+from mifuzzy.files.tables import pieces, table
 
 CLEAN = "id,mine,x,größe\n007,yes,1.5,1200\n7,no,-2.25,30\n007,yes,0.125,4\n1.10,no,4,5\n"
 ROWS = [[1.5, 1200], [0.125, 4], [-2.25, 30], [4, 5]]
@@ -176,3 +176,28 @@ def test_pieces_join_exactly(tmp_path, monkeypatch):
 def test_a_quoted_note_may_span_lines(read):
     bags, _ = read('id,mine,note,x\na,no,"one,\ntwo",1\nb,yes,5" nail,2\n', instance="note")
     assert list(bags.instance_names) == ["one,\ntwo", '5" nail']
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", ";\n", "\n\n", "\n;;\r\n \n"])
+def test_a_long_european_export_never_goes_record_by_record(read, monkeypatch, line_end):
+    monkeypatch.setattr(pieces, "_PIECE_BYTES", 5000)
+    monkeypatch.setattr(pieces, "_PIECE_BYTES_A_COLUMN", 1)
+    monkeypatch.delattr(table.RecordTable, "load")
+    values = np.random.default_rng(0).normal(size=2000)
+    lines = [f"v1.{i // 4};no;{str(x).replace('.', ',')}" for i, x in enumerate(values)]
+    bags, _ = read(line_end.join(["id;mine;x", *lines, "é;no;1,234", ""]).encode("cp1252"))
+    np.testing.assert_array_equal(bags.instances[:, 0], [*values, 1.234])
+    assert (bags.ids[0], bags.ids[-1]) == ("v1.0", "é")
+
+
+def test_a_late_point_among_decimal_commas_marks_thousands(read):
+    bags, _ = read("id;mine;x\n" + "a.1;yes;0,5\n" * 3000 + "b;no;1.234\n")
+    assert bags[1].item() == 1234
+
+
+@pytest.mark.parametrize(
+    ("last", "message"), [("b;no;;2;", "empty cell .* line 6 "), ("b;no;1;2;3", "Line 6 .* 5 cell")]
+)
+def test_lines_are_counted_past_blank_rows(read, last, message):
+    with pytest.raises(MifuzzyError, match=message):
+        read(f"id;mine;x;z\n\na;yes;0,5;1;\n;;;;\n\n{last}\n")

@@ -19,7 +19,7 @@ from mifuzzy.errors import MifuzzyError
 from mifuzzy.files.decoding import decode
 from mifuzzy.files.options import ReadOptions
 from mifuzzy.files.tables.layout import SEARCHED_LINES, find_layout
-from mifuzzy.files.tables.numbers import CERTAIN_POINT, looks_like_number
+from mifuzzy.files.tables.numbers import looks_like_number, shown_decimal
 from mifuzzy.files.tables.pieces import CleanText, open_bytes
 from mifuzzy.files.tables.table import Cells, Record, RecordTable
 
@@ -37,9 +37,11 @@ class DelimitedTable(RecordTable):
 
     def load(self, numbers: Sequence[int], values: Sequence[int]) -> Cells:
         cells = (row[i].strip() for row in self.sample for i in numbers if i < len(row))
-        decimal = self.decimal or ("." if any(map(CERTAIN_POINT.fullmatch, cells)) else None)
-        if self.clean is not None and decimal != ",":
-            loaded = self.clean.load(numbers, values, self.trust_points or decimal == ".")
+        decimal = self.decimal or shown_decimal(cells)
+        if self.clean is not None:
+            loaded = self.clean.load(
+                numbers, values, decimal or ("." if self.trust_points else None)
+            )
             if loaded is not None:
                 loaded.decimal = decimal
                 return loaded
@@ -62,14 +64,14 @@ def open_delimited(content: Path | bytes, source: str, options: ReadOptions) -> 
     start = sum(map(len, head[: layout.skipped]))
     is_plain = separator.isascii() and separator != " "
     sample = [row for line, row in records if line > layout.skipped]
+    width = max(layout.width, next((len(row) for row in sample if any(row)), 0))
+    clean = CleanText(content, start, layout.skipped, separator, layout.width, width)
     return DelimitedTable(
         source=source,
         decimal=options.decimal,
         trust_points=separator != ";" and (separator == "," or _points_fill_columns(sample)),
         records=partial(_all_records, content, separator, source, layout.skipped),
-        clean=CleanText(content, start, layout.skipped, separator, layout.width)
-        if is_plain
-        else None,
+        clean=clean if is_plain else None,
         sample=sample,
         **layout.fields(),
     )

@@ -35,6 +35,7 @@ class Layout(NamedTuple):
             "names": names,
             "named": bool(self.header),
             "header": self.header,
+            "unnamed": [column for column, name in enumerate(self.header) if not name],
             "notes": notes,
             "spacers": self.spacers,
         }

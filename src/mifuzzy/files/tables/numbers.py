@@ -1,6 +1,7 @@
 """Numbers as people write them: decimal commas, grouped thousands, words for "no value"."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,8 @@ from numpy.typing import NDArray
 
 NO_VALUE = ["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"]
 
-# A decimal point that cannot be a mark between thousands, as it could be in 1.234.
-CERTAIN_POINT = re.compile(r"[+-]?(?![1-9]\d{0,2}\.\d{3}$)\d*\.\d+([eE][+-]?\d+)?")
-
+# A decimal mark that cannot be one between thousands, as it could be in 1.234.
+_CERTAIN_MARK = re.compile(r"[+-]?(?![1-9]\d{0,2}[.,]\d{3}$)\d*([.,])\d+(?:[eE][+-]?\d+)?")
 _ROUGHLY_A_NUMBER = re.compile(r"[+\-−]?[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?")
 _SPACED_THOUSANDS = r"^[+-]?\d{1,3}([\s'’]\d{3})+([.,]\d*)?$"
 
@@ -28,6 +28,11 @@ class Numbers(NamedTuple):
 def looks_like_number(cell: str) -> bool:
     """Tell a number in any convention from a word, without reading it."""
     return _ROUGHLY_A_NUMBER.fullmatch(cell) is not None
+
+
+def shown_decimal(cells: Iterable[str]) -> str | None:
+    """Return the decimal mark of the first cell that leaves no doubt about it."""
+    return next((found[1] for found in map(_CERTAIN_MARK.fullmatch, cells) if found), None)
 
 
 def parse_numbers(cells: pl.Series, decimal: str | None, trust_points: bool) -> Numbers:

@@ -39,6 +39,7 @@ class Table:
     named: bool = True  # False if the names are made up from positions.
     roles: dict[str, int] = field(default_factory=dict)  # The file's own bag, label and instance.
     spacers: list[int] = field(default_factory=list)  # Columns that only leave a gap.
+    unnamed: list[int] = field(default_factory=list)  # Columns that the header leaves blank.
     notes: list[str] = field(default_factory=list)  # What a user should know of how it was read.
     decimal: str | None = None
     trust_points: bool = True
@@ -73,8 +74,8 @@ def _remedy(name: str, is_numeric: bool, row: int) -> str:
     leave_out = f"leave the column out with --drop {name!r} (drop=)"
     if not is_numeric:
         return (
-            f"Features must be numbers: {leave_out}, or name it with --bag, --label or --instance "
-            "if it holds those."
+            f"Features must be numbers: {leave_out}, or name it with --bag, --label, --group or "
+            "--instance if it holds those."
         )
     if row == 0:
         return (
