@@ -150,3 +150,13 @@ def test_size_and_rule_count_are_limited():
         parse("if x is low then z = 1\n" * (MAX_RULES + 1))
     with pytest.raises(MifuzzyError, match="32,000,000 characters"):
         parse_set(" " * (MAX_TEXT_SIZE + 1))
+
+
+def test_other_usual_spellings():
+    usual = parse("if width is near 3 +- 1 then tip is cheap")
+    assert parse("If (width is near 3 +/- 1) then (tip is cheap)") == usual
+
+
+def test_an_unknown_term_that_resembles_none_lists_them():
+    with pytest.raises(MifuzzyError, match="Its terms are 'cheap', 'big'"):
+        parse("if x is low then tip is normal")

@@ -7,7 +7,7 @@ from written_systems import AWKWARD_NAMES, learned
 
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.logic.parsing import parse_rules, parse_set
-from mifuzzy.logic.printing import format_numbered_rule, format_rule, format_set
+from mifuzzy.logic.printing import format_rule, format_rules, format_set
 from mifuzzy.logic.rules import Conclusion, Condition, Linear, Rule, Vote
 from mifuzzy.logic.sets import SET_KINDS, Gaussian
 from mifuzzy.logic.syntax import format_number
@@ -79,7 +79,7 @@ def test_abridging_keeps_the_strongest_votes_and_the_first_terms():
 
 
 def test_a_long_rule_has_a_line_for_each_condition():
-    assert format_numbered_rule(1, learned(3).rules[1]).splitlines() == [
+    assert format_rules(learned(3).rules, [])[1].splitlines() == [
         "rule 1: if in some instance f0 is near -1.5 +- 2.5",
         "    and f1 is near -1.5 +- 2.5",
         "    and f2 is near -1.5 +- 2.5",

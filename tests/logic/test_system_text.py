@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from written_systems import fan, learned, systems
 
+import mifuzzy as mf
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.decision import Decision
@@ -67,3 +68,16 @@ def test_html_keeps_names_as_text():
 def test_a_wrong_declaration_is_an_error(old, new, message):
     with pytest.raises(MifuzzyError, match=message):
         FuzzySystem.from_text(fan().to_text().replace(old, new))
+
+
+def test_a_term_called_very_low_is_not_a_hedge_on_low(tmp_path):
+    x = mf.Variable.evenly_spaced("x", (0, 2), ["very low", "low", "high"])
+    premises = ["very low", "not very low", 'very "low"', "very high"]
+    system = mf.FuzzySystem([x], ["z"], [f"if x is {text} then z = 1" for text in premises])
+    assert system.strengths([[0.25], [1.5]]).tolist() == [
+        [0.75, 0.25, 0.0625, 0],
+        [0, 1, 0.25, 0.25],
+    ]
+    assert mf.FuzzySystem.from_text(system.to_text()) == system
+    mf.save(system, tmp_path / "x.toml")
+    assert mf.load_system(tmp_path / "x.toml") == system

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mifuzzy.errors import MifuzzyError, first_few, suggest
 from mifuzzy.logic.fields import finite, store
 from mifuzzy.logic.norms import check_choice
-from mifuzzy.logic.rules import Label, plain_label
+from mifuzzy.logic.rules import Label, checked_label
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Decision:
         check_choice("link", self.link, ["softmax", "normalize"])
         store(
             self,
-            classes=tuple(map(plain_label, self.classes)),
+            classes=tuple(map(checked_label, self.classes)),
             bias=tuple(finite(value, "Each bias") for value in self.bias),
             slope=tuple(finite(value, "Each slope") for value in self.slope),
             sources=tuple(self.sources),
@@ -65,7 +65,10 @@ class Decision:
         if self.threshold is not None:
             store(self, threshold=finite(self.threshold, "The threshold"))
             if self.positive is None or count < 2:
-                raise MifuzzyError("A threshold needs a positive class and at least one other.")
+                raise MifuzzyError(
+                    "A threshold needs a positive class and at least one other. Set `positive` to "
+                    f"one of {first_few(self.classes)}."
+                )
             if not 0 <= self.threshold <= 1 + 1e-9:  # Just above 1 means never.
                 raise MifuzzyError(f"The threshold must be from 0 to 1, not {self.threshold}.")
 

@@ -33,7 +33,7 @@ rule: _RULE_NUMBER? IF quantifier? disjunction _THEN consequents
 ?factor: clause | CONSTANT | _OPEN disjunction _CLOSE -> group | _NOT factor -> negation
 clause: NAME _IS (HEDGE | _POWER NUMBER _CLOSE)* (NAME | NUMBER | set)
 consequents: (_NOTHING weight? | _consequent (_AND _consequent)*) rule_weight?
-_consequent: (CLAUSES | clause | linear) weight?
+_consequent: (CLAUSES | clause | _OPEN clause _CLOSE | linear) weight?
 linear: NAME _EQUALS FORMULA
 weight: _WITH_WEIGHT NUMBER
 rule_weight: _WITH_RULE_WEIGHT NUMBER
@@ -54,7 +54,7 @@ option: NAME value
 
 _CENTERED = f"(?i:{'|'.join(CENTERED_SETS)})"
 _BEFORE_NUMBER = r"(?=\s+[-+.0-9])"
-_PLUS_MINUS = r"(?:\+-|±)"
+_PLUS_MINUS = r"(?:\+\/?-|±)"
 
 # The two usual kinds of clause. A run of them is one token, because each token is costly.
 CLAUSE = (

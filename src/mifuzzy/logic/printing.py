@@ -1,5 +1,6 @@
 """From rules and sets to rule text."""
 
+from collections.abc import Container, Iterable
 from dataclasses import fields
 from decimal import Decimal
 from typing import Any
@@ -17,7 +18,15 @@ from mifuzzy.logic.rules import (
     Vote,
 )
 from mifuzzy.logic.sets import FuzzySet
-from mifuzzy.logic.syntax import ABRIDGED, CENTERED_SETS, format_label, format_name, format_number
+from mifuzzy.logic.syntax import (
+    ABRIDGED,
+    CENTERED_SETS,
+    format_label,
+    format_name,
+    format_number,
+    quote,
+)
+from mifuzzy.logic.variables import Variable
 
 LINE_WIDTH = 100
 _CENTERED_WORDS: dict[type, str] = {kind: word for word, kind in CENTERED_SETS.items()}
@@ -37,27 +46,43 @@ def format_rule(rule: Rule, max_conditions: int | None = None) -> str:
     return " ".join(premise + conclusion)
 
 
-def format_numbered_rule(number: int, rule: Rule, max_conditions: int | None = None) -> str:
-    """Write a rule after its number, with a line for each condition if it is long."""
-    premise, conclusion = rule_phrases(rule, max_conditions)
+def format_rules(
+    rules: Iterable[Rule], variables: Iterable[Variable], max_conditions: int | None = None
+) -> list[str]:
+    """Write each rule after its number, with a line for each condition if it is long."""
+    taken = {" ".join(term.split()[-2:]) for variable in variables for term in variable.terms}
+    return [
+        _numbered(number, *rule_phrases(rule, max_conditions, taken))
+        for number, rule in enumerate(rules)
+    ]
+
+
+def _numbered(number: int, premise: list[str], conclusion: list[str]) -> str:
     line = " ".join([f"rule {number}:", *premise, *conclusion])
     if len(line) <= LINE_WIDTH:
         return line
     return f"rule {number}: " + "\n  ".join("\n    ".join(half) for half in (premise, conclusion))
 
 
-def rule_phrases(rule: Rule, limit: int | None = None) -> tuple[list[str], list[str]]:
-    """Return the phrases of a rule's "if" half and of its "then" half."""
-    premise = _premise(rule.antecedent, limit)
+def rule_phrases(
+    rule: Rule, limit: int | None = None, taken: Container[str] = ()
+) -> tuple[list[str], list[str]]:
+    """Return the phrases of a rule's "if" half and of its "then" half.
+
+    `taken` holds the ends of terms' names, such as "very low", which a hedge must not spell.
+    """
+    premise = _premise(rule.antecedent, taken, limit)
     premise[0] = f"if {_quantifier(rule.quantifier)}{premise[0]}"
     consequents: Any = rule.consequents
     votes = any(isinstance(consequent, Vote) for consequent in consequents)
     if votes and limit is not None and len(consequents) > limit + 1:
         strongest = sorted(consequents, key=lambda vote: -abs(vote.weight))[: max(limit, 1)]
-        conclusion = [_consequent(vote, limit) for vote in strongest]
+        conclusion = [_consequent(vote, taken, limit) for vote in strongest]
         conclusion.append(f"{len(consequents) - len(strongest)} {ABRIDGED}")
     else:
-        conclusion = [_consequent(consequent, limit) for consequent in consequents] or ["nothing"]
+        conclusion = [_consequent(consequent, taken, limit) for consequent in consequents] or [
+            "nothing"
+        ]
     if rule.weight != 1:
         conclusion[-1] += f" with {'rule ' * votes}weight {format_number(rule.weight)}"
     return premise, [f"then {conclusion[0]}", *(f"and {phrase}" for phrase in conclusion[1:])]
@@ -94,42 +119,45 @@ def _quantifier(quantifier: Quantifier | None) -> str:
     return f"in at least {Decimal(repr(quantifier.share)).scaleb(2):f}% of instances "
 
 
-def _premise(antecedent: Antecedent, limit: int | None = None) -> list[str]:
+def _premise(antecedent: Antecedent, taken: Container[str], limit: int | None = None) -> list[str]:
     """Return a phrase for each outermost part, with the word that joins it to the last."""
     if isinstance(antecedent, Condition):
-        return [_clause(antecedent.variable, antecedent)]
+        return [_clause(antecedent.variable, antecedent, taken)]
     if isinstance(antecedent, Not):
-        return [f"not ({' '.join(_premise(antecedent.part))})"]
+        return [f"not ({' '.join(_premise(antecedent.part, taken))})"]
     parts, word = antecedent.parts, "and" if isinstance(antecedent, And) else "or"
     if not parts:
         return ["always" if word == "and" else "never"]
     kept = len(parts) if limit is None else max(limit, 1)
-    phrases = [_part(part) for part in parts[:kept]]
+    phrases = [_part(part, taken) for part in parts[:kept]]
     if parts[kept:]:
         phrases.append(f"{len(Rule(And(parts[kept:]), ()).conditions)} {ABRIDGED}")
     return [phrases[0], *(f"{word} {phrase}" for phrase in phrases[1:])]
 
 
-def _part(part: Antecedent) -> str:
-    text = " ".join(_premise(part))
+def _part(part: Antecedent, taken: Container[str]) -> str:
+    text = " ".join(_premise(part, taken))
     return f"({text})" if isinstance(part, And | Or) and part.parts else text
 
 
-def _clause(name: str, clause: Any) -> str:
+def _clause(name: str, clause: Any, taken: Container[str]) -> str:
     hedges = "".join(
         f"{hedge} " if isinstance(hedge, str) else f"power({format_number(hedge)}) "
         for hedge in clause.hedges
     )
-    return f"{format_name(name)} is {hedges}{format_value(clause.term)}"
+    term = format_value(clause.term)
+    if hedges and f"{clause.hedges[-1]} {term}" in taken:
+        term = quote(term)
+    return f"{format_name(name)} is {hedges}{term}"
 
 
-def _consequent(consequent: Consequent, limit: int | None) -> str:
+def _consequent(consequent: Consequent, taken: Container[str], limit: int | None) -> str:
     if isinstance(consequent, Linear):
         return f"{format_name(consequent.output)} = {_formula(consequent, limit)}"
     if isinstance(consequent, Vote):
         weight = f" with weight {format_number(consequent.weight)}" * (consequent.weight != 1)
         return f"{format_name(consequent.output)} is {format_label(consequent.label)}{weight}"
-    return _clause(consequent.output, consequent)
+    return _clause(consequent.output, consequent, taken)
 
 
 def _formula(linear: Linear, limit: int | None) -> str:

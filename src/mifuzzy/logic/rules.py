@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
 from mifuzzy.errors import MifuzzyError
+from mifuzzy.labels import plain_label
 from mifuzzy.logic.algebra import FuzzySet, check_set
 from mifuzzy.logic.fields import finite, store
 from mifuzzy.logic.hedges import Hedge, checked_hedges
@@ -16,9 +15,9 @@ Label = str | int | float | bool
 MAX_NESTING = 100
 
 
-def plain_label(label: object) -> Label:
+def checked_label(label: object) -> Label:
     """Return a class label as a Python value, refusing what a model file could not hold."""
-    label = label.item() if isinstance(label, np.generic) else label
+    label = plain_label(label)
     if not isinstance(label, Label) or label != label:
         raise MifuzzyError(f"A class label must be text, a number or a boolean, not {label!r}.")
     return label
@@ -112,7 +111,7 @@ class Vote:
     weight: float = 1.0
 
     def __post_init__(self) -> None:
-        store(self, label=plain_label(self.label), weight=finite(self.weight, "A vote's weight"))
+        store(self, label=checked_label(self.label), weight=finite(self.weight, "A vote's weight"))
 
 
 Consequent = Conclusion | Linear | Vote

@@ -33,9 +33,12 @@ def check_rule_count(count: int) -> None:
 
 
 def format_name(name: str) -> str:
-    """Write a name, in quotes unless it is a plain word. No control character is left raw."""
-    if _is_bare(name):
-        return name
+    """Write a name, in quotes unless it is a plain word."""
+    return name if _is_bare(name) else quote(name)
+
+
+def quote(name: str) -> str:
+    """Write a name in quotes. No control character is left raw."""
     quoted = json.dumps(name, ensure_ascii=False)
     return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in quoted)
 

@@ -6,10 +6,11 @@ from itertools import groupby
 from math import isnan
 from typing import TYPE_CHECKING, Any
 
+from mifuzzy.errors import counted
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.printing import (
     LINE_WIDTH,
-    format_numbered_rule,
+    format_rules,
     format_set,
     format_value,
     rule_phrases,
@@ -36,19 +37,16 @@ _SHOWN_INPUTS = 8
 
 def format_system(system: "FuzzySystem") -> str:
     """Write the complete text of a system, which `parse_system` reads."""
-    rules = [format_numbered_rule(number, rule) for number, rule in enumerate(system.rules)]
+    rules = format_rules(system.rules, [*system.inputs, *system.outputs])
     return _paragraphs([_title(system), rules, *_settings(system, abridge=False)]) + "\n"
 
 
-def summarize_system(
-    system: "FuzzySystem", max_conditions: int = SHOWN_CONDITIONS, max_rules: int = SHOWN_RULES
-) -> str:
+def summarize_system(system: "FuzzySystem") -> str:
     """Write a system for reading. If anything is left out, the text says so and does not parse."""
-    rules = [
-        format_numbered_rule(number, rule, max_conditions)
-        for number, rule in enumerate(system.rules[:max_rules])
-    ]
-    rules += _more(system.rules[max_rules:])
+    rules = format_rules(
+        system.rules[:SHOWN_RULES], [*system.inputs, *system.outputs], SHOWN_CONDITIONS
+    )
+    rules += _more(system.rules[SHOWN_RULES:])
     return _paragraphs([_title(system), rules, *_settings(system, abridge=True)])
 
 
@@ -103,10 +101,6 @@ def _paragraphs(paragraphs: Iterable[list[str]]) -> str:
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _more(hidden: Sequence[object]) -> list[str]:
     return [f"and {len(hidden)} {ABRIDGED}"] if hidden else []
 
@@ -114,9 +108,9 @@ def _more(hidden: Sequence[object]) -> list[str]:
 def _title(system: "FuzzySystem") -> list[str]:
     kind = "classifier" if system.kind == "classifier" else f"{system.kind.title()} system"
     conditions = sum(len(rule.conditions) for rule in system.rules)
-    size = f"{_counted(len(system.rules), 'rule')}, {_counted(conditions, 'condition')}"
+    size = f"{counted(len(system.rules), 'rule')}, {counted(conditions, 'condition')}"
     name = [f"system {format_name(system.name)}"] if system.name else []
-    return [f"# A fuzzy {kind}: {size}, {_counted(len(system.inputs), 'input')}", *name]
+    return [f"# A fuzzy {kind}: {size}, {counted(len(system.inputs), 'input')}", *name]
 
 
 def _settings(system: "FuzzySystem", abridge: bool) -> list[list[str]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mifuzzy.errors import MifuzzyError, suggest
+from mifuzzy.errors import MifuzzyError, first_few, suggest
 from mifuzzy.logic.algebra import FuzzySet, check_set
 from mifuzzy.logic.fields import finite, store
 from mifuzzy.logic.norms import check_choice
@@ -120,7 +120,9 @@ class Variable:
         if not isinstance(term, str):
             return term
         if term not in self.terms:
-            raise MifuzzyError(f"{self.name!r} has no term {term!r}.{suggest(term, self.terms)}")
+            listing = f" Its terms are {first_few(self.terms, 8)}." if self.terms else ""
+            hint = suggest(term, self.terms) or listing
+            raise MifuzzyError(f"{self.name!r} has no term {term!r}.{hint}")
         return self.terms[term]
 
     def __reduce__(self) -> tuple[Any, ...]:
