@@ -95,3 +95,10 @@ def test_unusable_features_for_the_geometric_mean_are_refused():
         compare(DummyClassifier(), *ALARMS, geometric_mean=["downtrack"])
     with pytest.raises(MifuzzyError, match="'x0' has negative values"):
         compare(DummyClassifier(), -np.eye(6), [0, 1] * 3, geometric_mean=["x0", "x1"])
+
+
+def test_a_constant_guess_has_an_auc_of_one_half_although_folds_guess_differently():
+    rows, y = np.random.default_rng(0).normal(size=(22, 2)), np.arange(22) % 2
+    constant = compare(DummyClassifier(), rows, y, n_folds=10)["the commonest class"]
+    assert len(set(constant.predictions)) == 2
+    assert constant["auc"].value == 0.5

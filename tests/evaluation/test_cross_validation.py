@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+import mifuzzy as mf
 from mifuzzy import FuzzyRuleClassifier, MifuzzyError
 from mifuzzy.datasets import make_concept_bags
 from mifuzzy.evaluation import NaiveMamdani, TooFewToSplit, cross_validate, evaluate_fitted
@@ -137,3 +138,14 @@ def test_an_empty_cell_is_named_by_its_row_in_the_whole_table():
 def test_what_cannot_be_evaluated_is_refused(y, options, error, message):
     with pytest.raises(error, match=message):
         cross_validate(LogisticRegression(), np.eye(6), y, **options)
+
+
+def test_a_fitted_model_is_not_judged_on_what_it_cannot_be():
+    bags, y = mf.datasets.make_concept_bags(bags_per_concept=8, n_negative=10, random_state=0)
+    model = mf.MIMamdaniClassifier(n_rules=1, tune=False, random_state=0).fit(bags, y)
+    with pytest.raises(mf.MifuzzyError, match="from_frame"):
+        mf.evaluation.evaluate_fitted(model, bags.instances, np.repeat(y, bags.sizes))
+    with pytest.raises(mf.MifuzzyError, match="Every label is '0'"):
+        mf.evaluation.evaluate_fitted(model, bags[y == 0], y[y == 0])
+    with pytest.raises(KeyError, match="only 'auc'"):
+        mf.evaluation.evaluate_fitted(model, bags, y)["AUC"]

@@ -35,3 +35,10 @@ def test_one_input_gives_a_line(ax):
     plot.surface(FuzzySystem([x], [Variable("y")], rules), ax=ax)
     across, heights = ax.lines[0].get_data()
     assert np.allclose(heights, 2 * across)
+
+
+def test_one_very_broad_set_does_not_stretch_the_surface(ax):
+    rules = ["if x is near 0 +- 1 then z = 1", "if x is near 20 +- 900 then z = 2"]
+    plot.surface(FuzzySystem(["x"], ["z"], rules), ax=ax)
+    x = ax.lines[0].get_xdata()
+    assert -6 < x[0] < -2 and 20 <= x[-1] < 25

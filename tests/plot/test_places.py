@@ -30,3 +30,9 @@ def test_instances_without_coordinates_are_bars(ax):
 def test_an_image_needs_coordinates(ax):
     with pytest.raises(MifuzzyError, match=r"no \(x, y\) coordinates"):
         plot.evidence(SYSTEM, [np.ones((3, 1))], image=IMAGE, ax=ax)
+
+
+def test_of_several_classes_the_predicted_one_is_scored(ax):
+    rules = [f"if x is near {i} +- 0.3 then pet is {pet}" for i, pet in enumerate("abc")]
+    plot.evidence(FuzzySystem(["x"], ["pet"], rules), {"x": [1.0, 1.4]}, ax=ax)
+    assert ax.get_ylabel() == "probability that pet is b"

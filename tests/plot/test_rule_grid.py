@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hand_written import concept_system, tipper, voting_system
 
-from mifuzzy import MifuzzyError, plot
+from mifuzzy import MifuzzyError, MIMamdaniClassifier, plot
 from mifuzzy.datasets import make_concept_bags
 
 WIDE = [f"feature_{column}" for column in range(166)]
@@ -65,3 +65,11 @@ def test_inference_keeps_the_rules_that_count_most(ax):
 def test_an_unknown_bag_is_refused(ax, bag):
     with pytest.raises(MifuzzyError, match="There is no bag"):
         plot.inference(*voting_system(WIDE, 2, 2), bag, ax=ax)
+
+
+def test_one_bags_matrix_is_not_drawn_as_its_first_row(ax):
+    bags, y = make_concept_bags(bags_per_concept=8, n_negative=10, random_state=0)
+    model = MIMamdaniClassifier(n_rules=1, tune=False, random_state=0).fit(bags, y)
+    with pytest.raises(MifuzzyError, match=r"one bag as \[table\]"):
+        plot.inference(model, bags[3], ax=ax)
+    assert plot.inference(model, [bags[3]], ax=ax).get_title("left") == "Bag 0"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hand_written import concept_system
 
-from mifuzzy import MifuzzyError, plot
+from mifuzzy import FuzzySystem, MifuzzyError, plot
 from mifuzzy.datasets import make_concept_bags
 
 
@@ -29,3 +29,11 @@ def test_a_row_that_belongs_less_is_paler(ax):
 def test_memberships_of_other_rows_are_refused(ax):
     with pytest.raises(MifuzzyError, match="3 rows"):
         plot.memberships(np.eye(3), np.eye(2), ax=ax)
+
+
+def test_numbers_are_shades_and_not_classes(ax):
+    system = FuzzySystem(["x0", "x1"], ["z"], "if x0 is near 0.5 +- 0.1 then z = 1")
+    rows = np.random.default_rng(0).uniform(size=(30, 2))
+    plot.concepts(system, rows, rows.sum(axis=1), ax=ax)
+    np.testing.assert_array_equal(ax.collections[0].get_array(), rows.sum(axis=1))
+    assert [text.get_text() for text in ax.get_legend().texts] == ["a rule, half true"]

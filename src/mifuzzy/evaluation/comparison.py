@@ -216,6 +216,8 @@ def with_baselines(
             result = run_folds(estimator, data, trial, n_jobs=n_jobs, name=name, per_bag=per_bag)
         results.append(result if data is bags else replace(result, models=()))  # Forests are large.
     *fitted, constant = results
+    if constant.scores is not None:  # It ranks nothing, although folds may differ in their guess.
+        constant = replace(constant, scores=np.zeros_like(constant.scores))
     return Comparison((evaluation,), (*fitted, *detectors, constant), tuple(features))
 
 

@@ -101,6 +101,11 @@ def evaluate_fitted(
         raise MifuzzyError(f"One y cannot be compared with {len(system.outputs)} outputs.")
     if pos_label is None and decision is not None and decision.threshold is not None:
         pos_label = decision.positive
+    if decision is not None and y is not None and len(set(np.ravel(y).tolist())) == 1:
+        raise MifuzzyError(
+            f"Every label is {str(np.ravel(y)[0])!r}, and the metrics need two classes. To count "
+            "the alarms on such data, use predict."
+        )
     trial = Trial.describe(
         as_bags(X),
         y,
@@ -110,11 +115,15 @@ def evaluate_fitted(
         false_alarm_rate=false_alarm_rate,
     )
     name = (system.name or "the model") if model is system else name_of(model)
+    if model is not system:  # It knows whether it takes rows, and how its columns are matched.
+        predictions = model.predict(X)
+    else:
+        predictions = system.evaluate(X)[:, 0] if decision is None else system.classify(X)
     if decision is None:
-        return Evaluation(name, trial, system.evaluate(X)[:, 0])
+        return Evaluation(name, trial, predictions)
     trial = _in_classes(trial, np.asarray(decision.classes))
-    predicted = _codes(np.asarray(system.classify(X)), trial)
-    return Evaluation(name, trial, predicted, system.probabilities(X))
+    scores = system.probabilities(X) if model is system else model.predict_proba(X)
+    return Evaluation(name, trial, _codes(np.asarray(predictions), trial), scores)
 
 
 def run_folds(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.errors import MifuzzyError
+from mifuzzy.errors import MifuzzyError, counted, first_few
 from mifuzzy.evaluation.metrics import (
     CONFIDENCE,
     Estimate,
@@ -85,9 +85,7 @@ class Evaluation:
         conditions = round(
             sum(len(rule.conditions) for base in bases for rule in base) / len(bases)
         )
-        return (
-            f"{rules:,} rule{'s' * (rules != 1)}, {conditions:,} condition{'s' * (conditions != 1)}"
-        )
+        return f"{counted(rules, 'rule')}, {counted(conditions, 'condition')}"
 
     def roc(self) -> tuple[NDArray, NDArray]:
         """Return the false-alarm rates and the detection rates along the ROC curve.
@@ -112,6 +110,8 @@ class Evaluation:
         return float(np.trapezoid(detections, false_alarms))
 
     def __getitem__(self, metric: str) -> Estimate:
+        if metric not in self.metrics:
+            raise KeyError(f"There is no metric {metric!r}, only {first_few(self.metrics)}.")
         return self.metrics[metric]
 
     def __repr__(self) -> str:

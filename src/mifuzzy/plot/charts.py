@@ -17,7 +17,7 @@ from mifuzzy.plot.subjects import (
     premise_clauses,
     scored_column,
     sets_on,
-    span_of,
+    telling_span,
     two_inputs,
 )
 
@@ -97,7 +97,9 @@ def surface(
     varied = two_inputs(system, inputs)
     column, title = scored_column(system, output)
     resting = _resting_values(system, fixed or {})
-    grids = np.meshgrid(*(np.linspace(*span_of(v, sets_on(system, v)), _N_STEPS) for v in varied))
+    grids = np.meshgrid(
+        *(np.linspace(*telling_span(v, sets_on(system, v)), _N_STEPS) for v in varied)
+    )
     rows = np.tile(list(resting.values()), (grids[0].size, 1))
     for variable, grid in zip(varied, grids, strict=True):
         rows[:, system.inputs.index(variable)] = grid.ravel()

@@ -44,7 +44,7 @@ def evidence(
     patch_size : float, optional
         By default the step between coordinates that lie on a grid; others are drawn as dots.
     output : a class or an output's name, optional
-        By default the positive class, or the first output.
+        By default the positive class, the predicted one of several, or the first output.
     ax : Axes, optional
 
     Returns
@@ -52,10 +52,12 @@ def evidence(
     Axes
     """
     system = system_of(model)
-    chosen = one_bag(system, X, bag)
+    chosen = one_bag(model, X, bag)
+    why, decision = system.explain(chosen), system.decision
+    if output is None and decision and decision.positive is None and len(decision.classes) > 2:
+        output = why.predictions[0]
     column, title = scored_column(system, output)
     scores = system.instance_scores(chosen)[:, column]
-    why = system.explain(chosen)
     witness = int(why.instance[0])
     places = (
         np.arange(len(scores)) if chosen.coordinates is None else np.asarray(chosen.coordinates)

@@ -96,7 +96,7 @@ def inference(
     """
     check_option("max_rules", max_rules, (Whole(1),))
     system = system_of(model)
-    chosen = one_bag(system, X, bag)
+    chosen = one_bag(model, X, bag)
     why = system.explain(chosen)
     order = np.lexsort((-why.strengths[0], -np.abs(why.contributions[0])))
     numbers = sorted(order[:max_rules].tolist())

@@ -15,9 +15,8 @@ from mifuzzy.bags import Bags, as_bags
 from mifuzzy.bags.columns import default_names, find_columns
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.inference.reading import matched_bags
-from mifuzzy.inference.showing import system_of
+from mifuzzy.inference.showing import featured_class, system_of
 from mifuzzy.inference.system import FuzzySystem
-from mifuzzy.labels import settled_positive
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS
 from mifuzzy.logic.rules import And, Antecedent, Condition, Not
 from mifuzzy.logic.variables import Variable
@@ -52,7 +51,7 @@ def concepts(
     X : bags or a table
         Large data is thinned evenly.
     y : array of shape (n_bags,), optional
-        Instances take their bag's label as colour and marker.
+        Instances take their bag's class as colour and marker, or its number as a shade.
     features : up to two names
         By default those that the rules use most.
     highlight : int or str, optional
@@ -74,7 +73,7 @@ def concepts(
     points = np.array([bags.read(row, row + 1)[0, columns] for row in rows.tolist()])
 
     ax = style.prepare(ax, 7.2, 5.2)
-    handles = _scatter_classes(ax, points, bags, rows, y)
+    handles = _scatter_labelled(ax, points, bags, rows, y, system)
     if highlight is not None:
         position = bag_position(bags, highlight)
         across, up = bags[position][:, columns].T
@@ -182,8 +181,8 @@ def _view(
     return [style.literal(names[c]) for c in columns], np.eye(count)[:, columns], np.zeros(count)
 
 
-def _scatter_classes(
-    ax: Axes, points: NDArray, bags: Bags, rows: NDArray, y: ArrayLike | None
+def _scatter_labelled(
+    ax: Axes, points: NDArray, bags: Bags, rows: NDArray, y: ArrayLike | None, system: FuzzySystem
 ) -> dict[str, Any]:
     size, (across, up) = _size(ax, len(rows)), points.T
     if y is None:
@@ -192,14 +191,22 @@ def _scatter_classes(
     if codes.size != len(bags):
         raise MifuzzyError(f"y has {codes.size:,} labels, but X has {len(bags):,} bags.")
     owners = codes.ravel()[np.searchsorted(bags.offsets, rows, side="right") - 1]
-    positive, handles = settled_positive(classes), {}
+    decision, title = system.decision, bags.label_column or "label"
+    if decision is None and classes.dtype.kind in "iuf" and len(classes) > 2:
+        dots = ax.scatter(across, up, s=size, c=classes[owners], cmap=style.RAMP, linewidths=0)
+        ax.figure.colorbar(
+            dots, cax=ax.inset_axes((1.04, 0, 0.03, 0.7)), label=style.literal(title)
+        )
+        return {}
+    featured = decision and decision.classes[featured_class(decision)]
+    is_pair, handles = len(classes) == 2 and featured in classes.tolist(), {}
     for code, label in enumerate(classes.tolist()):
-        index = code if positive is None else int(label == positive)
+        index = int(label == featured) if is_pair else code
         look: dict[str, Any] = {"color": style.color(index), "marker": style.marker(index)}
         own = owners == code
         dots = ax.scatter(across[own], up[own], s=size, alpha=0.7, linewidths=0, **look)
         if code < _MOST_IN_LEGEND:
-            handles[f"{bags.label_column or 'label'} {label}"] = dots
+            handles[f"{title} {label}"] = dots
     return handles
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mifuzzy.bags import Bags
 from mifuzzy.errors import MifuzzyError, first_few, suggest
 from mifuzzy.inference.reading import matched_bags
-from mifuzzy.inference.showing import featured_class
+from mifuzzy.inference.showing import featured_class, system_of
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.printing import format_set
 from mifuzzy.logic.rules import Antecedent, Conclusion, Condition, Not
@@ -18,6 +18,7 @@ from mifuzzy.logic.variables import Variable
 
 Span = tuple[float, float]
 _N_SAMPLES = 129
+_BROAD = 3  # Times the narrowest set.
 
 
 class Clause(NamedTuple):
@@ -110,6 +111,15 @@ def span_of(variable: Variable, sets: Iterable[FuzzySet], values: Iterable[float
     return float(np.floor(low / step + 1e-9) * step), float(np.ceil(high / step - 1e-9) * step)
 
 
+def telling_span(variable: Variable, sets: Iterable[FuzzySet]) -> Span:
+    """Return `span_of` without the tails of sets so broad that they would dwarf the others."""
+    knots = {fuzzy_set: fuzzy_set.knots() for fuzzy_set in sets}
+    limit = _BROAD * min((np.ptp(x) for x in knots.values() if len(x) > 1), default=0)
+    narrow = [fuzzy_set for fuzzy_set, x in knots.items() if np.ptp(x) <= limit]
+    middles = [float(np.median(x)) for x in knots.values()] if variable.range is None else []
+    return span_of(variable, narrow, middles)
+
+
 def sample_points(sets: Iterable[FuzzySet], span: Span) -> NDArray:
     """Return points close enough to draw the sets, with their corners and vertical edges."""
     parts = [np.linspace(*span, _N_SAMPLES)]
@@ -121,12 +131,17 @@ def sample_points(sets: Iterable[FuzzySet], span: Span) -> NDArray:
     return x[(span[0] <= x) & (x <= span[1])]
 
 
-def one_bag(system: FuzzySystem, X: Any, bag: int | str) -> Bags:
+def one_bag(model: Any, X: Any, bag: int | str) -> Bags:
     """Return one bag, by position or by its id as text, with the system's inputs as columns."""
     if isinstance(X, Mapping):
         values = np.column_stack(np.broadcast_arrays(*X.values()))
         X = Bags(values, [0, len(values)], feature_names=list(X))
-    bags = matched_bags(X, system.inputs)
+    bags = matched_bags(X, system_of(model).inputs)
+    if bags.of_rows and hasattr(model, "record_") and model.record_.on_bags:
+        raise MifuzzyError(
+            "The model was fitted on bags, and a 2-D table is read as single rows. Give one bag as "
+            "[table], or make bags with Bags.from_frame."
+        )
     position = bag_position(bags, bag)
     return bags[position : position + 1]
 
