@@ -29,7 +29,7 @@ class _Display:
     def __init__(self, title: str) -> None:
         console = Console(stderr=True)
         self.bar = progress.Progress(
-            progress.SpinnerColumn(),
+            progress.SpinnerColumn("line"),
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(bar_width=24),
             progress.TaskProgressColumn(),
@@ -64,7 +64,10 @@ class CompileNotice(event.Listener):
 
     def on_start(self, _: event.Event) -> None:
         if self._unsaid.acquire(blocking=False):
-            say("Compiling for this machine. It takes a few seconds, and later runs skip it.")
+            say(
+                "Compiling for this machine. It takes a few seconds, and later runs skip it if a "
+                "cache folder is writable (NUMBA_CACHE_DIR)."
+            )
 
     def on_end(self, _: event.Event) -> None:
         pass

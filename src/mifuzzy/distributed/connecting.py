@@ -42,7 +42,7 @@ def cluster(scheduler: "str | Client | Any", *, timeout: float = 30.0) -> Iterat
     except ImportError:
         raise MifuzzyError("A cluster needs Dask: pip install 'mifuzzy[dask]'.") from None
     with ExitStack() as stack:
-        client = scheduler
+        client: Any = scheduler
         if not isinstance(scheduler, Client):
             client = stack.enter_context(_connect(scheduler, timeout))
         worker_slots(client, timeout)

@@ -10,11 +10,12 @@ from mifuzzy.estimators import translation
 from mifuzzy.estimators.base import TrainingData
 from mifuzzy.estimators.mi_mamdani import ConceptLearner
 from mifuzzy.estimators.options import Whole
-from mifuzzy.estimators.validation import sample_instances
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.learning.diverse_density import memberships
 from mifuzzy.learning.mamdani import MamdaniRecipe
 from mifuzzy.logic.quantifiers import Some
+
+_TYPICAL_VALUES = 2**21  # Numbers from which each feature's median is taken.
 
 
 class FCMI(ConceptLearner):
@@ -104,7 +105,8 @@ class FCMI(ConceptLearner):
             fuzzifier=self.m,
         )
         system = self._mamdani(data, recipe, by_share=False)
-        sample = sample_instances(data.bags)[0]
+        count = min(data.bags.n_instances, max(_TYPICAL_VALUES // data.bags.n_features, 256))
+        sample = data.bags.take(np.arange(count) * data.bags.n_instances // count)
         self._details = {"typical_values": np.median(sample, axis=0).tolist()}
         return system
 

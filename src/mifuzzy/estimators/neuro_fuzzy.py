@@ -247,7 +247,7 @@ def _lines(
     precision: float = 0.01,
 ) -> list[Linear]:
     """Return each rule's linear consequent for one output, in the data's units."""
-    features = rules.lines.features if rules.lines else []
+    features = rules.lines.features if rules.lines else np.zeros(0, np.int64)
     names = [data.inputs[column].name for column in scaling.columns[features]]
     lines = []
     for weights in rules.weights[output]:

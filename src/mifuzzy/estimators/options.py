@@ -107,7 +107,7 @@ def record_options(estimator: Any) -> dict[str, Any]:
 
 def begin_checkpoint(estimator: Any, bags: Bags, *given: Any) -> None:
     """Tie any checkpoint to the bags, the options that decide the result, and all else `given`."""
-    options = {**record_options(estimator), "n_jobs": None}
+    options = sorted({**record_options(estimator), "n_jobs": None}.items())
     begin_fit(bags, estimator.n_jobs, type(estimator).__name__, options, *given)
 
 

@@ -1,6 +1,7 @@
 """Turning any fuzzy system's antecedents into premises that training can move."""
 
 from itertools import product
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -71,15 +72,14 @@ class _Reader:
         parts = [self.conjunctions(part, negated) for part in antecedent.parts]
         if isinstance(antecedent, And) == negated:
             return [slots for part in parts for slots in part]
-        _check_count(np.prod([float(len(part)) for part in parts]))
+        _check_count(prod(map(len, parts)))
         return [[slot for slots in choice for slot in slots] for choice in product(*parts)]
 
     def _alternatives(self, condition: Condition, negated: bool) -> list[list[_Slot]]:
         name = condition.variable
         if name not in self._known:
-            raise MifuzzyError(
-                f"The starting system uses {name!r}, which the data lacks.{suggest(name, self._names)}"
-            )
+            hint = suggest(name, self._names)
+            raise MifuzzyError(f"The starting system uses {name!r}, which the data lacks.{hint}")
         if name not in self._features:  # A constant column tells no bags apart.
             return [[]]
         feature, term = self._features[name], self._variables[name].resolve(condition.term)
@@ -126,9 +126,9 @@ def _quantifier(quantifier: Quantifier | None, usual_size: int) -> int:
     return rank
 
 
-def _check_count(n_rules: float) -> None:
+def _check_count(n_rules: int) -> None:
     if n_rules > MOST_RULES:
         raise MifuzzyError(
-            f"The starting system comes to {n_rules:,.0f} rules once each 'or' is split into "
+            f"The starting system comes to {n_rules:,} rules once each 'or' is split into "
             f"separate rules; at most {MOST_RULES:,} can be refined."
         )

@@ -11,7 +11,7 @@ from mifuzzy.inference.scoring import Pooled, Premises
 from mifuzzy.threads import map_in_order, thread_count
 
 _BLOCK_SIZE = 2**19  # Floats read, or scores kept, at a time.
-_SHORTLISTED_BLOCK_SIZE = 2**23  # Larger, because each block yields a candidate for each rule.
+_SHORTLISTED_BLOCK_SIZE = 2**22  # Larger, because each block yields a candidate for each rule.
 
 
 class Fired(NamedTuple):

@@ -18,7 +18,7 @@ from mifuzzy.inference.distances import Distances
 from mifuzzy.threads import single_threaded_blas
 
 _FEWEST_CONDITIONS = 32
-_EXPANDED_SIZE = 2**18  # Floats of [x², x] made at a time, to stay in the cache.
+_EXPANDED_SIZE = 2**19  # Floats of [x², x] made at a time, to stay in the cache.
 
 
 def dense_rules(rules: Distances, n_inputs: int) -> NDArray:

@@ -90,7 +90,7 @@ def _smallest_blend(jury: Jury, alone: list[Blend], priors: NDArray) -> Blend:
             best = fewer if jury.does_as_well(fewer.verdict, whole.verdict, STRICT) else best
     # Fitted factors follow the noise in a few bags, so they must beat the priors to be used.
     members = np.flatnonzero(priors)
-    verdict = jury.judge([sum(priors[member] * parts[member].scores for member in members)])
+    verdict = jury.judge([np.sum([priors[m] * parts[m].scores for m in members], axis=0)])
     usual = Blend(
         [parts[m] for m in members], replace(verdict, factors=verdict.factors * priors[members])
     )

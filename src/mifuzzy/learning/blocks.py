@@ -139,5 +139,6 @@ def truths(distances: NDArray) -> NDArray[np.float32]:
     return np.exp(-np.minimum(distances, FARTHEST))
 
 
-def _by_rule(premises: Premises) -> list[NDArray]:
-    return [array.reshape(-1, premises.shape[2]) for array in premises.conditions]
+def _by_rule(premises: Premises) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+    features, sides, centers, scales = (array[0] for array in premises.flattened().conditions)
+    return features, sides, centers, scales

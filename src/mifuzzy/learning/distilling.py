@@ -58,7 +58,7 @@ def _lessons(workspace: Workspace, teacher: Premises, head: Head) -> Workspace:
     """Return the bags and noisy copies of them, as noisy as the teacher's judgement can bear."""
     (n_values,) = workspace.sum(_count_values)
     copies = min(_WANTED_BAGS // workspace.n_bags, _MOST_COPIES, _MOST_VALUES // n_values)
-    seed = workspace.random.integers(2**32)
+    seed = int(workspace.random.integers(2**32))
     for noise in _NOISE_LEVELS:
         trial = _with_copies(workspace, 1, noise, seed)
         scores = head.scores(trial.strengths(teacher))[0]

@@ -26,7 +26,8 @@ TILE_VALUES = 2**17
 @inlined
 def _deviation(value: float, center: float, side: int) -> float:
     """How far a value misses a condition: side 0 is near, 1 is above and -1 is below."""
-    return min(max(value - center, ZERO if side < 0 else -FAR), ZERO if side > 0 else FAR)
+    low, high = ZERO if side < 0 else -FAR, ZERO if side > 0 else FAR
+    return min(max(value - center, low), high)  # type: ignore[return-value]
 
 
 @inlined

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mifuzzy.bags import Bags
 from mifuzzy.learning.shards import Shard, Shards
 
-_MOST_SCORES = 2**21  # Held before all but the leaders are let go.
+_MOST_SCORES = 2**19  # Held before all but the leaders are let go.
 
 
 class Leaders(NamedTuple):

@@ -13,6 +13,7 @@ class _Span(NamedTuple):
     stage: str
     start: float
     length: float
+    reached: list[float] | None  # The farthest share reported, which nested stages have in common.
 
 
 _span: ContextVar[_Span | None] = ContextVar("span", default=None)
@@ -31,7 +32,7 @@ def _within(span: _Span | None) -> Iterator[None]:
 @contextmanager
 def reporting(callback: Callback) -> Iterator[None]:
     """Have fits in this context call `callback(stage, share_done)` as they go."""
-    with _within(_Span(callback, "starting", 0.0, 1.0)):
+    with _within(_Span(callback, "starting", 0.0, 1.0, None)):
         yield
 
 
@@ -45,6 +46,7 @@ def stage(start: float, stop: float, name: str | None = None) -> Iterator[None]:
             name or span.stage,
             span.start + start * span.length,
             (stop - start) * span.length,
+            span.reached or [0.0],
         )
     with _within(span):
         yield
@@ -52,6 +54,8 @@ def stage(start: float, stop: float, name: str | None = None) -> Iterator[None]:
 
 
 def report(share_done: float) -> None:
-    """Say how much of the current stage is done."""
+    """Say how much of the current stage is done. Within a stage, progress never runs back."""
     if span := _span.get():
-        span.callback(span.stage, span.start + share_done * span.length)
+        reached = span.reached or [0.0]
+        reached[0] = max(reached[0], span.start + share_done * span.length)
+        span.callback(span.stage, reached[0])

@@ -83,15 +83,14 @@ def around_instances(
     The median bag is at distance `tightness`. A share `one_sided` of the rules also hold beyond
     their instance, as seen from the mean.
     """
-    instances, bags = (part[:count] for part in workspace.sample)
+    instances, bags = workspace.sample[0][:count], workspace.sample[1][:count]
     beyond = workspace.random.random((len(instances), 1)) < one_sided
     sides = np.where(beyond, np.sign(instances), NEAR)
     features = np.arange(workspace.n_features)
     premises = Premises.of(features, sides, instances, 1 / units**2, SOME, by_min)
     candidates = Candidates(workspace, *fit_widths(workspace, premises, tightness))
-    candidates.favor *= (
-        workspace.weights[:, bags] > 0
-    )  # No model starts from a bag it is judged on.
+    # No model starts from a bag that it is judged on.
+    candidates.favor *= workspace.weights[:, bags] > 0
     return candidates
 
 

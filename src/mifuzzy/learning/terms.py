@@ -27,7 +27,7 @@ def even_terms(workspace: Workspace, n_terms: int) -> Premises:
     scales = np.repeat(4 * np.log(2) / gaps**2, n_terms)
     sides = np.tile([BELOW, *[NEAR] * (n_terms - 2), ABOVE], len(centers))
     features = np.repeat(np.arange(len(centers)), n_terms)
-    return Premises.of(*(np.reshape(each, (-1, 1)) for each in (features, sides, centers, scales)))
+    return Premises.of(features[:, None], sides[:, None], centers.reshape(-1, 1), scales[:, None])
 
 
 def nearest_terms(premises: Premises, terms: Premises, n_terms: int) -> NDArray[np.int64]:
@@ -78,9 +78,8 @@ class SharedTerms:
         by_term_center, by_term_scale = (
             self._by_term(each, values[2].shape) for each in (by_center, by_log_scale)
         )
-        by_step = np.cumsum(by_term_center[:, :, ::-1], axis=2)[
-            :, :, ::-1
-        ]  # A step moves all above it.
+        # A step moves all the terms above it.
+        by_step = np.cumsum(by_term_center[:, :, ::-1], axis=2)[:, :, ::-1]
         return by_step[:, :, :1], by_step[:, :, 1:] * self._free_gaps(values), by_term_scale
 
     def _free_gaps(self, values: Sequence[NDArray]) -> NDArray:

@@ -39,6 +39,7 @@ def iterate(
 
     With `report`, this is a long run: it reports its progress, and a checkpoint keeps its steps.
     """
+    done = 0.0
     for n_iter in range(1, max_iter + 1):
         step = _remembered_step(space, centers, update) if report else space.step(centers, update)
         centers = step.centers
@@ -46,7 +47,10 @@ def iterate(
         if step.move < tol and not refilled:
             return Run(step, update, n_iter, converged=True)
         if report:
-            progress.report(n_iter / max_iter)
+            # Moves shrink by about the same factor at each iteration.
+            settled = np.log(min(step.move + tol, 1.0)) / np.log(min(tol, 0.1)) if tol else 0.0
+            done = max(done, n_iter / max_iter, float(settled))
+            progress.report(done)
     return Run(step, update, max_iter, converged=False)
 
 
