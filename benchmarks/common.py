@@ -21,9 +21,8 @@ def seconds(function, *, repeats=3, least=0.05):
     function()
     once = time.perf_counter() - start
     calls = max(1, int(least / max(once, 1e-7)))
-    return min(
-        once, *(t / calls for t in timeit.repeat(function, number=calls, repeat=repeats - 1))
-    )
+    totals = timeit.repeat(function, number=calls, repeat=repeats - 1)
+    return min(once, min(totals) / calls)
 
 
 def print_table(title, header, rows):

@@ -13,7 +13,6 @@ from mifuzzy.learning.clustering.prototypes import Examples, Prototypes, fit_vot
 from mifuzzy.learning.clustering.rule_search import learn_prototypes
 from mifuzzy.learning.rounding import round_condition, round_significant
 from mifuzzy.learning.scaling import Scaling, measure_features
-from mifuzzy.learning.shards import LocalShards, Shard
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.rules import And, Condition, Rule, Vote
 from mifuzzy.logic.sets import Gaussian
@@ -85,7 +84,7 @@ class FuzzyRuleClassifier(RuleClassifier):
         random = np.random.default_rng(data.seed)
         chosen, weights = _choose_bags(data, random)
         instances, sizes = _read_instances(data.bags, chosen, random)
-        scaling = measure_features(LocalShards([Shard(as_bags(instances), 0, 0)], 1), instances[0])
+        scaling = measure_features(as_bags(instances), n_jobs=1)
         scaled, codes = scaling.apply(instances).astype(np.float64), data.targets[chosen]
         examples = Examples(scaled, sizes, codes, weights, int(codes.max()) + 1)
         found, confidence = learn_prototypes(

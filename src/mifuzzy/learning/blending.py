@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.learning import families, progress
+from mifuzzy.learning.contrasts import contrast_rules
 from mifuzzy.learning.jury import LENIENT, STRICT, Jury, Verdict
 from mifuzzy.learning.models import Models
 from mifuzzy.learning.workspace import Workspace
@@ -34,6 +35,7 @@ _FAMILIES = (
     _Family("searching for narrow concepts", families.grown_rules, 0.0, 2, races=True),
     _Family("counting instances", families.counting_rules, 0.0, 2, needs_bags=True, races=True),
 )
+_IN_WORKING_SET = _Family("contrasting the classes", contrast_rules, 0.0, 0.5)
 
 
 class Blend(NamedTuple):
@@ -54,6 +56,8 @@ class Blend(NamedTuple):
 def learn_blend(workspace: Workspace) -> Blend:
     """Learn every family of rules, then leave out those that held-out bags do not miss."""
     chosen = [family for family in _FAMILIES if workspace.largest_bag > 1 or not family.needs_bags]
+    if workspace.thinned:
+        chosen.insert(0, _IN_WORKING_SET)
     if workspace.n_models == 1:  # With nothing held out, only the priors can choose.
         chosen = [family for family in chosen if family.prior]
     marks = np.cumsum([0, *(family.effort for family in chosen)])

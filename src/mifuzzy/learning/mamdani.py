@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.learning import progress
+from mifuzzy.learning.contrasts import contrast_seeds
 from mifuzzy.learning.diverse_density import DiverseDensity, density_widths
 from mifuzzy.learning.jury import LENIENT, STRICT, Jury, Verdict
 from mifuzzy.learning.losses import Head, LogisticLoss, fit_head
@@ -94,6 +95,9 @@ class MamdaniRecipe:
         with progress.stage(0.5, 1, "searching for narrow concepts"):
             rival = rival or jury.judge([options[0].scores])
             options.append(self._rules_from(workspace, self._scanned_seeds(workspace), rival))
+            if workspace.thinned and self.n_rules in (None, 1):
+                seeds = replace(contrast_seeds(workspace, NEAR), by_min=self.by_min)
+                options.append(self._rules_from(workspace, seeds, rival))
             options += self._ordinary(workspace, jury, options)
         models = jury.smallest(options, 0.0)
         return Description(label, workspace, models, jury.judge([models.scores]))

@@ -23,6 +23,7 @@ from mifuzzy.learning.workspace import Workspace
 MOST_LINEAR_FEATURES = 64
 _LINEAR_RULE_COUNTS = (1, 3, 6, 12)
 _MOST_LINEAR_INPUTS = 1024
+_SPLIT_RULES = 12
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ class NeuroFuzzyRecipe:
         limits = min(self.n_rules or n_rules, n_rules), min(self.max_conditions or length, length)
         if limits == (n_rules, length):
             return whole
+        if limits[1] < length:  # More rules can make up for shorter ones.
+            limits = self.n_rules or max(n_rules, _SPLIT_RULES), limits[1]
         with progress.stage(0.5, 0.6, "searching for narrow concepts"):
             grown = Blend.of(
                 jury, families.grown_rules(workspace, None, limits[0], min(3, limits[1]))
@@ -139,12 +142,12 @@ def _refined(workspace: Workspace, start: Premises, activation: Strengths) -> Mo
 
 
 def _local_lines(workspace: Workspace) -> LocalLines:
-    features = np.arange(workspace.n_features)
+    features = np.flatnonzero(~workspace.scaling.with_strays)  # A line would follow a stray value.
     if len(features) > MOST_LINEAR_FEATURES:
         # Far out on the side of a wide set, its truth is nearly a straight line in the feature.
         slopes = Premises.of(features[:, None], NEAR, 20, 1 / 800)
         merits = Scan(workspace).merits(slopes)[-1, 0]
-        features = np.sort(np.argsort(-merits, kind="stable")[:MOST_LINEAR_FEATURES])
+        features = features[np.sort(np.argsort(-merits, kind="stable")[:MOST_LINEAR_FEATURES])]
     return LocalLines(features)
 
 

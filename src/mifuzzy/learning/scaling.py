@@ -1,26 +1,36 @@
 """Standard units for the features, and the way back to the data's own."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.bags import check_finite
+from mifuzzy.bags import Bags, check_finite
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.learning.premises import Premises
 from mifuzzy.learning.rounding import round_condition
-from mifuzzy.learning.shards import Shard, Shards
+from mifuzzy.learning.shards import Shard, open_pass
+
+# A stray value, such as 1e30 for "no reading", is at least this far from the others, and this many
+# times farther than they are from each other. Scaled along with it, they would all be equal.
+_LEAST_STRAY, STRAY_DISTANCE = 1e6, 1e4
+_SAMPLE = 2048
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """The columns that vary, with their means and deviations, and their scaled extremes."""
+    """The columns that vary, with their means and deviations, and their scaled extremes.
+
+    Those leave out stray values. `with_strays` marks the columns that have any.
+    """
 
     columns: NDArray[np.int64]
     means: NDArray[np.float64]
     deviations: NDArray[np.float64]
     lowest: NDArray[np.float32]
     highest: NDArray[np.float32]
+    with_strays: NDArray[np.bool_]
 
     @property
     def breadths(self) -> NDArray[np.float32]:
@@ -30,7 +40,10 @@ class Scaling:
     def apply(self, instances: NDArray) -> NDArray[np.float32]:
         if len(self.columns) < instances.shape[1]:
             instances = instances[:, self.columns]
-        return ((instances - self.means) / self.deviations).astype(np.float32)
+        with np.errstate(over="ignore"):
+            scaled = ((instances - self.means) / self.deviations).astype(np.float32)
+        # No set changes any more that far out, and squares stay finite.
+        return scaled.clip(-STRAY_DISTANCE, STRAY_DISTANCE) if self.with_strays.any() else scaled
 
     def describe(self, premises: Premises) -> tuple[NDArray, NDArray]:
         """Return the conditions' centres and widths in the data's units, rounded for print."""
@@ -56,24 +69,47 @@ class Scaling:
         return self.scaled(premises, *self.describe(premises))
 
 
-def measure_features(shards: Shards, origin: NDArray) -> Scaling:
-    """Measure the features in one pass. `origin` is any instance: sums about it do not cancel."""
-    parts = list(shards.tracked(_moments, origin.astype(np.float64)))
+def measure_features(bags: Bags, n_jobs: int | None) -> Scaling:
+    """Measure the features in one pass."""
+    origin = bags.read(0, 1)[0].astype(np.float64)  # Sums about an instance do not cancel.
+    parts = list(open_pass(bags, n_jobs).tracked(_moments, origin))
     counts, sums, squares, lows, highs = (np.array(part) for part in zip(*parts, strict=True))
-    shift = sums.sum(axis=0) / counts.sum()
     with np.errstate(over="ignore", invalid="ignore"):
+        shift = sums.sum(axis=0) / counts.sum()
         deviations = np.sqrt(np.maximum(squares.sum(axis=0) / counts.sum() - shift**2, 0))
+        means, lowest, highest = origin + shift, lows.min(axis=0), highs.max(axis=0)
+        with_strays = np.zeros(bags.n_features, bool)
+        for column, usual in _usual_values(bags, lowest, highest):
+            means[column], deviations[column] = usual.mean(), usual.std()
+            lowest[column], highest[column], with_strays[column] = usual.min(), usual.max(), True
     if not np.isfinite(deviations).all():
         column = int(np.argmin(np.isfinite(deviations)))
         raise MifuzzyError(f"Feature {column} has values too large to square: rescale it.")
-    lowest, highest = lows.min(axis=0), highs.max(axis=0)
     noise = 16 * np.finfo(np.float64).eps * np.maximum(np.abs(lowest), np.abs(highest))
     varies = (highest - lowest > noise) & (deviations > 0)
     # With nothing to learn from, one constant column keeps every array well shaped.
     columns = np.flatnonzero(varies) if varies.any() else np.zeros(1, np.int64)
-    means, deviations = (origin + shift)[columns], np.where(varies, deviations, 1.0)[columns]
+    means, deviations = means[columns], np.where(varies, deviations, 1.0)[columns]
     extremes = ((np.array([lowest, highest])[:, columns] - means) / deviations).astype(np.float32)
-    return Scaling(columns, means, deviations, extremes[0], extremes[1])
+    return Scaling(columns, means, deviations, extremes[0], extremes[1], with_strays[columns])
+
+
+def _usual_values(bags: Bags, lowest: NDArray, highest: NDArray) -> Iterator[tuple[int, NDArray]]:
+    """Yield each column that has stray values, and a sample of its others."""
+    suspects = np.flatnonzero(highest - lowest >= _LEAST_STRAY)
+    if not len(suspects):
+        return
+    size = min(_SAMPLE, bags.n_instances)
+    sample = bags.take(np.arange(size) * bags.n_instances // size)[:, suspects].astype(np.float64)
+    for column, values in zip(suspects.tolist(), sample.T, strict=True):
+        distinct = np.unique([*values, lowest[column], highest[column]])
+        gaps = np.abs(distinct - distinct[len(distinct) // 2])
+        ordered = np.sort(gaps)[len(gaps) // 2 :]
+        jumps = np.flatnonzero(ordered[1:] > STRAY_DISTANCE * ordered[:-1])
+        if len(jumps) and ordered[-1] >= _LEAST_STRAY:
+            usual = values[np.isin(values, distinct[gaps <= ordered[jumps[0]]])]
+            if len(np.unique(usual)) > 1:
+                yield column, usual
 
 
 def _moments(shard: Shard, origin: NDArray) -> tuple:
@@ -84,7 +120,8 @@ def _moments(shard: Shard, origin: NDArray) -> tuple:
         highest = np.maximum(highest, block.max(axis=0))
         if not np.isfinite([lowest, highest]).all():
             check_finite(block, shard.bags, first_row)
-        shifted = block - origin
-        sums += np.ones(len(block)) @ shifted
-        squares += np.einsum("ij,ij->j", shifted, shifted)
+        with np.errstate(over="ignore", invalid="ignore"):
+            shifted = block - origin
+            sums += np.ones(len(block)) @ shifted
+            squares += np.einsum("ij,ij->j", shifted, shifted)
     return shard.bags.n_instances, sums, squares, lowest, highest

@@ -23,8 +23,8 @@ from mifuzzy.learning.pilot import (
     representatives,
 )
 from mifuzzy.learning.premises import Premises
-from mifuzzy.learning.scaling import Scaling, measure_features
-from mifuzzy.learning.shards import SHARD_VALUES, Shards, open_pass, open_shards
+from mifuzzy.learning.scaling import STRAY_DISTANCE, Scaling, measure_features
+from mifuzzy.learning.shards import SHARD_VALUES, Shards, open_shards
 
 # A shard's gradient centres the rule strengths on its own bags, so it needs enough of them.
 FEWEST_BAGS_IN_SHARD = 48
@@ -99,6 +99,7 @@ class Workspace:
         counts = self.random.multinomial(SAMPLE_INSTANCES, chances / chances.sum(dtype=float))
         parts = self.blocks.map(_draw_instances, counts, self.random.integers(2**32))
         instances, bags = (np.concatenate(part) for part in zip(*parts, strict=True))
+        instances[np.abs(instances) >= STRAY_DISTANCE] = 0  # No rule starts from a stray value.
         shuffled = self.random.permutation(len(bags))
         return instances[shuffled], bags[shuffled]
 
@@ -147,7 +148,7 @@ def _measure(bags: Bags, n_jobs: int | None) -> Scaling:
     """Read every number once, in the caller's order, so that an error names the right row."""
 
     def measure() -> list[NDArray]:
-        return list(vars(measure_features(open_pass(bags, n_jobs), bags.read(0, 1)[0])).values())
+        return list(vars(measure_features(bags, n_jobs)).values())
 
     return Scaling(*remembered(measure, "scaling", bags.n_instances))
 
