@@ -70,3 +70,8 @@ def test_frames_in_a_list_are_matched_by_name(make):
 def test_faults_in_a_list_name_the_bag(arrays, message):
     with pytest.raises(MifuzzyError, match=message):
         Bags.from_list(arrays)
+
+
+def test_ids_in_two_columns_are_refused():
+    with pytest.raises(MifuzzyError, match="join several into one"):
+        Bags.from_frame(pd.DataFrame(LONG), bag=["id", "name"], label="y")

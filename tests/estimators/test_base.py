@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 
 from mifuzzy import And, Bags, Condition, Decision, FuzzySystem, Gaussian, MifuzzyError, Rule, Vote
+from mifuzzy.errors import MifuzzyWarning
 from mifuzzy.estimators import validation
 from mifuzzy.estimators.base import RuleClassifier
 
@@ -222,3 +223,20 @@ def test_restore_refuses_a_misspelt_option():
     model = ClassMeans().fit(make_bags(), Y)
     with pytest.raises(MifuzzyError, match="Did you mean 'missing'"):
         ClassMeans.restore(model.system_, replace(model.record_, options={"mising": "median"}))
+
+
+@pytest.mark.parametrize("argument", ["y", "sample_weight", "groups"])
+def test_a_series_sorted_by_groupby_is_not_paired_with_the_wrong_bags(argument):
+    frame = pd.DataFrame({"alarm": list("ssrrqqpp"), "a": ROWS[:, 0], "kind": np.repeat(Y + 1, 2)})
+    bags, by_id = Bags.from_frame(frame, "alarm", drop="kind"), frame.groupby("alarm").kind.first()
+    with pytest.raises(MifuzzyError, match=rf"{argument}\.loc\[bags\.ids\]"):
+        ClassMeans().fit(bags, **{"y": Y + 1, argument: by_id})
+    model = ClassMeans().fit(bags, **{"y": Y + 1, argument: by_id.loc[bags.ids]})
+    assert_array_equal(model.predict(bags), Y + 1)
+
+
+def test_a_label_column_left_among_the_features_is_pointed_out():
+    frame = pd.DataFrame({"alarm": np.arange(40) // 2, "a": np.arange(40.0)})
+    frame["mine"] = frame.alarm % 2
+    with pytest.warns(MifuzzyWarning, match="'mine' is a copy of y"):
+        ClassMeans().fit(Bags.from_frame(frame, "alarm"), np.arange(20) % 2)

@@ -262,3 +262,9 @@ def test_competition_keeps_overlapping_clusters_apart():
         mf.PossibilisticCMeans(3, compete=False).fit(IRIS)
     with warnings.catch_warnings(action="error"):
         assert adjusted_rand_score(SPECIES, mf.PossibilisticCMeans(3).fit_predict(IRIS)) > 0.7
+
+
+def test_a_frame_of_centres_is_matched_by_name():
+    rows = pd.DataFrame({"a": [0.0, 1, 9, 10], "b": [50.0, 51, 0, 1]})
+    start = pd.DataFrame({"b": [0, 50], "name": ["right", "left"], "a": [9, 0]})
+    assert mf.FuzzyCMeans(init=start).fit(rows).labels_.tolist() == [1, 1, 0, 0]

@@ -74,6 +74,8 @@ def from_frame(
 
     if bag is None:
         raise MifuzzyError("Name the column of bag ids: Bags.from_frame(frame, bag=...).")
+    if any(len(listed(given)) > 1 for given in (bag, label, instance)):
+        raise MifuzzyError("bag, label and instance each take one column: join several into one.")
     used = {column for given in (bag, label, drop, instance, coordinates) for column in find(given)}
     features = [column for column in columns if column not in used]
     instances = frame_matrix(frame, features, "the frame")

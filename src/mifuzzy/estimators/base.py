@@ -206,6 +206,7 @@ class RuleLearner(TransformerMixin, BaseEstimator):
                 targets.one_for_each_bag(groups, "groups", bags)[kept], "groups"
             )
         classes, encoded, weights = self._encode(labels[kept], weights[kept] / weights.max())
+        validation.warn_of_copied_label(bags, labels)
         bags, inputs = validation.training_inputs(bags if kept.all() else bags[kept], self._missing)
         data = TrainingData(
             bags,

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 
-from mifuzzy.bags import Bags
+from mifuzzy.bags import Bags, as_bags
 from mifuzzy.errors import MifuzzyError, MifuzzyWarning
 from mifuzzy.estimators import targets
 from mifuzzy.estimators.options import (
@@ -86,7 +86,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
         check_options(self)
         bags, medians = self._training_rows(X)
         weights = None if sample_weight is None else row_weights(sample_weight, bags)
-        begin_checkpoint(self, bags, weights, np.asarray(self.init))
+        begin_checkpoint(self, bags, weights, _in_feature_order(self.init, bags))
         settings = self._settings(bags, weights)
         with single_threaded_blas():
             space = self._open(bags, weights)
@@ -148,7 +148,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
         if isinstance(self.init, str):
             check_option("init", self.init, ("k-means++", np.ndarray))
         else:
-            settings = _with_start(settings, np.asarray(self.init), bags, weights)
+            settings = _with_start(settings, _in_feature_order(self.init, bags), bags, weights)
         n_rows = bags.n_instances if weights is None else np.count_nonzero(weights)
         if (settings.n_clusters or 1) > n_rows:
             counted = "" if n_rows == bags.n_instances else " of weight above 0"
@@ -186,6 +186,14 @@ def row_weights(sample_weight: Any, bags: Bags) -> NDArray:
     if len(bags) < bags.n_instances and np.shape(sample_weight) == (bags.n_instances,):
         bags = Bags(np.empty((bags.n_instances, 1), np.float16), np.arange(bags.n_instances + 1))
     return np.repeat(targets.check_weights(sample_weight, bags), bags.sizes)
+
+
+def _in_feature_order(init: Any, bags: Bags) -> NDArray:
+    """Return a start as an array. A frame of centres is matched by its column names."""
+    names = bags.feature_names
+    if names and set(names) <= set(getattr(init, "columns", ())):
+        return as_bags(init, names).instances
+    return np.asarray(init)
 
 
 def _with_start(settings: Settings, init: NDArray, bags: Bags, weights: NDArray | None) -> Settings:

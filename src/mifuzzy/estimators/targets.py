@@ -23,6 +23,7 @@ def one_for_each_bag(values: Any, name: str, bags: Bags) -> NDArray:
         raise MifuzzyError(f"{name} should be a 1d array, but its shape is {array.shape}.")
     if len(array) != len(bags):
         raise MifuzzyError(_wrong_length(name, len(array), bags))
+    _check_order(values, name, bags)
     absent = _absent(array)
     if absent.any():
         raise MifuzzyError(
@@ -110,6 +111,19 @@ def class_weights(
         if label in by_class or not complete:
             by_class[match_label(label, classes)] = weight
     return np.array(list(by_class.values()), dtype=np.float64)
+
+
+def _check_order(values: Any, name: str, bags: Bags) -> None:
+    """Refuse a series indexed by bag id in another order: `groupby` sorts, and bags do not."""
+    indexed_by = getattr(getattr(values, "index", None), "name", None)
+    if indexed_by is None or indexed_by != bags.bag_column:
+        return
+    index, ids = np.asarray(values.index).astype(str), bags.ids.astype(str)
+    if np.isin(index[index != ids], ids).any():  # 7 beside "007" is no sign of another order.
+        raise MifuzzyError(
+            f"{name} is in the order {first_few(index, 3)}, but the bags are in the order "
+            f"{first_few(bags.ids, 3)}. Line them up with {name}.loc[bags.ids]."
+        )
 
 
 def _are_measurements(classes: NDArray, codes: NDArray) -> bool:

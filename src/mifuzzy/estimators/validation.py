@@ -1,5 +1,6 @@
 """From whatever a user passes as X to the bags that a learner or a fitted system takes."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,12 +10,13 @@ from numpy.typing import NDArray
 from mifuzzy.bags import Bags, as_bags, check_finite, is_rows
 from mifuzzy.bags.columns import default_names
 from mifuzzy.bags.stores import rows_of
-from mifuzzy.errors import MifuzzyError, first_few
+from mifuzzy.errors import MifuzzyError, MifuzzyWarning, first_few
 from mifuzzy.logic.variables import Variable
 
 # What is worked out from a sample of streamed bags uses this many numbers, from this many places.
 SAMPLE_VALUES = 2**23
 _SAMPLE_RUNS = 2048
+_ROWS_FOR_COPY = 20  # Fewer may equal the labels by chance.
 
 
 def training_inputs(bags: Bags, missing: str) -> tuple[Bags, tuple[Variable, ...]]:
@@ -58,6 +60,25 @@ def _medians(instances: NDArray, names: Sequence[str]) -> list[float]:
             "Leave it out (drop=, or --drop)."
         )
     return medians
+
+
+def warn_of_copied_label(bags: Bags, labels: NDArray) -> None:
+    """Warn of a named feature that is the label, as a frame has until that column is dropped."""
+    named_by_reader = bags.label_column is not None  # Then it was set aside, or kept on purpose.
+    if named_by_reader or bags.feature_names is None or bags.streams:
+        return
+    if labels.dtype.kind not in "biuf" or bags.n_instances < _ROWS_FOR_COPY:
+        return
+    expected = np.repeat(labels, bags.sizes)
+    head = bags.read(0, _ROWS_FOR_COPY) == expected[:_ROWS_FOR_COPY, None]
+    for column in np.flatnonzero(head.all(axis=0)):
+        if (bags.instances[:, column] == expected).all():
+            warnings.warn(
+                f"Feature {bags.feature_names[column]!r} is a copy of y, so the rules will only "
+                "read the answer from it. Drop that column, or name it in Bags.from_frame(label=).",
+                MifuzzyWarning,
+                stacklevel=4,
+            )
 
 
 def output_name(bags: Bags, y: Any, inputs: Sequence[Variable], default: str) -> str:
