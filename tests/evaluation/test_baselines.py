@@ -28,6 +28,9 @@ def test_a_naive_bag_ranks_by_its_highest_scoring_instance():
         ([0, 1], [1, -1, 0, -1, 0], [1, -1, 0, 0, 0]),
         ([-1, 1], [1, -1, np.nan, np.nan, -1], [1, 0, -1, 0, 0]),
         (["no", "yes"], [True, False, False, False, False], [1, 0, 0, 0, 0]),
+        ([-1, 1], [1, 0, np.nan, 0, 0], [1, 0, -1, 0, 0]),
+        (["no", "yes"], [1, 0, 0, 0, 0], [1, 0, 0, 0, 0]),
+        (["clutter", "mine"], ["mine", "?", "clutter", "clutter", "?"], [1, -1, 0, 0, -1]),
         (["no", "yes"], [["yes", "?", "no"], ["no", "?"]], [1, -1, 0, 0, 0]),
     ],
 )

@@ -75,7 +75,8 @@ def test_three_positive_bags_give_three_folds_with_one_each():
 def test_a_class_missing_from_a_training_fold_gets_no_probability():
     X = np.arange(21.0)[:, None]
     y = np.array(["rare"] + ["zebra"] * 10 + ["ant"] * 10)
-    result = cross_validate(LogisticRegression(), X, y, n_folds=5)
+    with pytest.warns(mf.MifuzzyWarning, match="'rare' lies in one fold"):
+        result = cross_validate(LogisticRegression(), X, y, n_folds=5)
     assert result.scores[0, 1] == 0
     assert result.scores[0].argmax() == 2
     assert result.predictions[-1] == "ant"
@@ -149,3 +150,29 @@ def test_a_fitted_model_is_not_judged_on_what_it_cannot_be():
         mf.evaluation.evaluate_fitted(model, bags[y == 0], y[y == 0])
     with pytest.raises(KeyError, match="only 'auc'"):
         mf.evaluation.evaluate_fitted(model, bags, y)["AUC"]
+
+
+def test_any_fitted_estimator_is_judged_on_a_test_set():
+    X, y = load_iris(return_X_y=True)
+    for model, metric in [(mf.FuzzyKNeighborsClassifier(), "accuracy"), (LinearRegression(), "r2")]:
+        piped = make_pipeline(FunctionTransformer(), model).fit(X[::2], y[::2])
+        result = evaluate_fitted(piped, X[1::2], y[1::2])
+        assert result[metric].value == pytest.approx(piped.score(X[1::2], y[1::2]))
+
+
+def test_an_evaluation_is_not_paired_with_bags_in_another_order(tmp_path):
+    made = make_concept_bags(random_state=0)
+    result, others = cross_validate(Recorder(), *made), made.bags[::-1]
+    with pytest.raises(MifuzzyError, match="same order"):
+        mf.evaluation.with_baselines(result, others)
+    with pytest.raises(MifuzzyError, match="same order"):
+        mf.evaluation.alarm_threshold(Recorder().fit(*made), result, others, 0.1)
+    with pytest.raises(MifuzzyError, match="same order"):
+        mf.report.write_report(tmp_path / "r.html", concept_system(made), others, evaluation=result)
+
+
+def test_instance_labels_in_another_order_are_pointed_out():
+    made = make_concept_bags(bags_per_concept=10, n_negative=20, random_state=0)
+    result = cross_validate(Recorder(), *made, n_folds=2)
+    with pytest.warns(mf.MifuzzyWarning, match="source_rows"):
+        mf.evaluation.with_baselines(result, made.bags, instance_labels=made.instance_labels[::-1])

@@ -82,3 +82,12 @@ def test_a_rate_that_cannot_be_set_is_refused(labels, rate, message):
     X, y = draw(0, 100)
     with pytest.raises(mf.MifuzzyError, match=message):
         fit_with_false_alarm_rate(mf.FuzzyRuleClassifier(), X, np.array(labels)[y], rate)
+
+
+def test_bags_of_weight_zero_do_not_move_the_threshold():
+    X, y = draw(0, 300)
+    weights = np.arange(300) % 5 > 0
+    wrong, estimator = np.where(weights, y, 1 - y), mf.FuzzyRuleClassifier()
+    model = fit_with_false_alarm_rate(estimator, X, wrong, 0.05, sample_weight=weights)
+    without = fit_with_false_alarm_rate(estimator, X[weights], y[weights], 0.05)
+    assert model.system_ == without.system_

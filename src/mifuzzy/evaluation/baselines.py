@@ -123,8 +123,8 @@ class InstanceMamdani(_InstanceRules):
         """Learn from bags, their labels and the labels of their instances.
 
         `instance_labels` has one label for each instance, in one array or in one for each bag.
-        They are labels as in `y`, or booleans for the positive class. Any other value, such as
-        NaN, is unknown; such an instance counts as negative in a negative bag, and is otherwise
+        They are labels as in `y`, or 0/1 or booleans for the positive class. Any other value, such
+        as NaN, is unknown; such an instance counts as negative in a negative bag, and is otherwise
         left out.
         """
         bags = as_bags(X)
@@ -149,10 +149,12 @@ def encode_instances(
     codes = np.full(len(labels), UNKNOWN)
     for code, label in enumerate(known):
         codes[labels == label] = code
-    if len(known) == 2:
+    are_flags = known != [0, 1] and _are_flags(labels)
+    has_positive = pos_label is not None or settled_positive(known) is not None
+    if len(known) == 2 and (are_flags or has_positive):
         positive = known.index(positive_label(known, pos_label))
-        if labels.dtype == bool and classes.dtype != bool:
-            codes = np.where(labels, positive, 1 - positive)
+        if are_flags:
+            codes = np.select([labels == 1, labels == 0], [positive, 1 - positive], UNKNOWN)
         codes[(codes == UNKNOWN) & np.repeat(bag_codes != positive, bags.sizes)] = 1 - positive
     if len(np.unique(codes[codes != UNKNOWN])) < 2:
         raise MifuzzyError(
@@ -160,6 +162,11 @@ def encode_instances(
             f"they are {first_few(dict.fromkeys(map(str, labels.tolist())))}."
         )
     return codes
+
+
+def _are_flags(labels: NDArray) -> bool:
+    """Tell booleans, or 0 and 1 beside NaN, which mark the positive class whatever it is called."""
+    return labels.dtype.kind in "biuf" and np.unique(labels[labels == labels]).tolist() == [0, 1]
 
 
 def _sample(codes: NDArray, limit: int, random: np.random.Generator) -> NDArray[np.intp]:

@@ -1,5 +1,6 @@
 """Learners and baselines side by side, on the same folds."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from mifuzzy.bags import Bags, as_bags
-from mifuzzy.errors import MifuzzyError, suggest
+from mifuzzy.errors import MifuzzyError, MifuzzyWarning, counted, suggest
 from mifuzzy.evaluation.baselines import InstanceMamdani, NaiveMamdani, encode_instances
 from mifuzzy.evaluation.cross_validation import name_of, run_folds
 from mifuzzy.evaluation.detectors import detector_baselines, find_features
@@ -159,6 +160,8 @@ def compare(
         false_alarm_rate=false_alarm_rate,
     ).split(n_folds, random_state)
     find_features(bags, geometric_mean)  # Refuse a misspelt name before the long part.
+    if baselines and instance_labels is not None and trial.classes is not None:
+        encode_instances(instance_labels, bags, trial.classes, trial.targets, trial.positive_label)
     n_steps = len(named) + baselines
     learners = []
     for step, (name, estimator) in enumerate(named.items()):
@@ -200,8 +203,9 @@ def with_baselines(
     Comparison
     """
     bags, trial = as_bags(X), evaluation.trial
-    if trial.folds is None or len(bags) != len(trial.folds):
+    if trial.folds is None:
         raise MifuzzyError("Baselines need the result of cross_validate on the same bags.")
+    trial.check_bags(bags)
     summaries = summarize(bags, n_jobs)
     two_classes = trial.classes is not None and len(trial.classes) == 2
     if geometric_mean and not two_classes:
@@ -231,6 +235,7 @@ def _rule_baselines(bags: Bags, trial: Trial, instance_labels: Any) -> Iterator[
     options: dict[str, Any] = {"pos_label": positive, "random_state": trial.seed}
     if instance_labels is not None:
         codes = encode_instances(instance_labels, bags, trial.classes, trial.targets, positive)
+        _warn_of_stray_positives(codes, bags, trial)
         labels = np.array([*trial.classes.tolist(), None], dtype=object)[codes]
         by_bag = np.fromiter(np.split(labels, bags.offsets[1:-1]), dtype=object)
         yield (
@@ -245,6 +250,21 @@ def _rule_baselines(bags: Bags, trial: Trial, instance_labels: Any) -> Iterator[
         bags,
         {},
     )
+
+
+def _warn_of_stray_positives(codes: NDArray, bags: Bags, trial: Trial) -> None:
+    """Positive instances in negative bags are the sign of labels in another order."""
+    if trial.positive is None or len(np.asarray(trial.classes)) > 2:
+        return
+    count = int(np.sum((codes == trial.positive) & ~np.repeat(trial.is_positive, bags.sizes)))
+    if count:
+        warnings.warn(
+            f"Negative bags hold {counted(count, 'instance')} labelled positive. Instance labels "
+            "go bag after bag; a column of a frame with scattered bags is put in that order by "
+            "np.asarray(column)[bags.source_rows].",
+            MifuzzyWarning,
+            stacklevel=2,
+        )
 
 
 def _table_baselines(summaries: Summaries, trial: Trial) -> Iterator[_Run]:

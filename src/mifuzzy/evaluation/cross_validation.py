@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from mifuzzy.bags import Bags, as_bags, check_finite, is_rows
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.estimators.targets import check_weights
 from mifuzzy.evaluation.results import Evaluation
 from mifuzzy.evaluation.trial import Trial
-from mifuzzy.inference.showing import system_of
+from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.labels import match_label
 from mifuzzy.learning.progress import stage
 from mifuzzy.threads import single_threaded_blas, thread_count
@@ -86,7 +86,7 @@ def evaluate_fitted(
     pos_label: Any = None,
     false_alarm_rate: float = 0.05,
 ) -> Evaluation:
-    """Judge a fitted rule learner, or its `FuzzySystem`, on new labelled bags.
+    """Judge a fitted classifier or regressor, or a `FuzzySystem`, on new labelled bags.
 
     The options are those of `cross_validate`. On the bags that the model was fitted on, the
     result is too good.
@@ -95,35 +95,40 @@ def evaluate_fitted(
     -------
     Evaluation
     """
-    system = system_of(model)
-    decision = system.decision
-    if decision is None and len(system.outputs) != 1:
-        raise MifuzzyError(f"One y cannot be compared with {len(system.outputs)} outputs.")
-    if pos_label is None and decision is not None and decision.threshold is not None:
-        pos_label = decision.positive
-    if decision is not None and y is not None and len(set(np.ravel(y).tolist())) == 1:
+    name = name_of(model)
+    if isinstance(model, FuzzySystem):
+        name, model = model.name or "the model", _SystemAsEstimator(model)
+    else:
+        check_is_fitted(model)
+    classes = getattr(model, "classes_", None)
+    if classes is not None and y is not None and len(set(np.ravel(y).tolist())) == 1:
         raise MifuzzyError(
             f"Every label is {str(np.ravel(y)[0])!r}, and the metrics need two classes. To count "
             "the alarms on such data, use predict."
         )
+    decision = getattr(getattr(_last_step(model), "system_", None), "decision", None)
     trial = Trial.describe(
         as_bags(X),
         y,
-        regression=decision is None,
+        regression=classes is None,
         groups=groups,
-        pos_label=pos_label,
+        pos_label=decision and decision.positive if pos_label is None else pos_label,
         false_alarm_rate=false_alarm_rate,
     )
-    name = (system.name or "the model") if model is system else name_of(model)
-    if model is not system:  # It knows whether it takes rows, and how its columns are matched.
-        predictions = model.predict(X)
-    else:
-        predictions = system.evaluate(X)[:, 0] if decision is None else system.classify(X)
-    if decision is None:
-        return Evaluation(name, trial, predictions)
-    trial = _in_classes(trial, np.asarray(decision.classes))
-    scores = system.probabilities(X) if model is system else model.predict_proba(X)
-    return Evaluation(name, trial, _codes(np.asarray(predictions), trial), scores)
+    if classes is not None:
+        trial = _in_classes(trial, np.asarray(classes))
+    return Evaluation(name, trial, *_answers(model, X, trial))
+
+
+class _SystemAsEstimator:
+    """Gives a system the names that a fitted estimator has."""
+
+    def __init__(self, system: FuzzySystem) -> None:
+        if system.decision is None and len(system.outputs) != 1:
+            raise MifuzzyError(f"One y cannot be compared with {len(system.outputs)} outputs.")
+        self.system_, self.classes_ = system, system.decision and system.decision.classes
+        self.predict = system.evaluate if system.decision is None else system.classify
+        self.predict_proba = system.probabilities
 
 
 def run_folds(
@@ -176,7 +181,7 @@ def subset(data: Any, chosen: NDArray) -> Any:
 
 
 def name_of(estimator: Any) -> str:
-    return type(estimator[-1] if isinstance(estimator, Pipeline) else estimator).__name__
+    return type(_last_step(estimator)).__name__
 
 
 def class_scores(model: Any, X: Any, trial: Trial) -> NDArray:
@@ -206,11 +211,19 @@ def _run_fold(
 ) -> tuple[Any, NDArray, NDArray | None]:
     arguments = {name: values[train] for name, values in per_bag.items()}
     model.fit(subset(data, train), trial.y[train], **arguments)
-    held_out = subset(data, test)
-    predictions = np.asarray(model.predict(held_out))
+    return model, *_answers(model, subset(data, test), trial)
+
+
+def _answers(model: Any, X: Any, trial: Trial) -> tuple[NDArray, NDArray | None]:
+    """Return the `predicted` and the `scores` of an `Evaluation`."""
+    predictions = np.asarray(model.predict(X))
     if trial.classes is None:
-        return model, predictions.ravel(), None
-    return model, _codes(predictions, trial), class_scores(model, held_out, trial)
+        return predictions.ravel(), None
+    return _codes(predictions, trial), class_scores(model, X, trial)
+
+
+def _last_step(estimator: Any) -> Any:
+    return estimator[-1] if isinstance(estimator, Pipeline) else estimator
 
 
 def _codes(labels: NDArray, trial: Trial) -> NDArray[np.intp]:

@@ -164,7 +164,8 @@ def _share_estimate(value: float, draws: NDArray, n_units: float) -> Estimate:
     Resampling alone would give three detections out of three an interval of 1 to 1.
     """
     unseen = np.random.default_rng(1).beta(0.5, n_units, len(draws))
-    return Share(*_estimate(value, draws * (1 - unseen), draws * (1 - unseen) + unseen))
+    lower = draws * (1 - unseen)
+    return Share(*_estimate(min(value, 1.0), lower, np.minimum(lower + unseen, 1)))
 
 
 def _estimate(value: float, lower_draws: NDArray, upper_draws: NDArray) -> Estimate:

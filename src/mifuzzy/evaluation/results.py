@@ -87,6 +87,13 @@ class Evaluation:
         )
         return f"{counted(rules, 'rule')}, {counted(conditions, 'condition')}"
 
+    def alarm_rates(self) -> tuple[float, float]:
+        """Return the shares of negative and of positive bags that were predicted positive."""
+        if self.trial.positive is None:
+            raise MifuzzyError("Alarms need a positive class: name it with pos_label (--positive).")
+        alarms, is_positive = self.predicted == self.trial.positive, self.trial.is_positive
+        return float(alarms[~is_positive].mean()), float(alarms[is_positive].mean())
+
     def roc(self) -> tuple[NDArray, NDArray]:
         """Return the false-alarm rates and the detection rates along the ROC curve.
 

@@ -17,7 +17,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, logit
 from sklearn.base import clone
 
+from mifuzzy.bags import as_bags
 from mifuzzy.errors import MifuzzyError
+from mifuzzy.estimators.targets import check_weights, one_for_each_bag
 from mifuzzy.evaluation.cross_validation import class_scores, cross_validate, splittable, subset
 from mifuzzy.evaluation.results import Evaluation
 from mifuzzy.evaluation.trial import check_rate
@@ -68,7 +70,8 @@ def fit_with_false_alarm_rate(
     """Fit a copy of a rule classifier, with a threshold that holds a false-alarm rate on new bags.
 
     The threshold is part of the model's `system_`, so `predict` uses it and `save` keeps it. The
-    options are those of `cross_validate`.
+    options are those of `cross_validate`. Bags of weight 0 play no part; the rate counts each of
+    the others once.
 
     Parameters
     ----------
@@ -84,16 +87,33 @@ def fit_with_false_alarm_rate(
             f"A {type(estimator).__name__} cannot hold a threshold. Give a rule classifier, or "
             "use alarm_threshold and compare its value with predict_proba yourself."
         )
-    check_false_alarm_rate(false_alarm_rate, y, pos_label)
-    shared: dict[str, Any] = {"groups": groups, "sample_weight": sample_weight}
+    shared: dict[str, Any] = {"y": y, "groups": groups}
+    if sample_weight is not None:
+        X, shared = _without_weightless(X, sample_weight, shared)
+    check_false_alarm_rate(false_alarm_rate, shared["y"], pos_label)
     splitting = {"n_folds": n_folds, "random_state": random_state, "n_jobs": n_jobs}
     with stage(0.0, 0.8):
-        held_out = cross_validate(estimator, X, y, pos_label=pos_label, **shared, **splitting)
+        held_out = cross_validate(estimator, X, pos_label=pos_label, **shared, **splitting)
     with stage(0.8, 1.0):
         given = {name: values for name, values in shared.items() if values is not None}
-        model = clone(estimator).fit(X, y, **given)
+        model = clone(estimator).fit(X, **given)
     alarm = alarm_threshold(model, held_out, X, false_alarm_rate)
     return model.with_threshold(alarm.value, alarm.positive)
+
+
+def _without_weightless(
+    X: Any, sample_weight: ArrayLike, per_bag: dict[str, Any]
+) -> tuple[Any, dict[str, Any]]:
+    """Leave out bags of weight 0, whose labels would otherwise still place the threshold."""
+    bags = as_bags(X)
+    weights = check_weights(sample_weight, bags)
+    kept = np.flatnonzero(weights)
+    chosen = {"sample_weight": weights[kept]}
+    for name, values in per_bag.items():
+        if values is not None:
+            checked = one_for_each_bag(values, name, bags)
+            chosen[name] = subset(values if hasattr(values, "name") else checked, kept)
+    return subset(splittable(X), kept), chosen
 
 
 def check_false_alarm_rate(false_alarm_rate: float, y: ArrayLike, pos_label: Any = None) -> None:
@@ -130,6 +150,7 @@ def alarm_threshold(
     trial, data = evaluation.trial, splittable(X)
     if trial.classes is None or evaluation.scores is None or not evaluation.models:
         raise MifuzzyError("A false-alarm rate needs the cross-validation of a classifier.")
+    trial.check_bags(as_bags(data))
     label = trial.positive_label
     check_false_alarm_rate(false_alarm_rate, trial.y, label)
     column, is_positive = trial.scored_class, trial.is_positive

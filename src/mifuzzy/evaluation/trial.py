@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
 from mifuzzy.bags import Bags
-from mifuzzy.errors import MifuzzyError
+from mifuzzy.errors import MifuzzyError, MifuzzyWarning, first_few
 from mifuzzy.estimators.options import Number, Whole, check_option, draw_seed
 from mifuzzy.estimators.targets import as_numbers, encode, encode_classes, one_for_each_bag
 from mifuzzy.labels import match_label, settled_positive
@@ -98,6 +98,13 @@ class Trial:
         return int(self.targets.max()) if self.positive is None else self.positive
 
     @property
+    def detection_title(self) -> str:
+        """What to call the vertical axis of a ROC curve, which says whose curve it is."""
+        if self.positive is None and len(np.unique(self.targets)) > 2:
+            return "detection rate, mean over the classes"
+        return f"detection rate of {str(self.decode(np.asarray(self.scored_class)))!r}"
+
+    @property
     def units(self) -> NDArray[np.int64]:
         """A code for each bag, shared by the bags that are not independent of each other."""
         return np.arange(len(self.targets)) if self.groups is None else self.groups
@@ -132,10 +139,20 @@ class Trial:
                 folds[test] = fold
         trial = replace(self, folds=np.unique(folds, return_inverse=True)[1], seed=seed)
         if self.classes is not None:
-            for train, _ in trial.splits():
-                if len(np.unique(self.targets[train])) < 2:
-                    raise self._too_few()
+            trial._check_training_classes()
         return trial
+
+    def check_bags(self, bags: Bags) -> None:
+        """Refuse bags other than those of the trial, or in another order."""
+        if len(bags) != len(self.ids):
+            raise MifuzzyError(
+                f"The evaluation is for {len(self.ids):,} bags, but X has {len(bags):,}."
+            )
+        if (bags.ids != self.ids).any():
+            raise MifuzzyError(
+                f"The evaluation is for the bags {first_few(self.ids, 3)}, but X has "
+                f"{first_few(bags.ids, 3)}. Give both the same bags, in the same order."
+            )
 
     def splits(self) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
         """Yield the positions of the training bags and of the test bags of each fold."""
@@ -156,6 +173,21 @@ class Trial:
         if self.positive is not None:
             text += f", positive class {str(self.positive_label)!r}"
         return text
+
+    def _check_training_classes(self) -> None:
+        classes = np.asarray(self.classes)
+        seen = np.array(
+            [np.bincount(self.targets[train], None, len(classes)) > 0 for train, _ in self.splits()]
+        )
+        if seen.sum(axis=1).min() < 2:
+            raise self._too_few()
+        if not seen.all():
+            warnings.warn(
+                f"Class {first_few(classes[~seen.all(axis=0)])} lies in one fold only, so it is "
+                "tested on a model that never saw it. That lowers every mean over the classes.",
+                MifuzzyWarning,
+                stacklevel=4,
+            )
 
     def _too_few(self) -> TooFewToSplit:
         unit = self.noun if self.groups is None else "group"

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.files.atomic import replacing
-from mifuzzy.inference.explanation import Explanation
 from mifuzzy.inference.reading import matched_bags
 from mifuzzy.inference.showing import system_of
 from mifuzzy.inference.system import FuzzySystem
@@ -35,7 +34,6 @@ def write_report(
     *,
     y: ArrayLike | None = None,
     evaluation: "Evaluation | Comparison | None" = None,
-    explanation: Explanation | None = None,
     title: str = "mifuzzy report",
     notes: Sequence[object] = (),
 ) -> None:
@@ -53,8 +51,6 @@ def write_report(
         True labels, which mark the mistakes.
     evaluation : Evaluation or Comparison, optional
         From `mifuzzy.evaluation`, on the same bags.
-    explanation : Explanation, optional
-        The model's explanation of `X`, if you have it already.
     title : str
     notes : list of str
         Paragraphs for the top of the page.
@@ -64,11 +60,12 @@ def write_report(
     comparison = None if evaluation is None else _as_comparison(evaluation)
     first = None if comparison is None else comparison.learners[0]
     labels = np.asarray(y).ravel() if y is not None else None if first is None else first.trial.y
-    _check_counts(
-        len(bags), y=labels, evaluation=first and first.predicted, explanation=explanation
-    )
+    if labels is not None and len(labels) != len(bags):
+        raise MifuzzyError(f"y is for {len(labels):,} bags, but X has {len(bags):,}.")
+    if first is not None:
+        first.trial.check_bags(bags)
     listed = bags[:MAX_BAGS] if len(bags) > MAX_BAGS else bags
-    why = model.explain(listed) if explanation is None else explanation
+    why = model.explain(listed)
     held_out = first if first is not None and first.trial.folds is not None else None
     page = _template().render(
         title=title,
@@ -87,12 +84,6 @@ def write_report(
     )
     with replacing(path) as temporary:
         temporary.write_text(page, encoding="utf-8")
-
-
-def _check_counts(n_bags: int, **per_bag: Any) -> None:
-    for name, given in per_bag.items():
-        if given is not None and len(given) != n_bags:
-            raise MifuzzyError(f"The {name} is for {len(given):,} bags, but X has {n_bags:,}.")
 
 
 def _as_comparison(evaluation: "Evaluation | Comparison") -> "Comparison":

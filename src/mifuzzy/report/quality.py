@@ -40,7 +40,7 @@ def _roc_chart(comparison: "Comparison") -> dict[str, Any]:
     ticks = [(SIDE * step // 5, f"{step / 5:g}") for step in range(6)]
     return {
         "x_title": "false-alarm rate",
-        "y_title": "detection rate",
+        "y_title": comparison.learners[0].trial.detection_title,
         "ticks": ticks,
         "curves": curves,
         "dots": "",
