@@ -42,3 +42,18 @@ def test_one_very_broad_set_does_not_stretch_the_surface(ax):
     plot.surface(FuzzySystem(["x"], ["z"], rules), ax=ax)
     x = ax.lines[0].get_xdata()
     assert -6 < x[0] < -2 and 20 <= x[-1] < 25
+
+
+def test_the_curve_says_which_class_it_detects(ax):
+    made = make_concept_bags(random_state=0)
+    plot.roc(evaluate_fitted(concept_system(made), *made, pos_label=0), ax=ax)
+    assert ax.get_ylabel() == "detection rate of '0'"
+
+
+def test_the_surface_states_no_value_for_an_input_that_no_rule_uses(ax):
+    rules = [
+        f"if x is near {x} +- 1 and y is near 0 +- 1 and w is near 7 +- 1 then z is {z}"
+        for x, z in enumerate("ab")
+    ]
+    plot.surface(FuzzySystem(["x", "y", "w", "spare"], ["z"], rules), ax=ax)
+    assert ax.get_title() == "With w = 7"

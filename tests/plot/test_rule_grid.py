@@ -72,4 +72,11 @@ def test_one_bags_matrix_is_not_drawn_as_its_first_row(ax):
     model = MIMamdaniClassifier(n_rules=1, tune=False, random_state=0).fit(bags, y)
     with pytest.raises(MifuzzyError, match=r"one bag as \[table\]"):
         plot.inference(model, bags[3], ax=ax)
-    assert plot.inference(model, [bags[3]], ax=ax).get_title("left") == "Bag 0"
+    assert plot.inference(model, [bags[3]], ax=ax).get_title("left") == "bag 0"
+
+
+def test_every_rule_shows_its_consequent_however_many_outputs_there_are(ax):
+    X, y = np.arange(50.0)[:, None], np.repeat(list("abcde"), 10)
+    model = MIMamdaniClassifier().fit(X, y)
+    said = " ".join(texts(plot.rules(model, ax=ax)))
+    assert all(f"label_{label} is yes" in said for label in "abcde")

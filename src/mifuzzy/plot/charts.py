@@ -58,7 +58,9 @@ def roc(results: Any, *, max_false_alarm_rate: float = 1.0, ax: Axes | None = No
     style.legend(
         ax, lines, labels, loc="lower right", title="AUC", alignment="left", handlelength=3
     )
-    ax.set(xlabel="false-alarm rate", ylabel="detection rate")
+    titles = {result.trial.detection_title for result in drawn}
+    title = titles.pop() if len(titles) == 1 else "detection rate"
+    ax.set(xlabel="false-alarm rate", ylabel=style.literal(title))
     ax.set(xlim=(-0.01 * max_false_alarm_rate, max_false_alarm_rate), ylim=(0, 1.01))
     ax.grid(color=style.FAINT, linewidth=0.5)
     return ax
@@ -117,7 +119,9 @@ def surface(
         bands = ax.contourf(*grids, np.ma.masked_invalid(heights), levels=20, cmap=style.RAMP)
         ax.figure.colorbar(bands, ax=ax, label=names[2])
     ax.set(xlabel=names[0], ylabel=names[1])
-    others = [f"{v.name} = {resting[v.name]:.4g}" for v in system.inputs if v not in varied]
+    used = {condition.variable for rule in system.rules for condition in rule.conditions}
+    matter = [v for v in system.inputs if v.name in used or system.kind == "sugeno"]  # Its lines.
+    others = [f"{v.name} = {resting[v.name]:.4g}" for v in matter if v not in varied]
     if others:
         held = ", ".join(others) if len(others) <= 3 else f"{len(others)} other inputs held fixed"
         ax.set_title(style.literal(f"With {held}", 75), fontsize="medium")

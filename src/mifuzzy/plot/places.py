@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.inference.showing import system_of
 from mifuzzy.plot import style
-from mifuzzy.plot.subjects import one_bag, scored_column
+from mifuzzy.plot.subjects import bag_title, one_bag, scored_column
 
 _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 _MOST_BARS = 200
@@ -86,7 +86,7 @@ def evidence(
     instance = np.asarray(why.witness_names)[0, why.rule[0]] if named else witness
     lead = f"rule {why.rule[0]} fired on instance {instance}" if witness >= 0 else "no rule leads"
     ax.set_title(
-        style.literal(f"{chosen.bag_column or 'bag'} {chosen.ids[0]}: {lead}", 75),
+        style.literal(f"{bag_title(chosen)}: {lead}", 75),
         fontsize="medium",
     )
     return ax
@@ -98,7 +98,7 @@ def _draw_bars(ax: Axes, places: NDArray, scores: NDArray, witness: int) -> None
     if witness >= 0:
         ax.vlines(places[witness], 0, scores[witness], color=style.VERMILION, linewidth=width)
         ax.plot(places[witness], scores[witness], "v", color=style.INK, clip_on=False)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
 def _draw_map(

@@ -26,6 +26,7 @@ from mifuzzy.plot import style
 from mifuzzy.plot.cells import CAPTION_LENGTH, Cell, Table
 from mifuzzy.plot.subjects import (
     Clause,
+    bag_title,
     clause_of,
     one_bag,
     premise_clauses,
@@ -113,7 +114,7 @@ def inference(
         grid.draw_instances(table, row, values, witness)
         _draw_truths(table, row, grid.n_conditions, truths[:, row], strength, witness)
     grid.draw_result(table, why)
-    subject = f"{'Row' if chosen.of_rows else 'Bag'} {chosen.ids[0]}"
+    subject = bag_title(chosen)
     if chosen.n_instances == 1 and len(values) <= max_conditions:
         subject = ", ".join(f"{name} = {x[0]:.4g}" for name, x in values.items())
     part = f": the {max_rules} of {len(order):,} rules that count most" * (len(order) > max_rules)
@@ -142,8 +143,9 @@ class _Grid:
         ]
         self.columns = self._columns(max_conditions)
         self.n_conditions = 1 + max((max(row, default=0) for row in self.columns), default=0)
-        drawn = system.outputs[:_MOST_OUTPUTS] if system.kind == "mamdani" else ()
-        self.outputs = [variable.name for variable in drawn]
+        # With more outputs than there are columns for, each rule states its consequents in words.
+        drawn = system.kind == "mamdani" and len(system.outputs) <= _MOST_OUTPUTS
+        self.outputs = [variable.name for variable in system.outputs] if drawn else []
         self.conclusions = [self._conclusions(rule) for rule in system.rules]
         sets = defaultdict(set)
         for clauses in [*self.premises, *self.conclusions]:

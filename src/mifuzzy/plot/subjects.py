@@ -146,6 +146,11 @@ def one_bag(model: Any, X: Any, bag: int | str) -> Bags:
     return bags[position : position + 1]
 
 
+def bag_title(bag: Bags) -> str:
+    """Name the result of `one_bag` as its data does, such as "slide 17"."""
+    return f"{bag.bag_column or ('row' if bag.of_rows else 'bag')} {bag.ids[0]}"
+
+
 def bag_position(bags: Bags, bag: int | str) -> int:
     """Return the position of a bag that is given by position, or by its id as text."""
     if not isinstance(bag, str):
