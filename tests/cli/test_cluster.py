@@ -30,3 +30,15 @@ def test_dissimilarities(run, refused):
     clusters = [row["cluster"] for row in run("cluster far.csv --method relational -k 2").rows]
     assert clusters[0] == clusters[1] != clusters[2] == clusters[3]
     assert "no features" in refused("cluster far.csv --method relational --scale")
+
+
+def test_known_classes_may_differ_within_a_bag(run):
+    Path("cells.csv").write_text("slide,kind,size\n1,big,9\n2,small,1\n1,small,2\n2,big,8\n")
+    rows = run("cluster cells.csv --bag slide --label kind -k 2").rows
+    assert [row["label"] for row in rows] == ["big", "small", "small", "big"]
+
+
+def test_a_column_that_counts_the_rows_can_be_kept_as_the_message_says(run, refused):
+    Path("days.csv").write_text("id,rain\n1,5\n2,6\n3,1\n4,0\n")
+    assert "--keep 'id'" in refused("cluster days.csv -k 2")
+    assert "2 features" in run("cluster days.csv -k 2 --keep id").err

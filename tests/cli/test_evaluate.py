@@ -31,3 +31,27 @@ def test_a_saved_model_is_tested_as_it_is(run, refused):
     expected = roc_auc_score(new.y, mf.load_model("model.toml").predict_proba(new.bags)[:, 1])
     assert pd.read_csv("all.csv")["auc"].item() == pytest.approx(expected)
     assert "as it is" in refused(f"evaluate {DATA} --fitted model.toml --n-rules 3")
+
+
+def test_a_saved_threshold_is_checked_on_new_data(run):
+    mf.save(mf.load_model("model.toml").with_threshold(0.01), "low.toml")
+    bags, y = mf.read_bags("bags.csv", bag="bag", label="label")
+    alarms = mf.load_model("low.toml").predict(bags)
+    expected = f"{alarms[y == 0].mean():.1%} false alarms and {alarms[y == 1].mean():.1%} detection"
+    assert expected in run("evaluate bags.csv --fitted low.toml --label label").out
+
+
+def test_a_file_that_describes_itself_gives_a_saved_model_its_labels(run):
+    rows = "".join(f"{x},{'ab'[x > 5]}\n" for x in [1, 2, 3, 4, 7, 8, 9, 10])
+    Path("t.arff").write_text(
+        f"@relation t\n@attribute x real\n@attribute class {{a,b}}\n@data\n{rows}"
+    )
+    assert "--positive" in run("fit t.arff --folds 0 -o t.toml").err
+    assert "1.000" in run("evaluate t.arff --fitted t.toml").out
+    assert "Wrote" in run("plot t.toml t.arff --kind roc -o t.png").err
+
+
+def test_a_fitted_start_is_said_to_flatter_the_figures(run):
+    options = "-m neuro-fuzzy --init model.toml --folds 2"
+    assert "too good" in run(f"evaluate {DATA} {options} --no-baselines").err
+    assert "too good" in run(f"fit {DATA} {options}").err

@@ -40,6 +40,7 @@ def cluster(
     scale: Flag = False,
     missing: Literal["error", "median"] = "error",
     label: str | None = None,
+    keep: list[str] | None = None,
     centers: Path | None = None,
     plot: Path | None = None,
     seed: int = 0,
@@ -70,6 +71,8 @@ def cluster(
         Whether an empty cell is an error, or is filled with its column's median.
     label
         A column of known classes. It is no feature, and is copied beside the memberships.
+    keep
+        Features to accept although they look like the label or the row number.
     centers
         A table to write the centres to, in the data's units.
     plot
@@ -87,7 +90,9 @@ def cluster(
     check_outputs(outputs, [data])
     if method == "relational" and (scale or centers or plot):
         raise MifuzzyError("Dissimilarities have no features for --scale, --centers or --plot.")
-    dataset = read_data(data, columns, form, missing=missing, label=label)
+    # The classes of clustered instances may differ within a bag, which a bag's label may not.
+    known = {"label" if columns.bag is None else "truth": label}
+    dataset = read_data(data, columns, form, missing=missing, keep=keep, **known)
     check_outputs(outputs, dataset.paths)
     say(dataset.describe())
     bags, inputs = training_inputs(dataset.bags, missing)
@@ -111,7 +116,10 @@ def cluster(
 def _memberships(model: Any, dataset: "Dataset") -> dict[str, Any]:
     bags = dataset.bags
     degrees = {f"membership_{index}": column for index, column in enumerate(model.memberships_.T)}
-    known = {} if dataset.y is None else {"label": dataset.y.repeat(bags.sizes)}
+    labels = dataset.instance_labels
+    if labels is None and dataset.y is not None:
+        labels = dataset.y.repeat(bags.sizes)
+    known = {} if labels is None else {"label": labels}
     return instance_table(bags, {**known, "cluster": model.labels_, **degrees})
 
 

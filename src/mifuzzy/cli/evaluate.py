@@ -69,12 +69,15 @@ def evaluate(
     if fitted is None:
         estimators = learning.estimators(model or _LEARNERS, training, running)
         shown = next(iter(estimators.values()))
+        learning.warn_of_fitted_start()
         dataset = read_labelled(data, shown, columns, labels, training, form)
     elif model or learning != Learning(seed=learning.seed):
         raise MifuzzyError("--fitted tests a saved model as it is: leave out the learning options.")
     else:
         shown, record = load_parts(fitted)
-        dataset = read_for_model(data, shown, record, columns, labels, form, group=training.group)
+        dataset = read_for_model(
+            data, shown, record, columns, labels, form, group=training.group, labelled=True
+        )
         check_labelled(data, dataset, labels)
     check_outputs([output, report], dataset.paths)
 
@@ -102,3 +105,6 @@ def evaluate(
         emit_table(result.to_columns(), output, "the metrics")
     say()
     show(result)
+    if fitted is not None and result.learners[0].trial.positive is not None:
+        false_alarms, detection = result.learners[0].alarm_rates()
+        show(f"\nAs saved, it gives {false_alarms:.1%} false alarms and {detection:.1%} detection.")

@@ -77,6 +77,8 @@ def fit(
     with running.context():
         _fit(estimator, dataset, checkpoint)
         result = _cross_validate(estimator, dataset, folds, false_alarm_rate, labels.positive)
+        if result is not None:
+            learning.warn_of_fitted_start()
         notes = []
         if result is not None and false_alarm_rate is not None:
             alarm = alarm_threshold(estimator, result, dataset.bags, false_alarm_rate)

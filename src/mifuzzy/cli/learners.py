@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from cyclopts import Parameter
 
@@ -12,7 +12,7 @@ import mifuzzy
 from mifuzzy.cli.options import Columns, Flag, Format, Labels, Running, option_group, read_data
 from mifuzzy.cli.terminal import say
 from mifuzzy.errors import MifuzzyError, suggest
-from mifuzzy.labels import match_label
+from mifuzzy.labels import match_label, settled_positive
 
 if TYPE_CHECKING:
     from mifuzzy.files.dataset import Dataset
@@ -111,6 +111,16 @@ class Learning:
             check_options(estimator)
         return built
 
+    def warn_of_fitted_start(self) -> None:
+        """Say that held-out figures flatter rules which start from a fit on the same bags."""
+        from mifuzzy.files.saving import load_parts
+
+        if self.init is not None and load_parts(self.init)[1] is not None:
+            say(
+                f"Warning: {self.init} is a fitted model. If it was fitted on these bags, no fold "
+                "is really held out, and the figures are too good."
+            )
+
     def _given(self) -> list[tuple[str, tuple[str, ...], Any]]:
         """List each option that was given, what estimators call it, and its value."""
         given: list[tuple[str, tuple[str, ...], Any]] = [
@@ -145,6 +155,9 @@ def read_labelled(
 
     dataset = read_data(path, columns, labels, training, form, regression=is_regressor(estimator))
     check_labelled(path, dataset, labels)
+    classes = () if dataset.regression else set(cast(Any, dataset.y).tolist())
+    if len(classes) == 2 and labels.positive is None and settled_positive(classes) is None:
+        say("Name the class to detect with --positive, and the figures will include its detection.")
     return dataset
 
 

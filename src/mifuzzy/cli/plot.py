@@ -61,7 +61,9 @@ def plot(
     system, record = load_parts(model)
     bags = y = None
     if data is not None:
-        dataset = read_for_model(data, system, record, columns, labels, form)
+        dataset = read_for_model(
+            data, system, record, columns, labels, form, labelled=kind == "roc"
+        )
         check_outputs([output], dataset.paths)
         bags, y = dataset.bags, dataset.y
     if kind == "roc" and y is None:
