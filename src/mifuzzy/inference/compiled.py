@@ -15,12 +15,12 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from mifuzzy.compiling import Function, _compile
+from mifuzzy.compiling import ARITHMETIC, Function, kernel
 from mifuzzy.logic import formulas
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS
 
 # Without reference counts, arrays cost next to nothing to pass. Parts cannot allocate.
-_PART_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": False}
+_PART_OPTIONS = {"_nrt": False, **ARITHMETIC}
 
 ANY_MATRIX = numba.types.Array(numba.float64, 2, "A", readonly=True)
 MATRIX = numba.float64[:, ::1]
@@ -58,7 +58,7 @@ def assemble(function: Callable[..., Any], arguments: list[Any], *parts: Any) ->
     names = [function.__name__, *(each.__name__ for each in parts), f"{stamp:x}"]
     function.__qualname__ = "-".join(names)
     types = (a if isinstance(a, numba.types.Type) else numba.typeof(a) for a in arguments)
-    dispatcher: Any = _compile(function, **_PART_OPTIONS)
+    dispatcher: Any = kernel(function, **_PART_OPTIONS)
     _assembled.append(dispatcher)
     return cast(Callable[..., Any], dispatcher.compile(tuple(types)))
 
