@@ -91,3 +91,27 @@ def test_forgotten_bag_ids_are_known_under_any_name(read):
         read(7 * BAG, **options)
     assert read(7 * BAG, keep="alarm", **options).of_rows
     assert read(7 * BAG, y=NOISE > 0, **options).of_rows  # A sorted feature, such as an age.
+
+
+@pytest.mark.parametrize("y", [BAG > 22, BAG // 10, np.sqrt(BAG)])
+def test_a_table_sorted_by_the_feature_that_decides_its_label_passes(read, y):
+    options = {"y": y, "bag": None, "drop": "bag"}
+    assert read(BAG + 18, name="age", **options).of_rows
+    assert read(3000 - 50 * BAG, name="rpm", **options).of_rows
+
+
+@pytest.mark.parametrize(
+    ("name", "ids"), [("z", BAG + 1), ("SlideID", BAG + 500), ("z", 7 * BAG % 41)]
+)
+def test_forgotten_ids_of_bags_listed_class_by_class_are_refused(read, name, ids):
+    with pytest.raises(MifuzzyError, match=f"--bag '{name}'"):
+        read(ids, name=name, y=BAG > 22, bag=None, drop="bag")
+
+
+@pytest.mark.parametrize("y", [np.sin(BAG), BAG**2 + 5])
+def test_a_feature_of_the_whole_bag_is_no_copy_of_a_measured_label(read, y):
+    assert read(BAG + 1, name="day", y=y).n_features == 2
+
+
+def test_a_name_that_only_begins_with_index_is_no_row_number(read):
+    assert read(GENERATOR.permutation(900)[:120], name="index_finger").n_features == 2

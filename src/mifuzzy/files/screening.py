@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from mifuzzy.bags import Bags
 from mifuzzy.errors import MifuzzyError
 
-_INDEX_NAME = re.compile(r"column0|unnamed.*|_*index.*|id|idx|row([ _]?(id|no|num|number))?", re.I)
+_INDEX_NAME = re.compile(r"column0|unnamed.*|_*index_*|id|idx|row([ _]?(id|no|num|number))?", re.I)
+_ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|no|nr|number))|.*[a-z]I[dD]")
 _NO_NAME = re.compile(r"unnamed: ?\d+(\.\d+)?|__index_level_\d+__", re.I)  # As pandas calls them.
 _BAG_NAME = re.compile(r"bag([ _]?id)?", re.I)
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|average|mean)\b.*", re.I)
@@ -21,6 +22,7 @@ _ROWS_FOR_ANY_RECODING = 100
 _ROWS_FOR_COUNT = 12
 _ROWS_FOR_SHUFFLED_COUNT = 50
 _BAGS_FOR_IDS = 20
+_RETURNS_FOR_IDS = 5
 
 _FIRST_ROWS = 64
 _CELLS_AT_ONCE = 2**20
@@ -62,7 +64,20 @@ def check_hidden_bags(
         ends = values[1:] != values[:-1]
         ids = values[np.append(True, ends)]
         are_runs = _BAGS_FOR_IDS <= len(ids) <= len(values) / 2 and ends[changes].all()
-        if are_runs and column not in kept and len(np.unique(ids)) == len(ids):
+        if not are_runs or column in kept or len(np.unique(ids)) < len(ids):
+            continue
+        # A table sorted by a feature that decides the label has such runs too, but there the
+        # feature is monotone, has values of its own, and meets each class about once.
+        steps = np.diff(ids.astype(float))
+        counts = ids[0] in (0, 1) and (steps == 1).all()
+        returns = len(changes) + 1 - len(set(labels.tolist()))
+        is_sorted = (steps > 0).all() or (steps < 0).all()
+        if (
+            _ID_NAME.fullmatch(names[column])
+            or counts
+            or returns >= _RETURNS_FOR_IDS
+            or not is_sorted
+        ):
             raise _unused_ids(names[column])
 
 
@@ -120,7 +135,7 @@ def check_leaks(
     if not len(columns):
         return
     _, firsts, codes = np.unique(labels, return_index=True, return_inverse=True)
-    if bags.n_instances < max(_ROWS_FOR_CODES, 3 * len(firsts)):
+    if bags.n_instances < max(_ROWS_FOR_CODES, 3 * len(firsts)) or not _are_classes(labels):
         return
     by_class = np.concatenate([bags.read(row, row + 1) for row in bags.offsets[firsts]])
     steps = np.diff(np.sort(by_class, axis=0), axis=0)
@@ -138,10 +153,17 @@ def check_bag_numbers(
     """Refuse a feature that counts bags which are listed class by class: it gives the class."""
     if len(bags) < _BAGS_FOR_IDS or bags.n_instances == len(bags) or bags.n_features == 1:
         return
-    if 1 < 1 + np.count_nonzero(labels[1:] != labels[:-1]) == len(set(labels.tolist())):
+    n_runs = 1 + np.count_nonzero(labels[1:] != labels[:-1])
+    if 1 < n_runs == len(set(labels.tolist())) and _are_classes(labels):
         first, columns = bags.read(0, 1), np.delete(np.arange(bags.n_features), list(kept))
         for column in _matching(bags, columns, lambda owners: first + owners[:, None]):
             raise _refusal(names[column], "just the bag's number")
+
+
+def _are_classes(labels: NDArray) -> bool:
+    """Tell classes from measurements, which nobody need declare just to read them."""
+    are_fractions = labels.dtype.kind == "f" and (labels % 1).any()
+    return not are_fractions and 2 * len(set(labels.tolist())) <= len(labels)
 
 
 def _matching(bags: Bags, columns: NDArray, expected: Callable[[NDArray], NDArray]) -> NDArray:
