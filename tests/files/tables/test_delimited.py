@@ -201,3 +201,12 @@ def test_a_late_point_among_decimal_commas_marks_thousands(read):
 def test_lines_are_counted_past_blank_rows(read, last, message):
     with pytest.raises(MifuzzyError, match=message):
         read(f"id;mine;x;z\n\na;yes;0,5;1;\n;;;;\n\n{last}\n")
+
+
+def test_wavelengths_above_spectra_do_not_pass_for_a_row(read):
+    spectra = "kind,400,410,420\na,0.1,0.2,0.3\nb,0.5,0.4,0.2\na,0.2,0.2,0.3\n"
+    with pytest.raises(MifuzzyError, match=r"Line 1 .* --header or --no-header"):
+        read(spectra, bag=None, label=0)
+    assert read(spectra, bag=None, label=0, header=True)[0].feature_names == ("400", "410", "420")
+    assert len(read(spectra, bag=None, label=0, header=False)[0]) == 4
+    assert len(read("a,1,2,3\nb,5,4,2\na,2,2,3\n", bag=None, label=0)[0]) == 3

@@ -137,3 +137,29 @@ def test_a_missing_file_suggests_its_neighbour(tmp_path):
     (tmp_path / "alarms.csv").touch()
     with pytest.raises(MifuzzyError, match=r"no file .*Did you mean 'alarms\.csv'"):
         read_bags(tmp_path / "alarm.csv")
+
+
+@pytest.mark.parametrize(
+    ("typed", "decimal", "meant"),
+    [("1,5", None, 1.5), ("1,5", ",", 1.5), ("1.234", ",", 1234), (7, ",", 7)],
+)
+def test_a_sheets_own_numbers_do_not_follow_the_decimal_mark(tmp_path, typed, decimal, meant):
+    with xlsxwriter.Workbook(tmp_path / "toy.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["x", "y"], [1.234, 2.125], [typed, 3], [-2.345, 4.375]]):
+            sheet.write_row(number, 0, row)
+    bags, y = read_bags(tmp_path / "toy.xlsx", label="y", decimal=decimal, regression=True)
+    assert bags.instances.ravel().tolist() == [1.234, meant, -2.345]
+    assert y.tolist() == [2.125, 3, 4.375]
+
+
+def test_an_arff_comment_may_follow_a_row(tmp_path):
+    head = "@relation r\n@attribute x real % cm\n@attribute y {a,'b %',5%}\n@data\n"
+    (tmp_path / "toy.arff").write_text(head + "1,a % sure, I think\n2,'b %' %\n3,5%\n % it's over")
+    assert list(read_bags(tmp_path / "toy.arff")[1]) == ["a", "b %", "5%"]
+
+
+def test_an_archive_is_not_taken_for_a_spreadsheet(tmp_path):
+    np.savez(tmp_path / "toy.npz", x=MATRIX)
+    with pytest.raises(MifuzzyError, match="is an archive"):
+        read_bags(tmp_path / "toy.npz")

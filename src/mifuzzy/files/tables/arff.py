@@ -10,14 +10,15 @@ from mifuzzy.files.tables.table import Record, RecordTable
 _QUOTED = r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _VALUE = re.compile(rf"\s*({_QUOTED}|[^,\t]*)\s*(?:,|\t|$)")
+_BEFORE_COMMENT = re.compile(rf"""(?:{_QUOTED}|[^%]|(?<=\S)%)*+""")  # 5% may be a value.
 _WEIGHT = re.compile(r",\s*\{[\d.eE+-]+\}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 def open_arff(text: str, source: str) -> RecordTable:
     """Open the text of an ARFF file. Its last attribute is the label."""
-    lines = enumerate(map(str.strip, text.splitlines()), start=1)
-    content = ((number, line) for number, line in lines if line and not line.startswith("%"))
+    lines = enumerate(map(_without_comment, text.splitlines()), start=1)
+    content = ((number, line) for number, line in lines if line)
     names, inner = _read_header(content, source)
     data = list(content)
     roles = {"label": len(names) - 1} if inner is None or inner.stop < len(names) else {}
@@ -34,6 +35,11 @@ def open_arff(text: str, source: str) -> RecordTable:
         decimal=".",
         records=partial(_records, data, inner, source),
     )
+
+
+def _without_comment(line: str) -> str:
+    kept = _BEFORE_COMMENT.match(line) if "%" in line else None
+    return (line if kept is None else kept[0]).strip()
 
 
 def _read_header(lines: Iterator[tuple[int, str]], source: str) -> tuple[list[str], slice | None]:

@@ -53,8 +53,8 @@ def find_layout(head: Sequence[Record], source: str, options: ReadOptions) -> La
     rows, line = rows[start:], records[start][0]
     if is_header is None:
         raise MifuzzyError(
-            f"Line {line} of {source} has both words and numbers where the rows below it have "
-            "numbers. Say whether it is the header: --header or --no-header (header=)."
+            f"Line {line} of {source} could hold names or data: it has numbers, but is unlike "
+            "the rows below it. Say whether it is the header: --header or --no-header (header=)."
         )
     width = len(rows[0]) if is_header else Counter(map(len, rows)).most_common(1)[0][0]
     width = min(width, max(map(_used_width, rows)))
@@ -115,7 +115,7 @@ def _start_by_shape(rows: Rows, has_header: bool | None) -> tuple[int, bool | No
             return first, True
         if above:
             return max(reversed(above), key=lambda index: _filled(rows[index])), True
-        if has_header or has_words(rows[first]):
+        if has_header or has_words(rows[first]) or _is_scale(rows[first], sample, numeric):
             return first, has_header
     # A sparse first row of data must not pass for a title.
     return next(i for i, row in enumerate(rows) if i in full or has_numbers(row)), False
@@ -123,6 +123,15 @@ def _start_by_shape(rows: Rows, has_header: bool | None) -> tuple[int, bool | No
 
 def _is_word(cell: str) -> bool:
     return not looks_like_number(cell) and cell.lower() not in (*NO_VALUE, "inf", "-inf")
+
+
+def _is_scale(row: list[str], sample: Rows, columns: list[int]) -> bool:
+    """Tell rising whole numbers above fractions, such as the wavelengths over spectra."""
+    scale = [int(row[i]) for i in columns if i < len(row) and row[i].isdecimal()]
+    if len(scale) < max(len(columns), 3) or scale != sorted(set(scale)):
+        return False
+    below = [other[i] for other in sample if other is not row for i in columns if i < len(other)]
+    return 2 * sum("." in cell or "," in cell for cell in below) > len(below)
 
 
 def _names_are_counted(row: list[str], sample: Rows, has_words: bool) -> bool:

@@ -22,6 +22,7 @@ from mifuzzy.files.tables.table import FrameTable, Table, frame_of
 from mifuzzy.files.tables.workbook import open_workbook
 
 _GZIP = b"\x1f\x8b"
+_ARCHIVES = {".zip", ".npz", ".bz2", ".xz", ".zst", ".7z", ".tar", ".tgz"}
 # Standard input has no suffix, so binary forms are known by their first bytes.
 _SIGNATURES = {
     b"PAR1\x15": ".parquet",
@@ -70,6 +71,8 @@ def _read(content: Path | bytes, size: int = -1) -> bytes:
 
 def _open(content: Path | bytes, file: Path, source: str, options: ReadOptions) -> Table:
     name = Path(file.stem if file.suffix.lower() == ".gz" else file.name)
+    if name.suffix.lower() in _ARCHIVES:
+        raise MifuzzyError(f"{source} is an archive. Unpack it first: only gzip is read as it is.")
     start = _read(content, 16)
     known = (form for signature, form in _SIGNATURES.items() if start.startswith(signature))
     form = next(known, name.suffix.lower())

@@ -121,7 +121,7 @@ class RecordTable(Table):
                 raise MifuzzyError(
                     f"{self.unit.capitalize()} {line} of {self.source} has {len(row)} cell(s), but "
                     f"the table has {width} columns; it starts {row[0].strip()[:40]!r}. Look for a "
-                    "missing or stray separator, or delete it if it is not data."
+                    "missing or stray separator or column name, or delete it if it is not data."
                 )
             cells = (folded(cell.lstrip("\ufeff")) for cell in row)
             if header and all(map(str.__eq__, cells, header)):

@@ -10,6 +10,8 @@ from mifuzzy.files.options import ReadOptions
 from mifuzzy.files.tables.layout import SEARCHED_LINES, find_layout
 from mifuzzy.files.tables.table import Record, RecordTable
 
+_WITH_COMMA = r"^[^a-df-zA-DF-Z]*,\d"  # A number that was typed as text.
+
 
 def open_workbook(data: bytes, source: str, options: ReadOptions) -> RecordTable:
     """Open the sheet that was asked for, or else the first that has the expected columns."""
@@ -18,7 +20,7 @@ def open_workbook(data: bytes, source: str, options: ReadOptions) -> RecordTable
     try:
         book = fastexcel.read_excel(data)
         sheet = _choose_sheet(book, source, options)
-        records = _records(book, sheet)
+        records = _records(book, sheet, options.decimal)
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
         raise MifuzzyError(f"Cannot read {source} as a spreadsheet: {cause}.") from None
@@ -59,12 +61,27 @@ def _cells(book: Any, sheet: str, kind: str, **limits: int) -> pl.DataFrame:
     return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind, **limits).to_polars()
 
 
-def _records(book: Any, sheet: str) -> list[Record]:
+def _records(book: Any, sheet: str, decimal: str | None) -> list[Record]:
     """Return every row as text. The library rounds numbers in text, so they are read apart."""
     columns = []
     for text, number in zip(
         _cells(book, sheet, "string"), _cells(book, sheet, "float"), strict=True
     ):
         rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
-        columns.append(number.cast(pl.String).zip_with(rounded, text).fill_null("").to_list())
-    return list(enumerate(map(list, zip(*columns, strict=True)), start=1))
+        columns.append(number.cast(pl.String).zip_with(rounded, text).fill_null(""))
+    if decimal == "," or any(column.str.contains(_WITH_COMMA).any() for column in columns):
+        # Only a stored number, and no number typed as text, can be read as a boolean.
+        stored = (column.is_not_null() for column in _cells(book, sheet, "boolean"))
+        columns = [
+            _beyond_doubt(column, decimal).zip_with(is_stored, column)
+            for column, is_stored in zip(columns, stored, strict=True)
+        ]
+    rows = zip(*(column.to_list() for column in columns), strict=True)
+    return list(enumerate(map(list, rows), start=1))
+
+
+def _beyond_doubt(numbers: pl.Series, decimal: str | None) -> pl.Series:
+    """Write numbers so that 1.234 stays a decimal beside text that has decimal commas."""
+    if decimal == ",":
+        return numbers.str.replace(".", ",", literal=True)
+    return numbers.str.replace(r"^(-?[1-9]\d{0,2}\.\d{3})$", "${1}0")
