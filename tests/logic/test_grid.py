@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from mifuzzy.errors import MifuzzyError
@@ -35,3 +36,18 @@ def test_a_huge_grid_is_refused_with_its_counts_before_any_rule_is_made():
 def test_a_wrong_table_is_an_error(table, message):
     with pytest.raises(MifuzzyError, match=message):
         rule_table([X, Y], Z, table)
+
+
+def test_a_frame_is_read_by_its_labels():
+    cells = [["low", "high"], ["high", "high"]]
+    frame = pd.DataFrame(cells, index=["high", "low"], columns=["low", "high"])
+    assert rule_table([X, Y], Z, frame) == rule_table([X, Y], Z, cells[::-1])
+    assert rule_table([X, Y], Z, pd.DataFrame(cells)) == rule_table([X, Y], Z, cells)
+    with pytest.raises(MifuzzyError, match="rows are 'big', 'low', but the terms of 'x'"):
+        rule_table([X, Y], Z, frame.rename(index={"high": "big"}))
+
+
+def test_the_numbers_of_terms_do_not_pass_for_constants():
+    with pytest.raises(MifuzzyError, match="'z' has terms: write their names"):
+        rule_table([X], Z, [1, 2])
+    assert format_rule(rule_table([X], "z", [1, 2])[1]) == "if x is high then z = 2"

@@ -81,3 +81,12 @@ def test_a_term_called_very_low_is_not_a_hedge_on_low(tmp_path):
     assert mf.FuzzySystem.from_text(system.to_text()) == system
     mf.save(system, tmp_path / "x.toml")
     assert mf.load_system(tmp_path / "x.toml") == system
+
+
+@pytest.mark.parametrize("term", ["very low", "Very low", "VERY low"])
+def test_such_a_term_is_found_in_any_case_of_its_hedge(term):
+    x = mf.Variable.evenly_spaced("x", (0, 2), [term, "low", "high"])
+    premises = ["very low", "Very low", 'very "low"']
+    system = mf.FuzzySystem([x], ["z"], [f"if x is {text} then z = 1" for text in premises])
+    assert [rule.antecedent.term for rule in system.rules] == [term, term, "low"]
+    assert mf.FuzzySystem.from_text(system.to_text()) == system

@@ -26,7 +26,7 @@ from mifuzzy.logic.rules import (
     Vote,
 )
 from mifuzzy.logic.sets import SET_KINDS, FuzzySet
-from mifuzzy.logic.syntax import CENTERED_SETS, format_name, read_label, read_name
+from mifuzzy.logic.syntax import CENTERED_SETS, as_hedged, format_name, read_label, read_name
 from mifuzzy.logic.variables import Variable
 
 Node = Any  # A Lark Tree or Token, whose kind the grammar settles.
@@ -180,17 +180,21 @@ class RuleReader:
         hedges = tuple(word.lower() if word.type == "HEDGE" else float(word) for word in modifiers)
         term = last.value if isinstance(last, Token) else self.value(last)
         for count in range(len(modifiers) if isinstance(last, Token) else 0):
-            phrase = " ".join([*modifiers[count:], last])
-            if phrase in self._terms_of(variable):  # The term "very low", and not a hedge on "low".
-                hedges, term = hedges[:count], format_name(phrase)
+            if spelled := self._term_spelled(variable, " ".join([*modifiers[count:], last])):
+                hedges, term = hedges[:count], format_name(spelled)
                 break
         self.at(last)
         return make(variable.value, variable.start_pos, term, self.position, hedges)
 
-    def _terms_of(self, written: Node) -> Mapping[str, FuzzySet]:
+    def _term_spelled(self, written: Node, phrase: str) -> str | None:
+        """Find a term such as "Very low", which must not pass for a hedge on "low"."""
         name = read_name(self.at(written).value)
         variable = self._inputs.get(name) or self._outputs.get(name)
-        return variable.terms if variable else {}
+        terms = variable.terms if variable else {}
+        if phrase in terms:
+            return phrase
+        alike = (term for term in terms if " " in term and as_hedged(term) == as_hedged(phrase))
+        return next(alike, None)
 
     def _condition(
         self, name: str, name_at: int, term: Any, term_at: int, hedges: Any

@@ -21,6 +21,7 @@ from mifuzzy.logic.sets import FuzzySet
 from mifuzzy.logic.syntax import (
     ABRIDGED,
     CENTERED_SETS,
+    as_hedged,
     format_label,
     format_name,
     format_number,
@@ -50,7 +51,7 @@ def format_rules(
     rules: Iterable[Rule], variables: Iterable[Variable], max_conditions: int | None = None
 ) -> list[str]:
     """Write each rule after its number, with a line for each condition if it is long."""
-    taken = {" ".join(term.split()[-2:]) for variable in variables for term in variable.terms}
+    taken = {" ".join(as_hedged(term)[-2:]) for variable in variables for term in variable.terms}
     return [
         _numbered(number, *rule_phrases(rule, max_conditions, taken))
         for number, rule in enumerate(rules)

@@ -32,6 +32,12 @@ def check_rule_count(count: int) -> None:
         raise MifuzzyError(f"There would be {count:,} rules, and the limit is {MAX_RULES:,}.")
 
 
+def as_hedged(phrase: str) -> list[str]:
+    """Return a phrase's words as hedges and a term are read: only the last keeps its case."""
+    words = phrase.split()
+    return [*(word.lower() for word in words[:-1]), *words[-1:]]
+
+
 def format_name(name: str) -> str:
     """Write a name, in quotes unless it is a plain word."""
     return name if _is_bare(name) else quote(name)
