@@ -85,3 +85,12 @@ def test_a_vote_against_another_class_is_no_contradiction():
     rules = ["if x is low then z is a", "if x is low then z is b with weight -1"]
     assert not over("x", rules, aggregation="sum").check().contradictions
     assert over("x", [*rules, "if x is low then z is b"], aggregation="sum").check().contradictions
+
+
+def test_a_conclusion_outside_the_range_is_named():
+    rules = "if x is not high then z is low if x is not low then z is high"
+    findings = over("x", rules, [Variable("z", SIDES, (0, 6))]).check()
+    assert findings.out_of_range == (1,)
+    assert str(findings) == "Rule 1 concludes a set outside its output's range."
+    assert not findings.ok
+    assert over("x", rules, [Variable("z", SIDES, (3, 7))]).check().ok

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -11,6 +12,8 @@ import pandas as pd
 import pytest
 
 import mifuzzy as mf
+from mifuzzy.logic import formulas
+from mifuzzy.logic.sets import SET_KINDS
 
 X = mf.Variable("x", {"low": mf.Triangle(0, 2, 4), "high": mf.Triangle(6, 8, 10)}, (0, 10))
 Y = mf.Variable("y", {"low": mf.Triangle(0, 2, 4), "high": mf.Triangle(6, 8, 10)}, (0, 10))
@@ -247,3 +250,50 @@ def test_ill_formed_systems_are_refused(changes, message):
 def test_wrong_calls_are_refused(call, message):
     with pytest.raises(mf.MifuzzyError, match=message):
         call()
+
+
+def test_a_numeric_output_without_terms_does_not_become_classes():
+    with pytest.raises(mf.MifuzzyError, match="'z' has a range but no term 5"):
+        mf.FuzzySystem([X], [mf.Variable("z", range=(0, 10))], "if x is low then z is 5")
+
+
+def test_a_formula_among_mamdani_rules_is_named():
+    with pytest.raises(mf.MifuzzyError, match=r"formula .* which 'centroid' cannot defuzzify"):
+        GAPPED.replace_rule(0, "if x is low then y = 3")
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ([0.5, 1], "by name"),
+        ({"a": 1, "b": "1"}, "'b' must be a number"),
+        ({"a": [1, 1], "b": [1, 1, 1]}, r"'a' is \(2,\), 'b' is \(3,\)"),
+        ({"a": np.ma.array([1, 1], mask=[0, 1]), "b": 1}, "row 1, column 'a'"),
+    ],
+)
+def test_a_call_with_unusable_values_names_them(values, message):
+    with pytest.raises(mf.MifuzzyError, match=message):
+        PLANE(values)
+
+
+def test_a_new_kind_of_set_needs_only_its_class(tmp_path, monkeypatch):
+    monkeypatch.setitem(SET_KINDS, "box", None)  # So that the class is forgotten afterwards.
+
+    @dataclass(frozen=True)
+    class Box(mf.FuzzySet):
+        low: float
+        high: float
+        kind = "box"
+
+        def steps(self):
+            yield formulas.trapezoid, (self.low, self.low, self.high, self.high)
+
+        def knots(self):
+            return np.array([self.low, self.high])
+
+    system = mf.FuzzySystem([X], [Y], "if x is box(1, 2) then y is box(3, 6)")
+    mf.save(system, tmp_path / "box.toml")
+    assert mf.load_system(tmp_path / "box.toml")(x=1.5) == {"y": 4.5}
+    monkeypatch.setattr(Box, "steps", lambda self: [(lambda x, *_: np.exp(-x), (0, 0, 0, 0))])
+    with pytest.raises(mf.MifuzzyError, match="formula that the engine does not know"):
+        system.replace()(x=1.5)

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.inference.reasoning import Matcher
+from mifuzzy.inference.tabulation import implied_sets
 from mifuzzy.logic.quantifiers import Some
 from mifuzzy.logic.rules import Antecedent, Conclusion, Condition, Linear, Not, Rule, Vote
-from mifuzzy.logic.sets import FuzzySet, GaussianSides, Trapezoid
+from mifuzzy.logic.sets import FuzzySet, GaussianSides, Singleton, Trapezoid
 from mifuzzy.logic.syntax import format_name
 from mifuzzy.logic.variables import Variable
 
@@ -71,6 +72,8 @@ class Findings:
         At most 10 for each output.
     never_fire : tuple of int
         Rules whose strength is 0 throughout the inputs' ranges.
+    out_of_range : tuple of int
+        Mamdani rules that conclude a set which is 0 throughout its output's range.
     contradictions : tuple of Contradiction
     exhaustive : bool
         False if the inputs have too many combinations, and gaps were sought in a sample of them.
@@ -78,16 +81,18 @@ class Findings:
 
     gaps: tuple[Gap, ...]
     never_fire: tuple[int, ...]
+    out_of_range: tuple[int, ...]
     contradictions: tuple[Contradiction, ...]
     exhaustive: bool
 
     @property
     def ok(self) -> bool:
         """Whether nothing was found."""
-        return not (self.gaps or self.never_fire or self.contradictions)
+        return not (self.gaps or self.never_fire or self.out_of_range or self.contradictions)
 
     def __str__(self) -> str:
         dead = [f"Rule {number} never fires." for number in self.never_fire]
+        dead += [f"Rule {n} concludes a set outside its output's range." for n in self.out_of_range]
         lines = [*map(str, self.gaps), *dead, *map(str, self.contradictions)]
         lines = lines or ["No gaps, no rules that never fire, and no contradictions."]
         sampled = ["Gaps were sought in a sample of the inputs' combinations."]
@@ -104,6 +109,7 @@ def check_system(system: "FuzzySystem") -> Findings:
     return Findings(
         tuple(gap for output in system.outputs for gap in search.gaps(output)) if search else (),
         _never_fire(system),
+        _out_of_range(system),
         tuple(_contradictions(system)),
         exhaustive=search is None or search.exhaustive,
     )
@@ -203,6 +209,17 @@ def _never_fire(system: "FuzzySystem") -> tuple[int, ...]:
         for number, rule in enumerate(system.rules)
         if not rule.weight or matcher.truth(rule.antecedent) <= _ROUNDING
     )
+
+
+def _out_of_range(system: "FuzzySystem") -> tuple[int, ...]:
+    found: set[int] = set()
+    for output in system.outputs if system.kind == "mamdani" else ():
+        sets, pairs = implied_sets(system, output)
+        # Singletons alone are masses, which count wherever they are.
+        if output.range and not all(isinstance(fuzzy_set, Singleton) for fuzzy_set in sets):
+            seen = [fuzzy_set(_cuts(output, {fuzzy_set})).any() for fuzzy_set in sets]
+            found.update(rule for rule, position in pairs if not seen[position])
+    return tuple(sorted(found))
 
 
 def _contradictions(system: "FuzzySystem") -> Iterator[Contradiction]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.errors import MifuzzyError
 from mifuzzy.inference.compiled import (
     MAX,
     MIN,
@@ -66,7 +67,11 @@ class _Writer:
             value, stack = self.rows[condition.variable], list[int]()
             fuzzy_set = self.inputs[condition.variable].resolve(condition.term)
             for operation, parameters in fuzzy_set.hedged(*condition.hedges).steps():
-                code = _CODES[operation]
+                if (code := _CODES.get(operation)) is None:
+                    raise MifuzzyError(
+                        f"A set of {condition.variable!r} has a formula that the engine does not "
+                        "know. Build it from the usual sets, or as a PiecewiseLinear."
+                    )
                 if operation in _SHAPES:
                     stack.append(self.emit(code, None, value, value, *parameters))
                 else:

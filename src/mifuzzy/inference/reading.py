@@ -1,7 +1,7 @@
 """Reading a system's input in blocks: matching columns, and finding values that need attention."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from sys import _getframe, float_info
 from typing import Any
@@ -40,6 +40,20 @@ def matched_bags(X: Any, inputs: Sequence[Variable]) -> Bags:
             f"{first_few(names)}."
         )
     return bags
+
+
+def broadcast_inputs(values: Mapping[str, Any]) -> tuple[NDArray, ...]:
+    """Return the inputs' numbers or arrays in one shape, with NaN for what is masked."""
+    arrays = {}
+    for name, value in values.items():
+        if np.asarray(value).dtype.kind not in "biufO":
+            raise MifuzzyError(f"The input {name!r} must be a number or an array of numbers.")
+        arrays[name] = np.where(value.mask, np.nan, value) if np.ma.isMA(value) else value
+    try:
+        return np.broadcast_arrays(*arrays.values())
+    except ValueError:
+        shapes = ", ".join(f"{name!r} is {np.shape(array)}" for name, array in arrays.items())
+        raise MifuzzyError(f"The inputs' shapes do not fit together: {shapes}.") from None
 
 
 def even_runs(total: int, most: int) -> list[tuple[int, int]]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mifuzzy.bags import is_rows
 from mifuzzy.errors import MifuzzyError, first_few, suggest
-from mifuzzy.inference.reading import matched_bags
+from mifuzzy.inference.reading import broadcast_inputs, matched_bags
 from mifuzzy.inference.validation import as_variables, kind_of, validate
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.fields import store
@@ -177,6 +177,8 @@ class FuzzySystem:
         numbers. Arrays are broadcast against each other, and give arrays.
         """
         if values is not None:
+            if not hasattr(values, "keys"):
+                raise MifuzzyError("Give the inputs by name, or pass rows to evaluate().")
             named = {**values, **named}
         names, keys = self._names
         if named.keys() != names.keys():
@@ -184,7 +186,7 @@ class FuzzySystem:
         row = [named[name] for name in names]
         if (outputs := self._few_rows([row])) is not None:
             return dict(zip(keys, outputs.tolist()[0], strict=True))
-        columns = np.broadcast_arrays(*row)
+        columns = broadcast_inputs(dict(zip(names, row, strict=True)))
         outputs = self.evaluate(np.stack([column.ravel() for column in columns], axis=1))
         shaped = outputs.T.reshape(-1, *columns[0].shape)
         return dict(zip(keys, shaped if columns[0].ndim else shaped.tolist(), strict=True))

@@ -81,6 +81,11 @@ def _check_options(system: "FuzzySystem") -> None:
     check_choice("disjunction", system.disjunction, T_CONORMS)
     check_choice("implication", system.implication, T_NORMS)
     check_choice("aggregation", system.aggregation, [*T_CONORMS, "sum"])
+    if system.kind == "sugeno" and system.defuzzifier in MAMDANI_DEFUZZIFIERS:
+        raise MifuzzyError(
+            f"A rule concludes a formula (z = ...), which {system.defuzzifier!r} cannot defuzzify. "
+            "Conclude a term (z is ...), or use formulas throughout with 'weighted_average'."
+        )
     if system.kind != "classifier":
         choices = SUGENO_DEFUZZIFIERS if system.kind == "sugeno" else MAMDANI_DEFUZZIFIERS
         check_choice(f"{system.kind.title()} defuzzifier", system.defuzzifier or "", choices)
@@ -125,6 +130,11 @@ def _check_consequent(
         most = float("inf") if system.aggregation == "max" else 1
         if system.aggregation != "sum" and not 0 <= consequent.weight <= most:
             raise MifuzzyError(f'A vote of {consequent.weight} needs aggregation="sum".')
+        if output.range is not None:
+            raise MifuzzyError(
+                f"{output.name!r} has a range but no term {consequent.label!r}. Give it that term, "
+                "or conclude a number with '='. An output of classes has no range."
+            )
     elif system.kind == "classifier":
         raise MifuzzyError("Votes for classes cannot be mixed with other kinds of consequent.")
     elif isinstance(consequent, Conclusion):
