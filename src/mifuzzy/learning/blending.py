@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.learning import families, progress
-from mifuzzy.learning.contrasts import contrast_rules
+from mifuzzy.learning.contrasts import contrast_rules, tilted_rules
 from mifuzzy.learning.jury import LENIENT, STRICT, Jury, Verdict
 from mifuzzy.learning.models import Models
 from mifuzzy.learning.workspace import Workspace
 
-# How firmly the blend's factors are held to their priors: a hundred bags cannot fit six freely.
+# How firmly the blend's factors are held to their priors: a hundred bags cannot fit them freely.
 _PULL = 6.0
 
 
@@ -32,6 +32,7 @@ _FAMILIES = (
     _Family("learning short rules", families.short_rules, 0.0, 3),
     _Family("learning single conditions", families.single_conditions, 0.5, 0.5),
     _Family("learning what is ordinary", families.ordinary_rule, 0.0, 0.5, needs_bags=True),
+    _Family("weighing all features together", tilted_rules, 0.0, 0.5),
     _Family("searching for narrow concepts", families.grown_rules, 0.0, 2, races=True),
     _Family("counting instances", families.counting_rules, 0.0, 2, needs_bags=True, races=True),
 )

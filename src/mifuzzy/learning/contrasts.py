@@ -1,7 +1,8 @@
 """Rules from the way that labels shift the means of bags.
 
-In a working set the instances of a concept are many, so this finds all of its features at once,
-where a scan would stop at three and a sampled instance would bring the noise of all the others.
+This finds all the features of a concept at once, where a scan would stop at three and a sampled
+instance would bring the noise of all the others. A contrast takes the features that each differ
+clearly. A tilt weighs them all together, so that what they have in common cancels.
 """
 
 from dataclasses import replace
@@ -12,11 +13,11 @@ from numpy.typing import NDArray
 from mifuzzy.learning.blocks import Block, truths
 from mifuzzy.learning.jury import LENIENT
 from mifuzzy.learning.losses import weighted_mean
-from mifuzzy.learning.models import Models, tune
+from mifuzzy.learning.models import Models, fit_models, tune
 from mifuzzy.learning.objectives import SUM
 from mifuzzy.learning.premises import Premises
 from mifuzzy.learning.pruning import fewest_rules
-from mifuzzy.learning.seeding import fit_widths
+from mifuzzy.learning.seeding import centered, fit_widths
 from mifuzzy.learning.training import Schedule
 from mifuzzy.learning.workspace import Workspace
 
@@ -24,6 +25,8 @@ _CLEAR = 3.0  # Standard errors by which a feature must differ, and a share of t
 _SHARE_OF_LARGEST = 0.35
 _MOST_CONDITIONS = 256
 _REACH = 3.0  # Standard deviations from the mean at which a condition starts out.
+_TILT_REACH = 4.0  # This far from a wide set's centre, its truth is nearly a straight line.
+_TILT_ROUNDS, _TILT_RIDGE, _TILT_SHARPNESS = 4, 0.5, 3.0
 
 
 def contrast_seeds(workspace: Workspace, side: int | None = None) -> Premises:
@@ -47,12 +50,66 @@ def contrast_seeds(workspace: Workspace, side: int | None = None) -> Premises:
 
 def contrast_rules(workspace: Workspace) -> Models:
     """A family for the neuro-fuzzy blend: a rule for each class, or for each way of a number."""
-    both_ways = workspace
-    if len(workspace.targets) == 1:
-        targets = np.vstack([workspace.targets, -workspace.targets])
-        both_ways = replace(workspace, targets=targets)
-    models = tune(workspace, contrast_seeds(both_ways), SUM, Schedule(40, ridge=0.03))
+    models = tune(workspace, contrast_seeds(_both_ways(workspace)), SUM, Schedule(40, ridge=0.03))
     return fewest_rules(workspace, models, LENIENT)
+
+
+def tilted_seeds(workspace: Workspace, side: int | None = None, tightness: float = 1.0) -> Premises:
+    """Like `contrast_seeds`, on all features: a rule's truth rises along one direction."""
+    tilts = np.array([_tilts(workspace, weights) for weights in workspace.weights])
+    signs, reach = np.where(tilts < 0, -1, 1), _TILT_REACH * workspace.scaling.breadths.clip(1)
+    features, sides = np.arange(workspace.n_features), signs if side is None else side
+    premises = Premises.of(features, sides, signs * reach, np.abs(tilts) / reach + 1e-9)
+    return fit_widths(workspace, premises, tightness)[0]
+
+
+def tilted_rules(workspace: Workspace) -> Models:
+    """A family for correlated features, among which a class lies off to one side."""
+    premises = tilted_seeds(_both_ways(workspace), tightness=3.0)
+    variance = float(workspace.strengths(premises).var(axis=2).mean())
+    return fit_models(workspace, premises, SUM, 3 * variance + 1e-6)
+
+
+def _both_ways(workspace: Workspace) -> Workspace:
+    if len(workspace.targets) > 1:
+        return workspace
+    return replace(workspace, targets=np.vstack([workspace.targets, -workspace.targets]))
+
+
+def _tilts(workspace: Workspace, weights: NDArray) -> NDArray[np.float32]:
+    """Return one model's direction for each output, of shape (outputs, features).
+
+    Ridge regression on the bags' means gives a direction. The instances that lie farthest that way
+    then stand for their bags, and give a better one.
+    """
+    instances, bags = workspace.sample
+    instances = instances[weights[bags] > 0] if weights[bags].any() else instances
+
+    def sharpened(tilts: NDArray) -> NDArray:
+        return tilts * _TILT_SHARPNESS / ((instances @ tilts.T).std(axis=0)[:, None] + 1e-9)
+
+    def fitted(tilt: NDArray, targets: NDArray) -> NDArray:
+        breadths = workspace.scaling.breadths
+        means = workspace.by_bag(_means, tilt) / breadths[:, None]
+        return sharpened(_regress(means, targets, weights) / breadths)
+
+    tilts = fitted(np.zeros(workspace.n_features, np.float32), workspace.targets)
+    for _ in range(_TILT_ROUNDS - 1 if workspace.largest_bag > 1 else 0):
+        pairs = zip(tilts, workspace.targets[:, None], strict=True)
+        tilts = sharpened(np.vstack([fitted(*pair) for pair in pairs]) + tilts / 2)
+    return tilts
+
+
+def _regress(rows: NDArray, targets: NDArray, weights: NDArray) -> NDArray[np.float32]:
+    """Return ridge slopes (outputs, features), solving for the fewer of features and bags."""
+    seen = np.flatnonzero(weights)
+    rows, targets = (centered(each[:, seen], weights[None, seen])[0] for each in (rows, targets))
+    by_bags = len(seen) < len(rows)
+    gram = rows.T @ rows if by_bags else rows @ rows.T
+    gram.flat[:: len(gram) + 1] += _TILT_RIDGE * gram.trace() / len(gram) + 1e-6
+    if by_bags:
+        return np.linalg.solve(gram, targets.T).T @ rows.T
+    return np.linalg.solve(gram, rows @ targets.T).T
 
 
 def _evidence(workspace: Workspace, directions: NDArray) -> NDArray[np.float32]:

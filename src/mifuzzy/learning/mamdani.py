@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.learning import progress
-from mifuzzy.learning.contrasts import contrast_seeds
+from mifuzzy.learning.contrasts import contrast_seeds, tilted_seeds
 from mifuzzy.learning.diverse_density import DiverseDensity, density_widths
 from mifuzzy.learning.jury import LENIENT, STRICT, Jury, Verdict
 from mifuzzy.learning.losses import Head, LogisticLoss, fit_head
@@ -95,12 +95,26 @@ class MamdaniRecipe:
         with progress.stage(0.5, 1, "searching for narrow concepts"):
             rival = rival or jury.judge([options[0].scores])
             options.append(self._rules_from(workspace, self._scanned_seeds(workspace), rival))
-            if workspace.thinned and self.n_rules in (None, 1):
-                seeds = replace(contrast_seeds(workspace, NEAR), by_min=self.by_min)
-                options.append(self._rules_from(workspace, seeds, rival))
+            for seed in (contrast_seeds(workspace, NEAR), tilted_seeds(workspace, NEAR)):
+                options += self._challenge(workspace, jury, options, seed)
             options += self._ordinary(workspace, jury, options)
         models = jury.smallest(options, 0.0)
         return Description(label, workspace, models, jury.judge([models.scores]))
+
+    def _challenge(
+        self, workspace: Workspace, jury: Jury, others: list[Models], seed: Premises
+    ) -> list[Models]:
+        """Return rules that start from the one `seed`, if untuned it is a match for the others."""
+        seed = replace(seed, by_min=self.by_min)
+        untuned = fit_models(workspace, seed, _STRONGEST, RIDGE)
+        verdict, verdicts = jury.judge([untuned.scores]), [jury.judge([o.scores]) for o in others]
+        best = int(np.argmin([each.loss for each in verdicts]))
+        if not (workspace.thinned or jury.does_as_well(verdict, verdicts[best], LENIENT)):
+            return []
+        if self.n_rules not in (None, 1):
+            seed = concatenate([seed, others[best].premises[:, :-1]])
+        fits = self.tune and self.n_rules in (None, 1) and self.max_conditions is None
+        return [self._rules_from(workspace, seed, None), *[untuned] * fits]
 
     def _ordinary(self, workspace: Workspace, jury: Jury, others: list[Models]) -> list[Models]:
         """Return the rule that every instance is ordinary, if untuned it beats the concepts."""

@@ -66,7 +66,7 @@ class Candidates:
 
     @property
     def _targets(self) -> NDArray:
-        return _centered(self.workspace.targets, self.workspace.weights)
+        return centered(self.workspace.targets, self.workspace.weights)
 
 
 def around_instances(
@@ -117,12 +117,12 @@ def typical_distances(pooled: NDArray) -> NDArray:
     return np.maximum(median, 0.02 * high + 1e-3 * (high == 0) + 1e-12)[:, :, None]
 
 
-def _centered(rows: NDArray, weights: NDArray) -> NDArray:
+def centered(rows: NDArray, weights: NDArray) -> NDArray:
     """Centre and weight rows, so that their products are each model's weighted covariances."""
     return (rows - weighted_mean(rows, weights)) * np.sqrt(weights)[:, None]
 
 
 def _standardised(rows: NDArray, workspace: Workspace) -> NDArray:
-    centered = _centered(rows, workspace.weights)
+    rows = centered(rows, workspace.weights)
     # The floor holds back rules that barely fire: no ridged weight could make use of them.
-    return centered / np.sqrt(np.einsum("mrb,mrb->mr", centered, centered) + 0.05)[:, :, None]
+    return rows / np.sqrt(np.einsum("mrb,mrb->mr", rows, rows) + 0.05)[:, :, None]
