@@ -100,3 +100,10 @@ def test_loading_parts_imports_nothing_heavy(tmp_path):
         "print(*{'sklearn', 'pandas', 'matplotlib', 'scipy'} & set(sys.modules), end='')"
     )
     assert not subprocess.check_output([sys.executable, "-c", script, tmp_path / "m.toml"])
+
+
+def test_an_empty_file_gives_its_error_and_nothing_else(tmp_path, caplog):
+    (tmp_path / "empty.toml").touch()
+    with pytest.raises(MifuzzyError, match="starts with the line"):
+        mf.load_system(tmp_path / "empty.toml")
+    assert not caplog.records

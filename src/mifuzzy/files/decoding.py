@@ -8,6 +8,8 @@ _ENCODINGS = ["utf-8", "cp1252", "latin-1"]
 
 def decode(data: bytes, encoding: str | None = None) -> str:
     """Return the text of UTF-8, UTF-16 with a byte-order mark, Windows text, or `encoding`."""
+    if not data:  # The library would log that it had failed.
+        return ""
     if encoding is None:
         from bs4.dammit import UnicodeDammit
 
