@@ -50,6 +50,17 @@ def map_in_order(
 
 
 @contextmanager
+def on_this_thread() -> Iterator[None]:
+    """Use no other thread, as befits a task to which something else has allotted one."""
+    before, _this_thread.in_pool = getattr(_this_thread, "in_pool", False), True
+    try:
+        with single_threaded_blas():
+            yield
+    finally:
+        _this_thread.in_pool = before
+
+
+@contextmanager
 def single_threaded_blas() -> Iterator[None]:
     """Keep BLAS on the calling thread. The limit is per process, so its users are counted."""
     global _blas_users, _blas_limit

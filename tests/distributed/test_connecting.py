@@ -1,5 +1,6 @@
 import os
 import socket
+import time
 
 import joblib
 import numpy as np
@@ -7,16 +8,25 @@ import psutil
 import pytest
 from large_bags import on_disk, shifted_bags, thin_small_bags
 from numpy.testing import assert_array_equal
+from sklearn.model_selection import GridSearchCV
 
 import mifuzzy as mf
 from mifuzzy.cli import main
 from mifuzzy.distributed import cluster
 from mifuzzy.files.bag_files import RawRows
 from mifuzzy.learning.progress import reporting
+from mifuzzy.threads import thread_count
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
-LOCAL = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+LOCAL = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    # With no dashboard a scheduler still serves HTTP, on port 8787 unless it is told otherwise.
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    "threads_per_worker": 1,
+}
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +40,15 @@ def slides(tmp_path, monkeypatch):
     thin_small_bags(monkeypatch)
     bags, y, _ = shifted_bags(size=1000)
     return on_disk(bags, tmp_path / "bags"), y
+
+
+def test_the_cluster_of_these_tests_listens_only_on_free_local_ports(address):
+    with cluster(address) as client:
+        processes = {os.getpid(), *client.run(os.getpid).values()}
+    sockets = [each for pid in processes for each in psutil.Process(pid).net_connections()]
+    hosts, ports = zip(*(each.laddr for each in sockets if each.status == "LISTEN"), strict=True)
+    assert set(hosts) == {"127.0.0.1"}
+    assert not {8786, 8787} & set(ports)
 
 
 @pytest.mark.parametrize("learner", [mf.MIMamdaniClassifier, mf.NeuroFuzzyClassifier, mf.FCMI])
@@ -71,6 +90,22 @@ def test_joblib_runs_on_the_workers(address):
     assert str(result) == str(mf.evaluation.cross_validate(mf.FCMI(2), *data, n_folds=2))
 
 
+def test_a_task_keeps_to_one_thread_and_one_job_stays_here(address):
+    with cluster(address):
+        assert joblib.Parallel()(joblib.delayed(thread_count)(8, np.inf) for _ in "ab") == [1, 1]
+        assert joblib.Parallel(1)([joblib.delayed(os.getpid)()]) == [os.getpid()]
+
+
+def test_a_search_gives_the_local_scores_and_passes_errors_on(address):
+    data = mf.datasets.make_concept_bags(random_state=0)
+    search = GridSearchCV(mf.FCMI(), {"n_concepts": [1, 2]}, cv=2, refit=False, error_score="raise")
+    expected = search.fit(*data).cv_results_["mean_test_score"]
+    with cluster(address):
+        assert_array_equal(search.fit(*data).cv_results_["mean_test_score"], expected)
+        with pytest.raises(mf.MifuzzyError, match="n_concepts"):
+            search.set_params(param_grid={"n_concepts": [-1]}).fit(*data)
+
+
 def test_a_worker_names_a_bad_cell(address, slides, tmp_path):
     model, bag = mf.FCMI().fit(*slides), slides[0][35]
     bag[7, 2] = np.nan
@@ -101,6 +136,38 @@ def test_a_killed_worker_changes_nothing(large, address, slides):
             survivor = model.fit(*data).system_
     assert not victims
     assert survivor == model.fit(*data).system_
+
+
+def test_a_worker_killed_during_the_folds_changes_nothing(address):
+    data = mf.datasets.make_concept_bags(n_negative=150, random_state=0)
+    with cluster(address) as client:
+        client.wait_for_workers(2, 60)
+        victims = [psutil.Process(next(iter(client.run(os.getpid).values())))]
+        with reporting(lambda _, done: done > 0 and victims and victims.pop().kill()):
+            result = mf.evaluation.cross_validate(mf.FCMI(2), *data, n_folds=4, n_jobs=2)
+    assert not victims
+    assert_array_equal(
+        result.scores, mf.evaluation.cross_validate(mf.FCMI(2), *data, n_folds=4).scores
+    )
+
+
+@pytest.mark.parametrize(("lost", "message"), [("workers", "no workers"), ("scheduler", "gone")])
+def test_losing_the_cluster_is_an_error_and_not_an_endless_wait(lost, message):
+    # Workers on threads start at once. Given a protocol, they keep to the host.
+    options = {"n_workers": 2, "processes": False, "protocol": "tcp", "silence_logs": 50}
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),  # Closing waits this long.
+        distributed.LocalCluster(**options, **LOCAL) as local,
+    ):
+
+        def jobs():
+            yield joblib.delayed(time.sleep)(0)
+            for server in local.workers.values() if lost == "workers" else [local.scheduler]:
+                local.sync(server.close)
+            yield from [joblib.delayed(time.sleep)(0)] * 4
+
+        with pytest.raises(mf.MifuzzyError, match=message), cluster(local, timeout=1):
+            joblib.Parallel()(jobs())
 
 
 def test_no_scheduler_and_no_workers():

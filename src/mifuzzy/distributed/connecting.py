@@ -38,7 +38,9 @@ def cluster(scheduler: "str | Client | Any", *, timeout: float = 30.0) -> Iterat
     try:
         from distributed import Client
 
-        from mifuzzy.distributed.remote import RemoteShards, worker_slots
+        from mifuzzy.distributed.jobs import ClusterBackend
+        from mifuzzy.distributed.remote import RemoteShards
+        from mifuzzy.distributed.tasks import worker_slots
     except ImportError:
         raise MifuzzyError("A cluster needs Dask: pip install 'mifuzzy[dask]'.") from None
     with ExitStack() as stack:
@@ -48,7 +50,7 @@ def cluster(scheduler: "str | Client | Any", *, timeout: float = 30.0) -> Iterat
         worker_slots(client, timeout)
         _check_versions(client)
         stack.enter_context(client.as_current())
-        stack.enter_context(joblib.parallel_config("dask", client=client))
+        stack.enter_context(joblib.parallel_config(ClusterBackend(client, timeout)))
         stack.enter_context(placing(partial(RemoteShards.place, client, timeout)))
         stack.enter_context(delegating(_over_parts))
         yield client

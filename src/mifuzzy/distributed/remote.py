@@ -4,17 +4,16 @@ Pieces are dealt into groups, and a pass is one task for each group. The schedul
 group was made, so it makes again whatever a dead worker held.
 """
 
-import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cloudpickle
 from distributed import Client, Future
 
-from mifuzzy.errors import MifuzzyError
+from mifuzzy.distributed.tasks import result_of, submit, worker_slots
 from mifuzzy.learning.shards import Result, Shard, Shards
-from mifuzzy.threads import single_threaded_blas
+from mifuzzy.threads import on_this_thread
 
 # A task has a cost of its own, so it takes many pieces; but several tasks a thread show progress.
 _FEWEST_IN_GROUP, _MOST_GROUPS_A_THREAD = 16, 8
@@ -26,6 +25,7 @@ class RemoteShards(Shards):
     """Groups of pieces, and each piece's group and place in it."""
 
     client: Client
+    timeout: float
     groups: list[Future]
     workers: list[str]  # Where each group is meant to stay.
     places: list[tuple[int, int]]
@@ -45,10 +45,10 @@ class RemoteShards(Shards):
             places.append((group, turn % length))
         workers = [slots[group % len(slots)] for group in members]
         groups = [
-            _submit(client, worker, _unpack, cloudpickle.dumps(own))
+            submit(client, worker, _unpack, cloudpickle.dumps(own))
             for own, worker in zip(members.values(), workers, strict=True)
         ]
-        return cls(client, groups, workers, places, int(memory * _SHARE_OF_MEMORY))
+        return cls(client, timeout, groups, workers, places, int(memory * _SHARE_OF_MEMORY))
 
     def __len__(self) -> int:
         return len(self.places)
@@ -65,38 +65,16 @@ class RemoteShards(Shards):
         arrived: dict[int, list[Result]] = {}
         for group, _ in wanted:
             if group not in arrived:
-                arrived[group] = pending.pop(group).result()
+                arrived[group] = result_of(pending.pop(group), self.timeout)
             yield arrived[group].pop(0)
 
     def derive(self, function: Callable[..., Any], *arguments: Any) -> Shards:
         call = cloudpickle.dumps((function, arguments))
         groups = [self._run(group, call, None) for group in range(len(self.groups))]
-        return RemoteShards(self.client, groups, self.workers, self.places, self.room)
+        return replace(self, groups=groups)
 
     def _run(self, group: int, call: bytes, places: list[int] | None) -> Future:
-        return _submit(self.client, self.workers[group], _apply, self.groups[group], call, places)
-
-
-def worker_slots(client: Client, timeout: float) -> tuple[list[str], int]:
-    """Return a worker's address for each thread, taking workers in turn, and their memory."""
-    try:
-        client.wait_for_workers(1, timeout)
-    except TimeoutError:
-        raise MifuzzyError(
-            f"The Dask scheduler has no workers. Start one: dask worker {client.scheduler.address}"
-        ) from None
-    workers = sorted(client.scheduler_info(n_workers=-1)["workers"].items())
-    threads = sorted((turn, name) for name, each in workers for turn in range(each["nthreads"]))
-    return [name for _, name in threads], sum(each["memory_limit"] or 0 for _, each in workers)
-
-
-def _submit(client: Client, worker: str, function: Callable[..., Any], *arguments: Any) -> Future:
-    with warnings.catch_warnings():
-        # Data in memory goes inside the task on purpose: scattered, it would die with its worker.
-        warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(
-            function, *arguments, pure=False, workers=[worker], allow_other_workers=True
-        )
+        return submit(self.client, self.workers[group], _apply, self.groups[group], call, places)
 
 
 def _unpack(packed: bytes) -> list:
@@ -107,5 +85,5 @@ def _unpack(packed: bytes) -> list:
 def _apply(group: list, call: bytes, places: list[int] | None) -> list:
     function, arguments = cloudpickle.loads(call)
     pieces = group if places is None else [group[place] for place in places]
-    with single_threaded_blas():
+    with on_this_thread():
         return [function(piece, *arguments) for piece in pieces]
