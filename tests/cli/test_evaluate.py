@@ -55,3 +55,15 @@ def test_a_fitted_start_is_said_to_flatter_the_figures(run):
     options = "-m neuro-fuzzy --init model.toml --folds 2"
     assert "too good" in run(f"evaluate {DATA} {options} --no-baselines").err
     assert "too good" in run(f"fit {DATA} {options}").err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--fitted model.toml --folds 3", "as it is"),
+        ("--fitted model.toml --truth x1", "for baselines"),
+        ("--no-baselines --geometric-mean x1,x2", "for baselines"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(refused, options, message):
+    assert message in refused(f"evaluate {DATA} {options}")

@@ -108,3 +108,18 @@ def test_a_large_folder_is_fitted_once_by_default(run, monkeypatch):
     assert "Not cross-validated" in err
     assert "AUC" not in out
     assert len(run("predict new.toml slides").rows) == 60
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_checkpoint_outlasts_an_interrupt_after_the_fit(run, monkeypatch, jobs):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    line = f"fit bags.csv --bag bag --label label --folds 2 --jobs {jobs} -o new.toml"
+    expected = run(line).out
+    with monkeypatch.context() as patch:
+        patch.setattr("mifuzzy.save", interrupt)
+        run(f"{line} --checkpoint kept", 130)
+    assert Path("kept").exists()
+    assert run(f"{line} --checkpoint kept").out == expected
+    assert not Path("kept").exists()

@@ -13,6 +13,7 @@ from mifuzzy.cli.terminal import say, show
 from mifuzzy.errors import MifuzzyError
 
 _LEARNERS = ("mi-mamdani", "neuro-fuzzy")
+_FOLDS = 10
 
 
 def evaluate(
@@ -21,7 +22,7 @@ def evaluate(
     *,
     model: Annotated[list[ModelName] | None, Parameter(alias="-m")] = None,
     fitted: Path | None = None,
-    folds: int = 10,
+    folds: int = _FOLDS,
     false_alarm_rate: float = 0.05,
     baselines: Annotated[bool, Parameter(negative="--no-baselines")] = True,
     geometric_mean: list[str] | None = None,
@@ -66,12 +67,14 @@ def evaluate(
     check_table(output)
     check_report(report)
     check_outputs([output, report], [data, labels.labels, learning.init, fitted])
+    if (geometric_mean or training.truth) and (fitted or not baselines):
+        raise MifuzzyError("--geometric-mean and --truth are for baselines, and none would be run.")
     if fitted is None:
         estimators = learning.estimators(model or _LEARNERS, training, running)
         shown = next(iter(estimators.values()))
         learning.warn_of_fitted_start()
         dataset = read_labelled(data, shown, columns, labels, training, form)
-    elif model or learning != Learning(seed=learning.seed):
+    elif model or learning != Learning(seed=learning.seed) or folds != _FOLDS:
         raise MifuzzyError("--fitted tests a saved model as it is: leave out the learning options.")
     else:
         shown, record = load_parts(fitted)

@@ -1,6 +1,6 @@
 """`mifuzzy fit`."""
 
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -59,6 +59,7 @@ def fit(
     checkpoint
         A file in which a long fit keeps its progress. The same command resumes from it.
     """
+    from mifuzzy.cli.progress import showing_progress
     from mifuzzy.evaluation import alarm_threshold, check_false_alarm_rate
 
     outputs = [output, report, checkpoint]
@@ -74,8 +75,11 @@ def fit(
     if output is None:
         say("The model will not be saved: -o MODEL.toml keeps it.")
 
-    with running.context():
-        _fit(estimator, dataset, checkpoint)
+    # The checkpoint is removed on leaving, so it must outlast the folds and the saving.
+    resuming = nullcontext() if checkpoint is None else mifuzzy.checkpointing(checkpoint)
+    with running.context(), resuming:
+        with showing_progress("Fitting"):
+            estimator.fit(dataset.bags, dataset.y, groups=dataset.groups)
         result = _cross_validate(estimator, dataset, folds, false_alarm_rate, labels.positive)
         if result is not None:
             learning.warn_of_fitted_start()
@@ -83,7 +87,7 @@ def fit(
         if result is not None and false_alarm_rate is not None:
             alarm = alarm_threshold(estimator, result, dataset.bags, false_alarm_rate)
             estimator = estimator.with_threshold(alarm.value, alarm.positive)
-            notes.append(str(alarm))
+            notes.append(f"{alarm}\nThe accuracies are those of the most probable class instead.")
         # Files come before the printed results, whose reader may close the pipe.
         if output is not None:
             mifuzzy.save(estimator, output)
@@ -104,18 +108,6 @@ def _check_folds(folds: int | None, false_alarm_rate: float | None, estimator: A
         raise MifuzzyError("--false-alarm-rate needs classes, and this model predicts a number.")
     if false_alarm_rate is not None and folds == 0:
         raise MifuzzyError("--false-alarm-rate is set from cross-validation: leave out --folds 0.")
-
-
-def _fit(estimator: Any, dataset: "Dataset", checkpoint: Path | None) -> None:
-    from mifuzzy.cli.progress import showing_progress
-
-    resuming: AbstractContextManager = nullcontext()
-    if checkpoint is not None:
-        from mifuzzy.files.checkpoints import checkpointing
-
-        resuming = checkpointing(checkpoint)
-    with resuming, showing_progress("Fitting"):
-        estimator.fit(dataset.bags, dataset.y, groups=dataset.groups)
 
 
 def _cross_validate(
