@@ -60,7 +60,7 @@ class _InstanceRules(ClassifierMixin, BaseEstimator):
         seed = draw_seed(self.random_state)
         limit = int(np.clip(_VALUES_A_CLASS // bags.n_features, *_INSTANCES_A_CLASS))
         rows = _sample(instance_codes, limit, np.random.default_rng(seed))
-        instances = np.concatenate([bags.read(row, row + 1) for row in rows.tolist()])
+        instances = bags.take(rows)
         singles = Bags(instances, np.arange(len(rows) + 1), feature_names=bags.feature_names)
         rules = FuzzyRuleClassifier(
             self.rules_per_class * len(self.classes_),

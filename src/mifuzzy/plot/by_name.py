@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.estimators.options import check_option
+from mifuzzy.inference.showing import featured_class, system_of
 from mifuzzy.plot.charts import roc, surface
 from mifuzzy.plot.places import evidence
 from mifuzzy.plot.rule_grid import inference, rules
@@ -60,7 +61,15 @@ def picture(
         case "evidence":
             evidence(system, X, chosen, image=image, output=scored, ax=ax)
         case "roc":
-            from mifuzzy.evaluation import evaluate_fitted  # Only this one needs scikit-learn.
-
-            roc(evaluate_fitted(system, X, y, pos_label=pos_label), ax=ax)  # type: ignore[arg-type]
+            roc(_evaluated(system, X, y, scored), ax=ax)
     return ax.figure  # type: ignore[return-value]
+
+
+def _evaluated(model: Any, X: Any, y: Any, detected: Any) -> Any:
+    """Judge a model as a detector: of two classes, of the one that other pictures feature."""
+    from mifuzzy.evaluation import evaluate_fitted  # No other picture needs scikit-learn.
+
+    decision = system_of(model).decision
+    if decision is not None and len(decision.classes) == 2:
+        detected = decision.classes[featured_class(decision, detected)]
+    return evaluate_fitted(model, X, y, pos_label=detected)

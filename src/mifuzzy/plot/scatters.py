@@ -70,7 +70,7 @@ def concepts(
     bags = matched_bags(X, system.inputs)
     columns = [system.inputs.index(variable) for variable in pair]
     rows = _thinned(bags)
-    points = np.array([bags.read(row, row + 1)[0, columns] for row in rows.tolist()])
+    points = bags.take(rows)[:, columns]
 
     ax = style.prepare(ax, 7.2, 5.2)
     handles = _scatter_labelled(ax, points, bags, rows, y, system)
@@ -120,7 +120,7 @@ def memberships(
             f"{table.n_instances:,} rows of X, not shape {degrees.shape}."
         )
     rows = _thinned(table)
-    values = np.concatenate([table.read(row, row + 1) for row in rows.tolist()])
+    values = table.take(rows)
     names, basis, origin = _view(values, table.feature_names, features)
     main, degree = degrees[rows].argmax(axis=1), degrees[rows].max(axis=1)
     points = np.column_stack([(values - origin) @ basis, degree])[:, :2]

@@ -146,7 +146,7 @@ def fuzzy_silhouette(
         rows = np.sort(np.random.default_rng(0).choice(rows, sample_size, replace=False))
     if metric == "precomputed" and bags.n_features != len(degrees):
         raise MifuzzyError(f"Dissimilarities must be square, not {len(degrees), bags.n_features}.")
-    table = np.concatenate([bags.read(row, row + 1) for row in rows.tolist()])
+    table = bags.take(rows)
     for position in np.flatnonzero(~np.isfinite(table).all(axis=1)):
         check_finite(table[[position]], bags, rows[position])
     blocks = _distance_blocks(table, rows, metric)
