@@ -42,7 +42,7 @@ def cluster(scheduler: "str | Client | Any", *, timeout: float = 30.0) -> Iterat
         from mifuzzy.distributed.remote import RemoteShards
         from mifuzzy.distributed.tasks import worker_slots
     except ImportError:
-        raise MifuzzyError("A cluster needs Dask: pip install 'mifuzzy[dask]'.") from None
+        raise MifuzzyError('A cluster needs Dask: pip install "mifuzzy[dask]".') from None
     with ExitStack() as stack:
         client: Any = scheduler
         if not isinstance(scheduler, Client):

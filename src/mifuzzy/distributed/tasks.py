@@ -11,7 +11,6 @@ from distributed.comm import CommClosedError
 
 from mifuzzy.errors import MifuzzyError
 
-
 _GONE = "The Dask scheduler has gone, or has dropped the work. See its log, and run again."
 
 
