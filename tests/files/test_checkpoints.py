@@ -52,11 +52,13 @@ def test_a_resumed_fit_skips_work_and_ends_the_same(
 
 
 def test_a_fit_without_a_fixed_seed_resumes_too(descents, tmp_path):
-    interrupted(tmp_path / "fit", mf.FCMI(random_state=None), BAGS, Y, share=0.999)
-    needed = len(descents)
+    with pytest.raises(KeyboardInterrupt), mf.checkpointing(tmp_path / "fit"):
+        first = mf.FCMI(random_state=None).fit(BAGS, Y)
+        raise KeyboardInterrupt
+    descents.clear()
     with mf.checkpointing(tmp_path / "fit"):
-        mf.FCMI(random_state=None).fit(BAGS, Y)
-    assert len(descents) - needed < needed / 2
+        assert mf.FCMI(random_state=None).fit(BAGS, Y).system_ == first.system_
+    assert not descents
 
 
 def test_c_means_resumes(tmp_path):
