@@ -195,6 +195,7 @@ def workers(count):
     from distributed import LocalCluster
 
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}  # Its HTTP port is fixed.
     with (
         LocalCluster(n_workers=count, threads_per_worker=1, **options) as local,
         mf.distributed.cluster(local) as client,
