@@ -30,6 +30,11 @@ def reordering_kernel(function: Function) -> Function:
     return kernel(function, fastmath=_REORDERING)
 
 
+def reordering_part(function: Function) -> Function:
+    """Compile a helper of reordering kernels. Unmerged, it would round otherwise once cached."""
+    return kernel(function, fastmath=_REORDERING, forceinline=True)
+
+
 def inlined(function: Function) -> Function:
     """Compile a helper that only kernels call, and that is merged into their loops."""
     return kernel(function, forceinline=True, no_cpython_wrapper=True)

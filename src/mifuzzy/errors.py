@@ -21,7 +21,7 @@ def suggest(name: str, known: Iterable[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     """Write a number of things, such as "1 rule" or "2,000 rules"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def first_few(items: Iterable[object], limit: int = 5) -> str:

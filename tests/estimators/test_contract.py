@@ -181,6 +181,25 @@ def test_awkward_data_costs_no_accuracy(learner, change):
 
 
 @each_learner
+@pytest.mark.parametrize("code", [-9999, 1e30, -1.7e308])
+def test_a_few_stray_values_do_not_flatten_a_feature(learner, code):
+    instances = BAGS.instances.copy()
+    instances[::97, 0] = instances[5::89, 1] = code
+    model = fit(learner, mf.Bags(instances, BAGS.offsets, feature_names=BAGS.feature_names))
+    assert auc(model) >= auc(fitted(learner)) - 0.02
+
+
+@each_learner
+def test_a_class_off_to_one_side_of_correlated_features_is_found(learner):
+    random, y = np.random.default_rng(0), np.arange(400) % 2
+    bags = random.normal(size=(400, 12, 5)) @ random.normal(size=(5, 30))
+    bags += 0.7 * random.normal(size=bags.shape)
+    bags[:, 0, :4] += 2.5 * y[:, None]  # Less than these features' usual spread.
+    model = fit(learner, list(bags[:200]), y[:200])
+    assert roc_auc_score(y[200:], scores(model, list(bags[200:]))) > 0.9
+
+
+@each_learner
 def test_under_max_a_repeat_leaves_a_rule_s_strength(learner):
     model = fitted(learner)
     under_max = [rule.quantifier in (None, mf.Some("max")) for rule in model.system_.rules]

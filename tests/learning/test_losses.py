@@ -22,7 +22,7 @@ def test_a_logistic_head_is_logistic_regression(cuts):
     one_hot = (labels == np.arange(len(cuts) + 1)[:, None]).astype("f")
     targets, loss = (one_hot, SoftmaxLoss()) if len(cuts) > 1 else (one_hot[1:], LogisticLoss())
     head = fit_head(INPUTS, targets, WEIGHTS, loss, 0.5)
-    reference = LogisticRegression(C=2, tol=1e-8).fit(INPUTS[0].T, labels, WEIGHTS[0])
+    reference = LogisticRegression(tol=1e-8).fit(INPUTS[0].T, labels, 2 * WEIGHTS[0])
     expected = reference.predict_proba(INPUTS[0].T).T[-len(targets) :]
     np.testing.assert_allclose(loss.expected(head.scores(INPUTS))[0], expected, atol=0.02)
 

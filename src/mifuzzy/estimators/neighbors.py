@@ -5,8 +5,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
 from sklearn.base import ClassifierMixin
-from sklearn.neighbors import KDTree, NearestNeighbors
+from sklearn.neighbors import NearestNeighbors
 
 from mifuzzy.bags import Bags, check_finite
 from mifuzzy.errors import MifuzzyError
@@ -17,8 +18,9 @@ from mifuzzy.learning.clustering.space import memberships_from
 from mifuzzy.learning.clustering.validity import check_degrees
 
 _EUCLIDEAN = ("minkowski", "euclidean", "l2")
-# A distance inside a tree search costs about this many of those in a matrix product.
-_TREE_DISTANCE_COST = 12
+_LEAF_ROWS = 40
+# A tree that must look at more than this share of the rows is slower than a matrix product.
+_MOST_VISITED = 0.06
 
 
 class FuzzyKNeighborsClassifier(ClassifierMixin, RowEstimator):
@@ -177,12 +179,13 @@ def _rows(bags: Bags) -> NDArray:
 
 def _defeats_tree(rows: NDArray, n_neighbors: int) -> bool:
     """Tell whether the tree that scikit-learn uses up to 15 features would visit too many rows."""
-    if not 5 <= rows.shape[1] <= 15 or len(rows) <= n_neighbors:
+    if not 5 <= rows.shape[1] <= 15 or len(rows) <= max(n_neighbors, _LEAF_ROWS):
         return False
-    tree, probes = KDTree(rows), rows[:: max(1, len(rows) // 32)]
-    tree.reset_n_calls()
-    tree.query(probes, n_neighbors + 1)
-    return bool(tree.get_n_calls() * _TREE_DISTANCE_COST > len(probes) * len(rows))
+    ranks, visited = [n_neighbors, _LEAF_ROWS], []
+    for probe in rows[:: len(rows) // 24]:  # A search opens every leaf that its ball touches.
+        distances = cdist(probe[None], rows)[0]
+        visited.append(np.mean(distances < np.partition(distances, ranks)[ranks].sum()))
+    return bool(np.mean(visited) > _MOST_VISITED)
 
 
 def _origin(rows: NDArray) -> NDArray | None:

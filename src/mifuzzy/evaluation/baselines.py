@@ -75,8 +75,12 @@ class _InstanceRules(ClassifierMixin, BaseEstimator):
         known = rules.classes_.tolist()
         two_sided = positive is None or len(self.classes_) > 2
         self._columns = slice(None) if two_sided else [known.index(match_label(positive, known))]
-        self._calibration = make_pipeline(StandardScaler(), LogisticRegression(C=100))
-        self._calibration.fit(self._evidence(bags), codes)
+        self._calibration = make_pipeline(StandardScaler(), LogisticRegression())
+        # Weights weaken the penalty, whose option differs between versions of scikit-learn.
+        weights = np.full(len(codes), 100.0)
+        self._calibration.fit(
+            self._evidence(bags), codes, logisticregression__sample_weight=weights
+        )
         return self
 
     def _evidence(self, bags: Bags) -> NDArray:

@@ -17,6 +17,7 @@ from mifuzzy.errors import MifuzzyError
 from mifuzzy.estimators.targets import check_weights
 from mifuzzy.evaluation.results import Evaluation
 from mifuzzy.evaluation.trial import Trial
+from mifuzzy.inference.delegation import delegate_for
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.labels import match_label
 from mifuzzy.learning.progress import stage
@@ -148,6 +149,8 @@ def run_folds(
         check_finite(bags.instances, bags)  # A fold would count the rows of its own subset.
     serial = n_jobs is None and bags.streams  # Each fit of large data uses every core by itself.
     n_workers = 1 if serial else min(thread_count(n_jobs, np.inf), trial.n_folds)
+    if n_jobs is None and not serial and delegate_for(bags, np.inf):
+        n_workers = trial.n_folds  # A cluster has cores of its own.
     template = clone(estimator)
     if n_workers > 1:
         options = template.get_params()

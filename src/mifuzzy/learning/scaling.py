@@ -12,9 +12,12 @@ from mifuzzy.learning.premises import Premises
 from mifuzzy.learning.rounding import round_condition
 from mifuzzy.learning.shards import Shard, open_pass
 
-# A stray value, such as 1e30 for "no reading", is at least this far from the others, and this many
-# times farther than they are from each other. Scaled along with it, they would all be equal.
-_LEAST_STRAY, STRAY_DISTANCE = 1e6, 1e4
+# A stray value, such as -999 for "no reading", is at least this far from the others, and this many
+# times farther than they are from their middle. Scaled along with it, they would all look equal.
+_STRAY_GAP, _STRAY_RATIO = 500, 30
+
+# Scaled values stop here: no set changes any more that far out, and squares stay finite.
+FARTHEST_VALUE = 1e4
 _SAMPLE = 2048
 
 
@@ -22,7 +25,7 @@ _SAMPLE = 2048
 class Scaling:
     """The columns that vary, with their means and deviations, and their scaled extremes.
 
-    Those leave out stray values. `with_strays` marks the columns that have any.
+    Those leave out stray values. `clipped` marks the columns in which `apply` cuts some off.
     """
 
     columns: NDArray[np.int64]
@@ -30,7 +33,7 @@ class Scaling:
     deviations: NDArray[np.float64]
     lowest: NDArray[np.float32]
     highest: NDArray[np.float32]
-    with_strays: NDArray[np.bool_]
+    clipped: NDArray[np.bool_]
 
     @property
     def breadths(self) -> NDArray[np.float32]:
@@ -42,8 +45,7 @@ class Scaling:
             instances = instances[:, self.columns]
         with np.errstate(over="ignore"):
             scaled = ((instances - self.means) / self.deviations).astype(np.float32)
-        # No set changes any more that far out, and squares stay finite.
-        return scaled.clip(-STRAY_DISTANCE, STRAY_DISTANCE) if self.with_strays.any() else scaled
+        return scaled.clip(-FARTHEST_VALUE, FARTHEST_VALUE) if self.clipped.any() else scaled
 
     def describe(self, premises: Premises) -> tuple[NDArray, NDArray]:
         """Return the conditions' centres and widths in the data's units, rounded for print."""
@@ -78,10 +80,11 @@ def measure_features(bags: Bags, n_jobs: int | None) -> Scaling:
         shift = sums.sum(axis=0) / counts.sum()
         deviations = np.sqrt(np.maximum(squares.sum(axis=0) / counts.sum() - shift**2, 0))
         means, lowest, highest = origin + shift, lows.min(axis=0), highs.max(axis=0)
-        with_strays = np.zeros(bags.n_features, bool)
+        clipped = np.zeros(bags.n_features, bool)
         for column, usual in _usual_values(bags, lowest, highest):
             means[column], deviations[column] = usual.mean(), usual.std()
-            lowest[column], highest[column], with_strays[column] = usual.min(), usual.max(), True
+            clipped[column] = highest[column] - lowest[column] > FARTHEST_VALUE * usual.std()
+            lowest[column], highest[column] = usual.min(), usual.max()
     if not np.isfinite(deviations).all():
         column = int(np.argmin(np.isfinite(deviations)))
         raise MifuzzyError(f"Feature {column} has values too large to square: rescale it.")
@@ -91,22 +94,22 @@ def measure_features(bags: Bags, n_jobs: int | None) -> Scaling:
     columns = np.flatnonzero(varies) if varies.any() else np.zeros(1, np.int64)
     means, deviations = means[columns], np.where(varies, deviations, 1.0)[columns]
     extremes = ((np.array([lowest, highest])[:, columns] - means) / deviations).astype(np.float32)
-    return Scaling(columns, means, deviations, extremes[0], extremes[1], with_strays[columns])
+    return Scaling(columns, means, deviations, extremes[0], extremes[1], clipped[columns])
 
 
 def _usual_values(bags: Bags, lowest: NDArray, highest: NDArray) -> Iterator[tuple[int, NDArray]]:
     """Yield each column that has stray values, and a sample of its others."""
-    suspects = np.flatnonzero(highest - lowest >= _LEAST_STRAY)
+    suspects = np.flatnonzero(highest - lowest >= _STRAY_GAP)
     if not len(suspects):
         return
     size = min(_SAMPLE, bags.n_instances)
     sample = bags.take(np.arange(size) * bags.n_instances // size)[:, suspects].astype(np.float64)
     for column, values in zip(suspects.tolist(), sample.T, strict=True):
-        distinct = np.unique([*values, lowest[column], highest[column]])
+        distinct = np.union1d(values, [lowest[column], highest[column]])
         gaps = np.abs(distinct - distinct[len(distinct) // 2])
         ordered = np.sort(gaps)[len(gaps) // 2 :]
-        jumps = np.flatnonzero(ordered[1:] > STRAY_DISTANCE * ordered[:-1])
-        if len(jumps) and ordered[-1] >= _LEAST_STRAY:
+        jumps = np.flatnonzero(ordered[1:] > np.maximum(_STRAY_RATIO * ordered[:-1], _STRAY_GAP))
+        if len(jumps):
             usual = values[np.isin(values, distinct[gaps <= ordered[jumps[0]]])]
             if len(np.unique(usual)) > 1:
                 yield column, usual

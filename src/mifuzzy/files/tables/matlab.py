@@ -58,7 +58,7 @@ def _load(data: bytes, source: str) -> dict[str, Any]:
     from scipy.io.matlab import MatlabOpaque
 
     try:
-        variables = loadmat(io.BytesIO(data))
+        variables = loadmat(io.BytesIO(data), spmatrix=False)
     except NotImplementedError:
         raise MifuzzyError(f"{source} is in MATLAB's 7.3 form: save it again with -v7.") from None
     except Exception as error:  # SciPy raises many kinds on a damaged file.

@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.compiling import reordering_kernel
+from mifuzzy.compiling import reordering_kernel, reordering_part
 
 TILE = 128
 FEATURE_STEP = 4
@@ -69,7 +69,7 @@ def fill_distances(tiles: NDArray, centers: NDArray, distances: NDArray) -> None
         _fill_distances(tiles[index], centers, distances[index])
 
 
-@reordering_kernel
+@reordering_part
 def _fill_distances(tile: NDArray, centers: NDArray, distances: NDArray) -> None:
     """Two centres and four features a step: each value loaded is used more than once."""
     for i in range(0, len(centers), CENTER_STEP):
@@ -87,7 +87,7 @@ def _fill_distances(tile: NDArray, centers: NDArray, distances: NDArray) -> None
                 distances[i + 1, row] += d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3
 
 
-@reordering_kernel
+@reordering_part
 def _add_pulls(tile: NDArray, pulls: NDArray, distances: NDArray, sums: NDArray) -> None:
     n_features = len(tile)
     for i in range(0, len(sums), CENTER_STEP):
@@ -111,7 +111,7 @@ def _add_pulls(tile: NDArray, pulls: NDArray, distances: NDArray, sums: NDArray)
         sums[i, n_features + 1] += scatter
 
 
-@reordering_kernel
+@reordering_part
 def _fill_memberships(
     distances: NDArray,
     n_clusters: int,
@@ -151,7 +151,7 @@ def _fill_memberships(
             pulls[i, row] *= memberships[i, row] * factor[row] * weights[row]
 
 
-@reordering_kernel
+@reordering_part
 def _fill_typicalities(
     distances: NDArray,
     scales: NDArray,
@@ -173,7 +173,7 @@ def _fill_typicalities(
             pulls[i, row] *= typicalities[i, row] * powers[row]
 
 
-@reordering_kernel
+@reordering_part
 def _fill_powers(bases: NDArray, exponent: float, powers: NDArray) -> None:
     """Raise `TILE` non-negative numbers to a power, good to 13 digits of its logarithm.
 
