@@ -33,7 +33,7 @@ def distil(
     """Return a student of the given size, and the bags labelled by the teacher that it fits."""
     lessons = _lessons(workspace, teacher, head)
     seeds = around_instances(
-        lessons, max(256, 4 * n_rules), units=workspace.scaling.breadths, one_sided=0.5
+        lessons, max(256, 4 * n_rules), units=workspace.scaling.breadths, one_sided=0.8
     )
     candidates = Candidates(lessons, concatenate([seeds.premises, teacher]))
     # Spare rules learn too, and the best are kept once they are short.
@@ -43,15 +43,18 @@ def distil(
             lessons,
             premises,
             length,
-            lambda long: tune(lessons, long, SUM, Schedule(15)).premises,
+            lambda long: _taught(lessons, long, 15).premises,
             2,
         )
     with progress.stage(0.7, 0.8):
-        candidates = Candidates(lessons, tune(lessons, premises, SUM, Schedule(30)).premises)
+        candidates = Candidates(lessons, _taught(lessons, premises, 30).premises)
     with progress.stage(0.8, 1):
-        return lessons, tune(
-            lessons, candidates.take(candidates.for_sum(n_rules, 0.1)), SUM, Schedule(80)
-        )
+        return lessons, _taught(lessons, candidates.take(candidates.for_sum(n_rules, 0.1)), 80)
+
+
+def _taught(lessons: Workspace, premises: Premises, steps: int) -> Models:
+    # The teacher's answers hold no noise, so the ridge is light.
+    return tune(lessons, premises, SUM, Schedule(steps, ridge=0.03))
 
 
 def _lessons(workspace: Workspace, teacher: Premises, head: Head) -> Workspace:
