@@ -223,9 +223,8 @@ def logic(n):
     bags, centers = simulated(10 * n)[0].select(["x1", "x2"]), np.linspace(0, 1, 16).reshape(8, 2)
 
     def pooled():
-        return np.maximum.reduceat(
-            np.exp(-50 * cdist(bags.instances, centers, "sqeuclidean")), bags.offsets[:-1]
-        )
+        truths = np.exp(-50 * cdist(bags.instances, centers, "sqeuclidean"))
+        return 1 - np.multiply.reduceat(1 - truths, bags.offsets[:-1])
 
     pools = [
         *(f"some instance (pooled by {name})" for name in mf.T_CONORMS),
@@ -240,7 +239,7 @@ def logic(n):
         system = mf.FuzzySystem(
             ["x1", "x2"], ["z"], rules, conjunction="product", defuzzifier="weighted_sum"
         )
-        yield f"In {pool}", partial(system.evaluate, bags), "SciPy and NumPy, max", pooled
+        yield f"In {pool}", partial(system.evaluate, bags), "NumPy's algebraic sum", pooled
     x = np.linspace(0, 9, 50 * n)
     yield (
         "`Triangle`",

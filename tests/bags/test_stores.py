@@ -5,7 +5,7 @@ import pytest
 from large_bags import on_disk
 from numpy.testing import assert_array_equal
 
-from mifuzzy import Bags
+from mifuzzy import Bags, MifuzzyError
 
 ROWS = np.arange(60.0).reshape(20, 3)
 WHOLE = Bags(ROWS, [0, 4, 9, 15, 20])
@@ -41,3 +41,12 @@ def test_a_part_copies_nothing_and_pickles_only_itself():
     assert np.shares_memory(part.instances, ROWS)
     assert_array_equal(pickle.loads(pickle.dumps(part)).instances, ROWS[4:15])
     assert part.part(1, 2).first_row == 9
+
+
+def test_a_map_whose_file_was_replaced_does_not_unpickle(tmp_path):
+    rows, path = np.arange(12.0).reshape(6, 2), tmp_path / "rows.npy"
+    np.save(path, rows)
+    pickled = pickle.dumps(Bags(np.load(path, mmap_mode="r"), [0, 2, 6]))
+    np.save(path, rows[::-1])
+    with pytest.raises(MifuzzyError, match="not the file that was mapped"):
+        pickle.loads(pickled)

@@ -45,7 +45,7 @@ def from_list(
     mapped = all(isinstance(part, MappedRows) for part in parts)
     return {
         "instances": JoinedRows(parts) if mapped else np.ascontiguousarray(np.concatenate(parts)),
-        "offsets": offsets_of([part.shape[0] for part in parts]),
+        "offsets": offsets_of(list(map(len, parts))),
         "feature_names": names,
         **options,
     }

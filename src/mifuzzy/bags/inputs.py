@@ -76,7 +76,8 @@ def _not_finite(value: float, bags: Bags, row: int, column: int) -> MifuzzyError
     if np.isnan(value):
         return MifuzzyError(
             f"There is an empty cell (NaN) in {place}; rows count from 0. Fill it in, or fit with "
-            'missing="median" (--missing median) to use the training median.'
+            'missing="median" (--missing median) to use the training median. A system written by '
+            "hand takes a `fill` for each input."
         )
     return MifuzzyError(
         f"There is an infinity in {place}; rows count from 0. Replace it with a finite number, or "

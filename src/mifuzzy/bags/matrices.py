@@ -38,6 +38,8 @@ def to_store(
     A frame with names gives only the `wanted` columns, so its others may hold anything.
     """
     if is_frame(table):
+        if wanted is not None and (block := _exact_block(table, wanted)) is not None:
+            return block, tuple(wanted)
         frame = open_frame(table)
         columns = frame.columns
         if wanted is not None and names_of(columns):
@@ -49,6 +51,18 @@ def to_store(
     if array.dtype.kind in "biuf" and mapping_of(array) is not None:
         return MappedRows(array), None
     return _to_floats(array, place), None
+
+
+def _exact_block(table: Any, wanted: Sequence[str]) -> NDArray | None:
+    """Return a frame that is just the wanted numbers. Opening a small one costs far more."""
+    if hasattr(table, "iloc"):
+        exact = np.asarray(table.columns).tolist() == list(wanted)
+    else:
+        exact = hasattr(table, "to_numpy") and table.columns == list(wanted)
+        exact = exact and all(dtype.is_numeric() for dtype in table.dtypes)
+    if not exact or not (block := table.to_numpy()).size or not _is_plain(block.dtype):
+        return None
+    return np.ascontiguousarray(block, float_type(block.dtype))
 
 
 def names_of(columns: Sequence[Any]) -> Names:

@@ -1,12 +1,16 @@
 """Where instances live: an array, a mapped file, many files, or a view of any of these."""
 
 import mmap
+import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from mifuzzy.errors import MifuzzyError
 
 # A selection from memory up to this size is copied: later reads of a copy are quicker.
 SMALL_BYTES = 32 * 2**20
@@ -78,13 +82,31 @@ class MappedRows(LazyRows):
             return MappedRows, (np.asarray(array),)  # No file holds these values.
         # A slice inherits its parent's `offset`, so the true one comes from the addresses.
         offset = whole.offset + array.ctypes.data - whole.ctypes.data
-        return _reopen, (str(whole.filename), array.shape, array.dtype, offset, array.strides)
+        layout = array.shape, array.dtype, offset, array.strides
+        return _reopen, (str(whole.filename), *layout, _ends(array))
 
 
 def _reopen(
-    path: str, shape: tuple[int, ...], dtype: np.dtype, offset: int, strides: tuple[int, ...]
+    path: str,
+    shape: tuple[int, ...],
+    dtype: np.dtype,
+    offset: int,
+    strides: tuple[int, ...],
+    ends: int,
 ) -> MappedRows:
-    return MappedRows(np.ndarray(shape, dtype, np.memmap(path, mode="r"), offset, strides))
+    with suppress(OSError, TypeError, ValueError):  # The file is gone, or is too short.
+        array = np.ndarray(shape, dtype, np.memmap(path, mode="r"), offset, strides)
+        if _ends(array) == ends:
+            return MappedRows(array)
+    raise MifuzzyError(
+        f"{path} is not the file that was mapped. Open it again, and let every worker see the "
+        "same file under that path."
+    )
+
+
+def _ends(array: NDArray) -> int:
+    """Return a checksum of the first and last rows."""
+    return zlib.crc32(array[:1].tobytes() + array[-1:].tobytes())
 
 
 def mapping_of(array: Any) -> np.memmap | None:

@@ -22,7 +22,6 @@ from mifuzzy.inference.compiled import (
     join,
     lanes_of,
     load,
-    part,
 )
 from mifuzzy.inference.log_truths import SMALL_LOG
 from mifuzzy.logic.quantifiers import Quantifier, Some
@@ -121,7 +120,8 @@ def pool(
         conorm, ranks = T_CONORM_CODES[quantifier.conorm], np.ones_like(sizes)
     else:
         conorm, ranks = MAX, quantifier.rank(sizes)
-    _pool_kernel()(scores, offsets, conorm, ranks, logarithmic, spare, pooled, witnesses)
+    truths = np.exp(np.maximum(scores, -700.0)) if logarithmic and conorm != MAX else scores
+    _pool_kernel()(scores, truths, offsets, conorm, ranks, logarithmic, spare, pooled, witnesses)
     return pooled, witnesses
 
 
@@ -129,6 +129,7 @@ def pool(
 def _pool_kernel() -> Callable[..., None]:
     def pool_rule(
         scores: Any,
+        truths: Any,
         offsets: Any,
         conorm: int,
         ranks: Any,
@@ -140,22 +141,29 @@ def _pool_kernel() -> Callable[..., None]:
         for bag in range(len(pooled)):
             own, rank = scores[offsets[bag] : offsets[bag + 1]], ranks[bag]
             score = _ranked(own, rank if rank <= len(own) else 1, spare)
-            witness = 0
-            while witness < len(own) - 1 and own[witness] != score:
-                witness += 1
+            witness = len(own) - 1
+            for index in range(len(own) - 1, -1, -1):  # To stop early would cost a wrong guess.
+                witness = index if own[index] == score else witness
             if rank > len(own):
                 score = -inf if logarithmic else 0.0
             elif conorm != MAX and len(own) > 1 and score > -inf:
-                score = _folded(own, conorm, logarithmic, score, spare)
+                score = _folded(own, truths[offsets[bag] :], conorm, logarithmic, score)
             pooled[bag], witnesses[bag] = score, witness
 
     floats = numba.float64[::1]
-    return assemble(pool_rule, [floats, OFFSETS, 0, OFFSETS, False, floats, floats, OFFSETS])
+    return assemble(
+        pool_rule, [floats, floats, OFFSETS, 0, OFFSETS, False, floats, floats, OFFSETS]
+    )
 
 
-@part
+@inlined_part
 def _ranked(scores: Any, rank: int, heap: Any) -> float:
     """Return the score of a rank, keeping the largest so far in a heap with the least on top."""
+    if rank == 1:
+        best = -inf
+        for index in range(len(scores)):
+            best = max(best, scores[index])
+        return best
     for slot in range(rank):
         heap[slot] = -inf
     if rank <= 8:  # A short sorted list needs no branches.
@@ -177,14 +185,13 @@ def _ranked(scores: Any, rank: int, heap: Any) -> float:
     return heap[0]
 
 
-@part
-def _folded(scores: Any, conorm: int, logarithmic: bool, best: float, spare: Any) -> float:
-    shift, truths, total = min(best - SMALL_LOG, 0.0), spare if logarithmic else scores, 0.0
-    for index in range(len(scores) if logarithmic else 0):
-        # The drastic sum must see that a truth is not 0, however small it is.
-        truths[index] = decay(max(scores[index] - shift, -700.0)) * (scores[index] > -inf)
+@inlined_part
+def _folded(scores: Any, truths: Any, conorm: int, logarithmic: bool, best: float) -> float:
+    shift, total = min(best - SMALL_LOG, 0.0) if logarithmic else 0.0, 0.0
     for index in range(len(scores)):
-        total = join(conorm, total, truths[index])
+        # The drastic sum must see that a truth is not 0, however small it is.
+        truth = decay(max(scores[index] - shift, -700.0)) if shift else truths[index]
+        total = join(conorm, total, truth * (scores[index] > -inf))
     if not logarithmic:
         return total
     return 0.0 if total == 1 else log(total) + shift

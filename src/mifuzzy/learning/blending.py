@@ -47,7 +47,7 @@ class Blend(NamedTuple):
 
     @classmethod
     def of(cls, jury: Jury, models: Models) -> "Blend":
-        return cls([models], jury.judge([models.scores]))
+        return cls([models], jury.verdict(models))
 
     @property
     def size(self) -> int:

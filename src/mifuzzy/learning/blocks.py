@@ -91,6 +91,10 @@ class Pooling:
         self._block, self._premises = block, premises
         self._distances = block.distances(premises)
         quantifiers = premises.quantifiers.ravel()
+        self._of_rows = len(block.layers) == 2 and quantifiers.max() <= SOME
+        if self._of_rows:
+            self.pooled = self._distances.reshape(*premises.shape[:2], -1)
+            return
         self._summed = quantifiers == BOUNDED_SUM
         ranks = np.where(self._summed, SOME, quantifiers)
         self._ranked = pooled = block.ranked(self._distances, ranks)
@@ -105,6 +109,9 @@ class Pooling:
 
         Instances about as far as a bag's witness share its pull; the sharper, the fewer.
         """
+        if self._of_rows:
+            pulls = np.ascontiguousarray(slopes, np.float32).reshape(self._distances.shape)
+            return self._block.moments(self._premises, pulls, self._distances)
         shares = self._shares(sharpness)
         if self._summed.any():
             slopes = slopes * (self.pooled > 0)  # A bounded sum that has reached 1 stays there.
@@ -136,9 +143,11 @@ def lay_out(
 
 
 def truths(distances: NDArray) -> NDArray[np.float32]:
-    return np.exp(-np.minimum(distances, FARTHEST))
+    exponents = np.minimum(distances, FARTHEST)
+    return np.exp(np.negative(exponents, out=exponents), out=exponents)
 
 
 def _by_rule(premises: Premises) -> tuple[NDArray, NDArray, NDArray, NDArray]:
-    features, sides, centers, scales = (array[0] for array in premises.flattened().conditions)
+    shape = -1, premises.shape[2]
+    features, sides, centers, scales = (array.reshape(shape) for array in premises.conditions)
     return features, sides, centers, scales

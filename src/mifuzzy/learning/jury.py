@@ -57,6 +57,7 @@ class Jury:
         self._neutral = self._loss.neutral(mean)
         self._prior_loss = np.mean(self._loss.values(self._neutral, self._targets) * self._weights)
         self._largest_factor = 4.0 if len(unseen) and not seen else 1.0
+        self._verdicts: dict[Models, Verdict] = {}
 
     def judge(
         self, scores: Sequence[NDArray], prior: NDArray | float = 1.0, pull: float = 1.0
@@ -66,29 +67,42 @@ class Jury:
         rows, weights = inputs.reshape(len(inputs), -1), self._weights
 
         def attempt(factors: NDArray, bias: NDArray) -> _Attempt:
-            factors = np.clip(factors, 0, self._largest_factor)
             blended = (factors @ rows).reshape(inputs.shape[1:])
-            bias = fit_bias(blended, self._targets, weights, self._loss, bias, steps=3)
-            losses = self._loss.values(blended + bias, self._targets) * weights
+            bias = fit_bias(blended, self._targets, weights, self._loss, bias, steps=2)
+            blended += bias
+            losses = self._loss.values(blended, self._targets) * weights
             total = losses.sum() + pull / 2 * ((factors - prior) ** 2).sum()
-            return _Attempt(total, factors, bias, self._loss.expected(blended + bias), losses)
+            return _Attempt(total, factors, bias, self._loss.expected(blended), losses)
 
         best = attempt(np.full(len(inputs), 0.7 * prior), self._neutral)
-        for _ in range(30):  # Newton's method, on the factors that are not held at 0.
-            errors = (best.expected - self._targets) * weights
-            gradient = rows @ errors.ravel() + pull * (best.factors - prior)
-            free = (best.factors > 0) | (gradient < 0)
-            bent = (self._loss.curvature(best.expected, inputs) * weights).reshape(rows.shape)
-            hessian = np.outer(free, free) * (bent @ rows.T) + pull * np.eye(len(rows))
-            step, last = np.linalg.solve(hessian, gradient * free), best
-            # A full step can overshoot badly where a class is rare.
-            attempts = (attempt(last.factors - step / 3**cuts, last.bias) for cuts in range(8))
-            best = next((each for each in attempts if each.total <= last.total), last)
-            if last.total - best.total < 0.02:
+        for _ in range(30):  # Newton's method, on the factors that are not held at a limit.
+            last, variances = best, self._loss.variances(best.expected) * weights
+            # The bias follows a factor by minus this mean, so only the rest of a score counts.
+            means = (np.vecdot(inputs, variances) / (variances.sum(axis=1) + 1e-9))[..., None]
+            rest = (inputs - means).reshape(rows.shape)
+            errors = (last.expected - self._targets) * weights
+            gradient = rest @ errors.ravel() + pull * (last.factors - prior)
+            free = np.where(gradient > 0, last.factors > 0, last.factors < self._largest_factor)
+            bent = self._loss.curvature(last.expected, rest.reshape(inputs.shape)) * weights
+            hessian = np.outer(free, free) * (bent.reshape(rows.shape) @ rest.T)
+            step = np.linalg.solve(hessian + pull * np.eye(len(rows)), gradient * free)
+            for cuts in range(8):  # A full step can overshoot badly where a class is rare.
+                factors = np.clip(last.factors - step / 3**cuts, 0, self._largest_factor)
+                trial = attempt(factors, last.bias - (means.T @ (factors - last.factors)).T)
+                if trial.total <= last.total + 1e-3:
+                    best = trial
+                    break
+            if last.total - best.total < 0.05:
                 break
         if best.factors.sum() < _LEAST_FACTOR:
             best.factors[0] = _LEAST_FACTOR
         return Verdict(best.factors, best.losses)
+
+    def verdict(self, models: Models) -> Verdict:
+        """Judge one recipe alone, once."""
+        if models not in self._verdicts:
+            self._verdicts[models] = self.judge([models.scores])
+        return self._verdicts[models]
 
     def does_as_well(self, small: Verdict, large: Verdict, doubt: float) -> bool:
         """Say whether the rise in loss, plus `doubt` standard errors, is too small to matter."""
@@ -101,17 +115,17 @@ class Jury:
 
     def is_hopeless(self, models: Models, rival: Verdict | None) -> bool:
         """Say whether a half-finished recipe is so far behind a rival that it may as well stop."""
-        return rival is not None and not self.does_as_well(self.judge([models.scores]), rival, -2.0)
+        return rival is not None and not self.does_as_well(self.verdict(models), rival, -2.0)
+
+    def best(self, options: Sequence[Models]) -> Models:
+        return min(options, key=lambda option: self.verdict(option).loss)
 
     def smallest(self, options: Sequence[Models], doubt: float) -> Models:
         """Return the smallest option that does as well as the best."""
         if len(options) == 1:
             return options[0]
-        verdicts = [self.judge([option.scores]) for option in options]
-        best = min(verdicts, key=lambda verdict: verdict.loss)
-        good = (
-            o for o, v in zip(options, verdicts, strict=True) if self.does_as_well(v, best, doubt)
-        )
+        best = self.verdict(self.best(options))
+        good = (each for each in options if self.does_as_well(self.verdict(each), best, doubt))
         return min(good, key=lambda option: option.size)
 
     def _held_out(self, scores: NDArray) -> NDArray[np.float64]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logsumexp
+from scipy.special import expit
 
 
 class Loss:
@@ -68,7 +68,9 @@ class SoftmaxLoss(LogisticLoss):
         return odds / odds.sum(axis=-2, keepdims=True)
 
     def values(self, scores: NDArray, targets: NDArray) -> NDArray:
-        return logsumexp(scores, axis=-2) - (scores * targets).sum(axis=-2)
+        shifted = scores - scores.max(axis=-2, keepdims=True)
+        totals = np.exp(np.maximum(shifted, -40)).sum(axis=-2)
+        return np.log(totals) - (shifted * targets).sum(axis=-2)
 
     def curvature(self, expected: NDArray, direction: NDArray) -> NDArray:
         return expected * (direction - (expected * direction).sum(axis=-2, keepdims=True))
@@ -119,7 +121,7 @@ def fit_head(
             inverse, last_progress = np.linalg.inv(hessian), np.float32(np.inf)
         descent = gradient @ inverse
         progress = _dot(gradient, descent)
-        if progress.max() < 2e-3:
+        if progress.max() < max(2e-3, 1e-5 * inputs.shape[2]):
             break
         momentum = np.maximum(_dot(gradient - last_gradient, descent) / last_progress, 0)
         direction = momentum * direction - descent
@@ -144,7 +146,7 @@ def fit_bias(
         expected = loss.expected(scores + bias)
         shift = (expected - targets) @ weights / (loss.variances(expected) @ weights + 0.1)
         # Classes of a softmax all move at once, so each goes half way.
-        bias = bias - np.clip(shift, -1, 1)[:, None] / min(len(shift), 2)
+        bias = bias - shift.clip(-1, 1)[:, None] / min(len(shift), 2)
         if np.abs(shift).max() < 1e-4:
             break
     return bias

@@ -90,41 +90,43 @@ class MamdaniRecipe:
         members = np.vstack([1 - targets, targets]) if len(targets) == 1 else targets
         workspace = workspace.relabelled(members[label, None], LogisticLoss())
         jury = Jury(workspace)
-        with progress.stage(0, 0.5, "searching for broad concepts"):
+        with progress.stage(0, 0.35, "searching for broad concepts"):
             options = [self._rules_from(workspace, self._instance_seeds(workspace), rival)]
-        with progress.stage(0.5, 1, "searching for narrow concepts"):
-            rival = rival or jury.judge([options[0].scores])
+        with progress.stage(0.35, 0.7, "searching for narrow concepts"):
+            rival = rival or jury.verdict(options[0])
             options.append(self._rules_from(workspace, self._scanned_seeds(workspace), rival))
-            for seed in (contrast_seeds(workspace, NEAR), tilted_seeds(workspace, NEAR)):
-                options += self._challenge(workspace, jury, options, seed)
+        for start, seeding in ((0.7, contrast_seeds), (0.8, tilted_seeds)):
+            with progress.stage(start, start + 0.1, "contrasting the classes"):
+                options += self._challenge(workspace, jury, options, seeding(workspace, NEAR))
+        with progress.stage(0.9, 1, "learning what is ordinary"):
             options += self._ordinary(workspace, jury, options)
         models = jury.smallest(options, 0.0)
-        return Description(label, workspace, models, jury.judge([models.scores]))
+        return Description(label, workspace, models, jury.verdict(models))
+
+    @property
+    def _allows_one_long_rule(self) -> bool:
+        return self.tune and self.n_rules in (None, 1) and self.max_conditions is None
 
     def _challenge(
         self, workspace: Workspace, jury: Jury, others: list[Models], seed: Premises
     ) -> list[Models]:
         """Return rules that start from the one `seed`, if untuned it is a match for the others."""
         seed = replace(seed, by_min=self.by_min)
-        untuned = fit_models(workspace, seed, _STRONGEST, RIDGE)
-        verdict, verdicts = jury.judge([untuned.scores]), [jury.judge([o.scores]) for o in others]
-        best = int(np.argmin([each.loss for each in verdicts]))
-        if not (workspace.thinned or jury.does_as_well(verdict, verdicts[best], LENIENT)):
+        untuned, best = fit_models(workspace, seed, _STRONGEST, RIDGE), jury.best(others)
+        matches = jury.does_as_well(jury.verdict(untuned), jury.verdict(best), LENIENT)
+        if not (matches or workspace.thinned):
             return []
         if self.n_rules not in (None, 1):
-            seed = concatenate([seed, others[best].premises[:, :-1]])
-        fits = self.tune and self.n_rules in (None, 1) and self.max_conditions is None
-        return [self._rules_from(workspace, seed, None), *[untuned] * fits]
+            seed = concatenate([seed, best.premises[:, :-1]])
+        return [self._rules_from(workspace, seed, None), *[untuned] * self._allows_one_long_rule]
 
     def _ordinary(self, workspace: Workspace, jury: Jury, others: list[Models]) -> list[Models]:
         """Return the rule that every instance is ordinary, if untuned it beats the concepts."""
-        unlimited = self.n_rules in (None, 1) and self.max_conditions is None
-        if not (self.tune and unlimited and workspace.largest_bag > 1 and workspace.n_models > 1):
+        if not self._allows_one_long_rule or workspace.largest_bag == 1 or workspace.n_models == 1:
             return []
         seed = around_middle(workspace, self.by_min)
         models = fit_models(workspace, seed, _STRONGEST, RIDGE)
-        *losses, loss = (jury.judge([each.scores]).loss for each in (*others, models))
-        wins = loss < min(losses) and models.head.weights.min() > 0
+        wins = jury.best([*others, models]) is models and models.head.weights.min() > 0
         return [self._tuned(workspace, seed)] if wins else []
 
     def _scanned_seeds(self, workspace: Workspace) -> Premises:

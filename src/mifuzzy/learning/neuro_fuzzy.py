@@ -52,7 +52,7 @@ class NeuroFuzzyRecipe:
             models = self._local_models(workspace, activation)
         else:
             return self._blended(workspace, jury)
-        factors = jury.judge([models.scores]).factors
+        factors = jury.verdict(models).factors
         return replace(finish(workspace.without_folds(), [models], factors), terms=terms)
 
     def _blended(self, workspace: Workspace, jury: Jury) -> RuleBase:

@@ -9,6 +9,9 @@ from mifuzzy.learning.losses import weighted_mean
 from mifuzzy.learning.premises import EVERY, NEAR, SOME, Premises
 from mifuzzy.learning.workspace import Workspace
 
+# This holds back rules that barely fire: no ridged weight could make use of them.
+_LEAST_VARIANCE = 0.05
+
 
 class Candidates:
     """Rules to pick from, shared by all models or each model's own, with their strengths."""
@@ -51,10 +54,13 @@ class Candidates:
         strengths = np.broadcast_to(self.strengths, (*self.favor.shape, self.strengths.shape[2]))
         covered = np.zeros_like(strengths[:, :1])
         models, favor, picks = np.arange(len(strengths)), self.favor.copy(), []
-        targets = self._targets.transpose(0, 2, 1)
+        weights = self.workspace.weights[:, :, None]
+        factors = np.concatenate([weights, self._targets.mT * np.sqrt(weights)], axis=2)
         for _ in range(min(count, strengths.shape[1])):
             trials = np.maximum(strengths, covered)
-            fits = (_standardised(trials, self.workspace) @ targets)[:, :, 0]
+            sums, overlaps = np.moveaxis(trials @ factors, 2, 0)
+            variances = ((trials * trials) @ weights)[:, :, 0] - sums**2 / weights.sum(axis=1)
+            fits = overlaps / np.sqrt(np.maximum(variances, 0) + _LEAST_VARIANCE)
             pick = np.where(favor > 0, fits * favor, favor - 1e9).argmax(axis=1)
             covered = trials[models, pick][:, None]
             favor[models, pick] = -1e9
@@ -124,5 +130,4 @@ def centered(rows: NDArray, weights: NDArray) -> NDArray:
 
 def _standardised(rows: NDArray, workspace: Workspace) -> NDArray:
     rows = centered(rows, workspace.weights)
-    # The floor holds back rules that barely fire: no ridged weight could make use of them.
-    return rows / np.sqrt(np.einsum("mrb,mrb->mr", rows, rows) + 0.05)[:, :, None]
+    return rows / np.sqrt(np.einsum("mrb,mrb->mr", rows, rows) + _LEAST_VARIANCE)[:, :, None]

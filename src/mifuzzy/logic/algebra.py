@@ -49,7 +49,8 @@ class FuzzySet(ABC):
     def __call__(self, x: ArrayLike) -> Any:
         """Return the membership of each value. NaN stays NaN."""
         values = np.asarray(x, dtype=float)
-        bounded = np.clip(values, -curves.FAR, curves.FAR)
+        ordinary = values.min(initial=0) > -curves.FAR and values.max(initial=0) < curves.FAR
+        bounded = values if ordinary else np.clip(values, -curves.FAR, curves.FAR)
         stack: list[Any] = []
         with np.errstate(all="ignore"):
             for operation, parameters in self.steps():
@@ -61,7 +62,7 @@ class FuzzySet(ABC):
                     stack.append(operation(bounded, *parameters))
                 else:
                     stack.append(operation(stack.pop(), stack.pop()))
-        memberships = np.where(np.isnan(values), np.nan, stack.pop())
+        memberships = stack[0] if ordinary else np.where(np.isnan(values), np.nan, stack[0])
         return memberships if memberships.ndim else float(memberships)
 
     def __or__(self, other: "FuzzySet") -> "Union":

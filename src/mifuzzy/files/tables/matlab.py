@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -92,7 +93,7 @@ def _dense(value: Any) -> NDArray:
 
 
 def _is_matrix(cell: Any) -> bool:
-    return hasattr(cell, "dtype") and cell.dtype.kind in "biuf" and np.prod(cell.shape) > 1
+    return hasattr(cell, "dtype") and cell.dtype.kind in "biuf" and prod(cell.shape) > 1
 
 
 def _holds_bags(value: NDArray) -> bool:
