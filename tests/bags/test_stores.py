@@ -50,3 +50,10 @@ def test_a_map_whose_file_was_replaced_does_not_unpickle(tmp_path):
     np.save(path, rows[::-1])
     with pytest.raises(MifuzzyError, match="not the file that was mapped"):
         pickle.loads(pickled)
+
+
+def test_blocks_read_from_a_file_are_not_overwritten_by_later_reads(tmp_path):
+    rows = np.arange(2.0**19).reshape(-1, 64)
+    bags, step = on_disk([rows], tmp_path / "bags"), len(rows) // 4
+    corners = [bags.read(start, start + step)[-1, 2:] for start in range(0, len(rows), step)]
+    assert_array_equal(corners, rows[step - 1 :: step, 2:])

@@ -1,7 +1,9 @@
 """One bag's file, read a range of rows at a time. No file stays open, and only paths pickle."""
 
+import weakref
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,9 @@ from mifuzzy.files.tables.opening import open_table
 
 _FEATURES = ("features", "feats")
 _COORDINATES = ("coords", "coordinates")
+
+_RECYCLED_BYTES = range(2**19, 2**23 + 1)
+_spare_memory: deque[NDArray] = deque(maxlen=8)
 
 
 class RawRows(LazyRows):
@@ -30,7 +35,7 @@ class RawRows(LazyRows):
         with _reading(self.path):
             if self.order == "F":
                 return np.array(self._mapped()[start:stop], self.dtype, order="C")
-            block = np.empty((stop - start, self.shape[1]), self.stored)
+            block = _empty((stop - start, self.shape[1]), self.stored)
             with self.path.open("rb") as file:
                 file.seek(self.offset + start * block[0].nbytes)
                 if file.readinto(block.data) != block.nbytes:
@@ -78,6 +83,24 @@ class TableRows(LazyRows):
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "rows": None}
+
+
+def _empty(shape: tuple[int, int], dtype: np.dtype) -> NDArray:
+    """Return a block whose memory is used again once nothing refers to it.
+
+    A Dask worker hands freed memory back at once, and fresh pages cost more than the reading.
+    """
+    n_bytes = shape[0] * shape[1] * dtype.itemsize
+    if n_bytes not in _RECYCLED_BYTES:
+        return np.empty(shape, dtype)
+    memory = np.empty(0, np.uint8)
+    with suppress(IndexError):
+        memory = _spare_memory.pop()
+    if not n_bytes <= len(memory) <= 4 * n_bytes:
+        memory = np.empty(n_bytes, np.uint8)
+    flat = np.frombuffer(memory.data[:n_bytes], dtype)  # Every later view keeps this alive.
+    weakref.finalize(flat, _spare_memory.append, memory)
+    return flat.reshape(shape)
 
 
 def open_npy(path: Path) -> RawRows:

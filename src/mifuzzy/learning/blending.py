@@ -68,6 +68,8 @@ def learn_blend(workspace: Workspace) -> Blend:
         with progress.stage(start, stop, family.stage):
             models = family.learn(workspace, best) if family.races else family.learn(workspace)
         alone.append(Blend.of(jury, models))
+        if family is _IN_WORKING_SET and jury.is_flawless(alone[0].verdict):
+            return alone[0]
     return _smallest_blend(jury, alone, np.array([family.prior for family in chosen]))
 
 

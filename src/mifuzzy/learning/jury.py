@@ -113,6 +113,11 @@ class Jury:
         forgiven = self._loss.negligible * min(self._prior_loss, 0.7) * (1 + 5 * explained**3)
         return bool(bound <= forgiven + 0.02 * large.loss)
 
+    def is_flawless(self, verdict: Verdict) -> bool:
+        """Say whether no other recipe could do better by enough to matter."""
+        least = self._loss.values(self._loss.neutral(self._targets), self._targets) * self._weights
+        return self.does_as_well(verdict, Verdict(verdict.factors, least), 0.0)
+
     def is_hopeless(self, models: Models, rival: Verdict | None) -> bool:
         """Say whether a half-finished recipe is so far behind a rival that it may as well stop."""
         return rival is not None and not self.does_as_well(self.verdict(models), rival, -2.0)

@@ -77,6 +77,8 @@ class MamdaniRecipe:
         label = int(workspace.targets[0, 0]) if likely is None else likely
         with progress.stage(0, 0.6):
             first = self._describe(workspace, label, None)
+        if workspace.n_models > 1 and Jury(workspace).is_flawless(first.verdict):
+            return first
         with progress.stage(0.6, 1):
             second = self._describe(workspace, 1 - label, first.verdict)
         if likely is None:
@@ -90,18 +92,27 @@ class MamdaniRecipe:
         members = np.vstack([1 - targets, targets]) if len(targets) == 1 else targets
         workspace = workspace.relabelled(members[label, None], LogisticLoss())
         jury = Jury(workspace)
-        with progress.stage(0, 0.35, "searching for broad concepts"):
-            options = [self._rules_from(workspace, self._instance_seeds(workspace), rival)]
-        with progress.stage(0.35, 0.7, "searching for narrow concepts"):
-            rival = rival or jury.verdict(options[0])
+        models = jury.smallest(self._options(workspace, jury, rival), 0.0)
+        return Description(label, workspace, models, jury.verdict(models))
+
+    def _options(self, workspace: Workspace, jury: Jury, rival: Verdict | None) -> list[Models]:
+        options = []
+        if workspace.thinned and self.n_rules in (None, 1):
+            with progress.stage(0, 0.1, "contrasting the classes"):
+                seed = replace(contrast_seeds(workspace, NEAR), by_min=self.by_min)
+                options.append(self._rules_from(workspace, seed, rival))
+            if workspace.n_models > 1 and jury.is_flawless(jury.verdict(options[0])):
+                return options
+        with progress.stage(0.1, 0.4, "searching for broad concepts"):
+            options.append(self._rules_from(workspace, self._instance_seeds(workspace), rival))
+        with progress.stage(0.4, 0.7, "searching for narrow concepts"):
+            rival = rival or jury.verdict(jury.best(options))
             options.append(self._rules_from(workspace, self._scanned_seeds(workspace), rival))
         for start, seeding in ((0.7, contrast_seeds), (0.8, tilted_seeds)):
             with progress.stage(start, start + 0.1, "contrasting the classes"):
                 options += self._challenge(workspace, jury, options, seeding(workspace, NEAR))
         with progress.stage(0.9, 1, "learning what is ordinary"):
-            options += self._ordinary(workspace, jury, options)
-        models = jury.smallest(options, 0.0)
-        return Description(label, workspace, models, jury.verdict(models))
+            return options + self._ordinary(workspace, jury, options)
 
     @property
     def _allows_one_long_rule(self) -> bool:
@@ -113,8 +124,7 @@ class MamdaniRecipe:
         """Return rules that start from the one `seed`, if untuned it is a match for the others."""
         seed = replace(seed, by_min=self.by_min)
         untuned, best = fit_models(workspace, seed, _STRONGEST, RIDGE), jury.best(others)
-        matches = jury.does_as_well(jury.verdict(untuned), jury.verdict(best), LENIENT)
-        if not (matches or workspace.thinned):
+        if not jury.does_as_well(jury.verdict(untuned), jury.verdict(best), LENIENT):
             return []
         if self.n_rules not in (None, 1):
             seed = concatenate([seed, best.premises[:, :-1]])

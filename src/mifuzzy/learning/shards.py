@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 # Numbers in a shard. Boundaries depend on the data alone, so results do not depend on threads.
 SHARD_VALUES = 2**19
 
+_BLOCK_VALUES = 2**20
 _MOST_SHARDS_IN_PASS = 4096
 
 
@@ -37,7 +38,7 @@ class Shard:
 
     def blocks(self) -> Iterator[tuple[int, NDArray]]:
         """Yield the instances a bounded block at a time, each with its first row in the shard."""
-        step = max(1, SHARD_VALUES // self.bags.n_features)
+        step = max(1, _BLOCK_VALUES // self.bags.n_features)
         for start in range(0, self.bags.n_instances, step):
             yield start, self.bags.read(start, min(start + step, self.bags.n_instances))
 
