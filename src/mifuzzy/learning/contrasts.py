@@ -106,7 +106,7 @@ def _regress(rows: NDArray, targets: NDArray, weights: NDArray) -> NDArray[np.fl
     rows, targets = (centered(each[:, seen], weights[None, seen])[0] for each in (rows, targets))
     by_bags = len(seen) < len(rows)
     gram = rows.T @ rows if by_bags else rows @ rows.T
-    gram.flat[:: len(gram) + 1] += _TILT_RIDGE * gram.trace() / len(gram) + 1e-6
+    gram.flat[:: len(gram) + 1] += _TILT_RIDGE * gram.trace() / len(seen) + 1e-6
     if by_bags:
         return np.linalg.solve(gram, targets.T).T @ rows.T
     return np.linalg.solve(gram, rows @ targets.T).T

@@ -87,8 +87,10 @@ def grown_rules(
         models = fit_models(workspace, picked, SUM, schedule.ridge)
     if Jury(workspace).is_hopeless(models, rival):
         return models
-    for _ in range(2):  # Rules that were tuned together show their spare ones only once cut down.
+    for done in range(2):  # Rules tuned together show their spare ones only once cut down.
         lean = drop_idle_conditions(workspace, fewest_rules(workspace, models, LENIENT))
+        if done and lean.size == models.size:
+            break
         models = tune(workspace, lean.premises, SUM, schedule)
     return models
 
