@@ -189,6 +189,14 @@ def test_a_few_stray_values_do_not_flatten_a_feature(learner, code):
     assert auc(model) >= auc(fitted(learner)) - 0.02
 
 
+@pytest.mark.parametrize("learner", [*LEARNERS, mf.FuzzyRuleClassifier])
+def test_a_distant_code_that_marks_a_class_is_learned(learner):
+    bags, y = np.random.default_rng(0).normal(size=(120, 4, 3)), np.arange(120) % 2
+    bags[y == 1, 0, 0] = 1e9
+    model = fit(learner, list(bags[:80]), y[:80])
+    assert roc_auc_score(y[80:], scores(model, list(bags[80:]))) == 1
+
+
 @each_learner
 def test_a_class_off_to_one_side_of_correlated_features_is_found(learner):
     random, y = np.random.default_rng(0), np.arange(400) % 2

@@ -125,3 +125,10 @@ def test_the_neuro_fuzzy_classifier_refines_the_rules():
     assert len(refined.system_.rules) <= 4
     assert refined.system_ != start.system_
     assert refined.score(*xor(2000, seed=1)) > 0.95
+
+
+def test_stray_codes_do_not_drag_the_centres():
+    coded = np.where(np.random.default_rng(0).random(WINE.shape) < 0.01, -9999, WINE)
+    assert (
+        mf.FuzzyRuleClassifier().fit(coded[::2], GROWER[::2]).score(WINE[1::2], GROWER[1::2]) > 0.9
+    )

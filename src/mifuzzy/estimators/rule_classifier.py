@@ -84,9 +84,11 @@ class FuzzyRuleClassifier(RuleClassifier):
         random = np.random.default_rng(data.seed)
         chosen, weights = _choose_bags(data, random)
         instances, sizes = _read_instances(data.bags, chosen, random)
-        scaling = measure_features(as_bags(instances), n_jobs=1)
-        scaled, codes = scaling.apply(instances).astype(np.float64), data.targets[chosen]
-        examples = Examples(scaled, sizes, codes, weights, int(codes.max()) + 1)
+        codes = data.targets[chosen]
+        scaling = measure_features(as_bags(instances), np.repeat(codes, sizes), n_jobs=1)
+        # Stray values would drag the centres away.
+        scaled = scaling.apply(instances).clip(2 * scaling.lowest, 2 * scaling.highest)
+        examples = Examples(scaled.astype(np.float64), sizes, codes, weights, int(codes.max()) + 1)
         found, confidence = learn_prototypes(
             examples,
             None if isinstance(self.n_rules, str) else self.n_rules,

@@ -17,7 +17,7 @@ from mifuzzy.learning.shards import Shard, open_pass
 _STRAY_GAP, _STRAY_RATIO = 500, 30
 
 # Scaled values stop here: no set changes any more that far out, and squares stay finite.
-FARTHEST_VALUE = 1e4
+FARTHEST_VALUE = 1e6
 _SAMPLE = 2048
 
 
@@ -71,8 +71,8 @@ class Scaling:
         return self.scaled(premises, *self.describe(premises))
 
 
-def measure_features(bags: Bags, n_jobs: int | None) -> Scaling:
-    """Measure the features in one pass."""
+def measure_features(bags: Bags, targets: NDArray, n_jobs: int | None) -> Scaling:
+    """Measure the features in one pass. `targets` has a class code or a number for each bag."""
     origin = bags.read(0, 1)[0].astype(np.float64)  # Sums about an instance do not cancel.
     parts = list(open_pass(bags, n_jobs).tracked(_moments, origin))
     counts, sums, squares, lows, highs = (np.array(part) for part in zip(*parts, strict=True))
@@ -81,7 +81,7 @@ def measure_features(bags: Bags, n_jobs: int | None) -> Scaling:
         deviations = np.sqrt(np.maximum(squares.sum(axis=0) / counts.sum() - shift**2, 0))
         means, lowest, highest = origin + shift, lows.min(axis=0), highs.max(axis=0)
         clipped = np.zeros(bags.n_features, bool)
-        for column, usual in _usual_values(bags, lowest, highest):
+        for column, usual in _usual_values(bags, targets, lowest, highest):
             means[column], deviations[column] = usual.mean(), usual.std()
             clipped[column] = highest[column] - lowest[column] > FARTHEST_VALUE * usual.std()
             lowest[column], highest[column] = usual.min(), usual.max()
@@ -97,22 +97,37 @@ def measure_features(bags: Bags, n_jobs: int | None) -> Scaling:
     return Scaling(columns, means, deviations, extremes[0], extremes[1], clipped[columns])
 
 
-def _usual_values(bags: Bags, lowest: NDArray, highest: NDArray) -> Iterator[tuple[int, NDArray]]:
+def _usual_values(
+    bags: Bags, targets: NDArray, lowest: NDArray, highest: NDArray
+) -> Iterator[tuple[int, NDArray]]:
     """Yield each column that has stray values, and a sample of its others."""
     suspects = np.flatnonzero(highest - lowest >= _STRAY_GAP)
     if not len(suspects):
         return
     size = min(_SAMPLE, bags.n_instances)
-    sample = bags.take(np.arange(size) * bags.n_instances // size)[:, suspects].astype(np.float64)
+    rows = np.arange(size) * bags.n_instances // size
+    sample = bags.take(rows)[:, suspects].astype(np.float64)
+    targets = targets[bags.offsets.searchsorted(rows, "right") - 1]
     for column, values in zip(suspects.tolist(), sample.T, strict=True):
         distinct = np.union1d(values, [lowest[column], highest[column]])
         gaps = np.abs(distinct - distinct[len(distinct) // 2])
         ordered = np.sort(gaps)[len(gaps) // 2 :]
         jumps = np.flatnonzero(ordered[1:] > np.maximum(_STRAY_RATIO * ordered[:-1], _STRAY_GAP))
-        if len(jumps):
-            usual = values[np.isin(values, distinct[gaps <= ordered[jumps[0]]])]
-            if len(np.unique(usual)) > 1:
-                yield column, usual
+        if not len(jumps):
+            continue
+        usual = distinct[gaps <= ordered[jumps[0]]]
+        # Many different values out there are a second group, and not codes or slips.
+        if len(usual) > 1 and len(distinct) - len(usual) <= max(3, size // 100):
+            stray = ~np.isin(values, usual)
+            if np.ptp(values[~stray]) > 0 and not _tells(stray, targets):
+                yield column, values[~stray]
+
+
+def _tells(marked: NDArray, targets: NDArray) -> bool:
+    """Say whether the marked instances' targets are four standard errors from the usual."""
+    rows = targets[None] if targets.dtype.kind == "f" else targets == np.unique(targets)[:, None]
+    excess = (rows - rows.mean(axis=1, keepdims=True)) @ marked
+    return bool((excess**2 > 16 * rows.var(axis=1) * marked.sum() + 4).any())
 
 
 def _moments(shard: Shard, origin: NDArray) -> tuple:

@@ -125,7 +125,7 @@ def open_workspace(
     n_jobs: int | None,
 ) -> Workspace:
     """Prepare bags. `targets` are class codes or, without `n_classes`, numbers of variance 1."""
-    random, scaling = np.random.default_rng(seed), _measure(bags, n_jobs)
+    random, scaling = np.random.default_rng(seed), _measure(bags, targets, n_jobs)
     # Shuffled, every shard is a fair sample, however the bags were sorted.
     order = random.permutation(len(bags))
     targets, weights = targets[order], weights[order]
@@ -144,11 +144,11 @@ def open_workspace(
     return Workspace(blocks, scaling, order, encoded, model_weights, loss, largest, random, batches)
 
 
-def _measure(bags: Bags, n_jobs: int | None) -> Scaling:
+def _measure(bags: Bags, targets: NDArray, n_jobs: int | None) -> Scaling:
     """Read every number once, in the caller's order, so that an error names the right row."""
 
     def measure() -> list[NDArray]:
-        return list(vars(measure_features(bags, n_jobs)).values())
+        return list(vars(measure_features(bags, targets, n_jobs)).values())
 
     return Scaling(*remembered(measure, "scaling", bags.n_instances))
 
