@@ -21,10 +21,11 @@ _COUNTING_QUANTIFIERS = (2, 3, 4, 5, 7, 10, BOUNDED_SUM)
 def broad_rules(workspace: Workspace) -> Models:
     """Rules on every feature, for concepts that are spread thinly over many."""
     count = _rule_count(workspace, 24, per_output=6)
+    units = workspace.scaling.breadths
     candidates = around_instances(
-        workspace, max(384, 4 * count), units=workspace.scaling.breadths, tightness=2, one_sided=0.5
+        workspace, max(384, 4 * count), units=units, tightness=3.5, one_sided=0.3
     )
-    schedule = Schedule(24, center_rate=0.055, scale_rate=0.14, dropout=0.5)
+    schedule = Schedule(24, center_rate=0.055, scale_rate=0.22, ridge=0.15, dropout=0.5)
     return tune(workspace, candidates.take(candidates.for_sum(count)), SUM, schedule)
 
 
