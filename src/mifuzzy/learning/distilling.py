@@ -54,7 +54,7 @@ def distil(
 
 def _taught(lessons: Workspace, premises: Premises, steps: int) -> Models:
     # The teacher's answers hold no noise, so the ridge is light.
-    return tune(lessons, premises, SUM, Schedule(steps, ridge=0.03))
+    return tune(lessons, premises, SUM, Schedule(steps, scale_rate=0.2, ridge=0.03))
 
 
 def _lessons(workspace: Workspace, teacher: Premises, head: Head) -> Workspace:
