@@ -135,8 +135,9 @@ def own_id():
 
 
 def fit_folder(learner, folder, n_jobs):
-    learner().fit(*simulated_bags(20, 20_000, 32))  # Compiles.
-    return timed(lambda: learner(n_jobs=n_jobs).fit(*read_slides(folder)))
+    """Return a model, and the seconds of the quickest of three fits: the first one compiles."""
+    fits = (timed(lambda: learner(n_jobs=n_jobs).fit(*read_slides(folder))) for _ in range(3))
+    return min(fits, key=lambda fit: fit[1])
 
 
 def attention(folder, test_folder):
@@ -200,7 +201,6 @@ def workers(count):
         LocalCluster(n_workers=count, threads_per_worker=1, **options) as local,
         mf.distributed.cluster(local) as client,
     ):
-        mf.MIMamdaniClassifier().fit(*simulated_bags(20, 20_000, 32))  # Imports and compiles.
         yield client
 
 
@@ -224,9 +224,9 @@ def dask_rows(folder, test_folder):
     local, elapsed = fit_folder(mf.MIMamdaniClassifier, folder, 1)
     yield row("Local, one thread", local, elapsed)
     with workers(1):
-        yield row("One worker", *fit())
+        yield row("One worker", *fit_folder(mf.MIMamdaniClassifier, folder, 1))
     with workers(2) as client:
-        yield row("Two workers", *fit())
+        yield row("Two workers", *fit_folder(mf.MIMamdaniClassifier, folder, 1))
         victim = psutil.Process(next(iter(client.run(own_id).values())))
         with once_past(0.2, victim.kill):
             outcome = fit()
