@@ -10,7 +10,7 @@ from pathlib import Path
 def public_data():
     """Return the folder of public data sets that MIFUZZY_DATA names."""
     if "MIFUZZY_DATA" not in os.environ:
-        sys.exit("Set MIFUZZY_DATA to the folder of public data: see docs/benchmarks.md.")
+        sys.exit("Set MIFUZZY_DATA to the folder of public data: see docs/accuracy.md.")
     return Path(os.environ["MIFUZZY_DATA"])
 
 

@@ -77,7 +77,7 @@ class MamdaniRecipe:
         label = int(workspace.targets[0, 0]) if likely is None else likely
         with progress.stage(0, 0.6):
             first = self._describe(workspace, label, None)
-        if workspace.n_models > 1 and Jury(workspace).is_flawless(first.verdict):
+        if self._is_flawless(first.workspace, first.models):
             return first
         with progress.stage(0.6, 1):
             second = self._describe(workspace, 1 - label, first.verdict)
@@ -101,7 +101,7 @@ class MamdaniRecipe:
             with progress.stage(0, 0.1, "contrasting the classes"):
                 seed = replace(contrast_seeds(workspace, NEAR), by_min=self.by_min)
                 options.append(self._rules_from(workspace, seed, rival))
-            if workspace.n_models > 1 and jury.is_flawless(jury.verdict(options[0])):
+            if self._is_flawless(workspace, options[0]):
                 return options
         with progress.stage(0.1, 0.4, "searching for broad concepts"):
             options.append(self._rules_from(workspace, self._instance_seeds(workspace), rival))
@@ -113,6 +113,12 @@ class MamdaniRecipe:
                 options += self._challenge(workspace, jury, options, seeding(workspace, NEAR))
         with progress.stage(0.9, 1, "learning what is ordinary"):
             return options + self._ordinary(workspace, jury, options)
+
+    def _is_flawless(self, workspace: Workspace, models: Models) -> bool:
+        """Say whether held-out bags leave nothing to search for, once these concepts are tuned."""
+        tuned = models if self.tune else self._tuned(workspace, models.premises, 20)
+        jury = Jury(workspace)
+        return workspace.n_models > 1 and jury.is_flawless(jury.verdict(tuned))
 
     @property
     def _allows_one_long_rule(self) -> bool:

@@ -19,7 +19,7 @@ from mifuzzy.bags.matrices import stack_columns
 from mifuzzy.files.decoding import decode
 from mifuzzy.files.tables.table import Cells
 
-_PIECE_BYTES = 2**23
+_PIECE_BYTES = 2**22
 _PIECE_BYTES_A_COLUMN = 2**14  # polars pays a fixed price for each column of each piece.
 _AHEAD = 2  # Pieces in work at once, which hides the reading and copying behind the parsing.
 _NO_VALUE = ["NA", "N/A", "n/a", "?", "NULL", "null", "None"]
