@@ -189,6 +189,15 @@ def test_a_few_stray_values_do_not_flatten_a_feature(learner, code):
     assert auc(model) >= auc(fitted(learner)) - 0.02
 
 
+@each_learner
+def test_one_bag_full_of_stray_values_does_not_flatten_a_feature(learner):
+    bags, y = np.random.default_rng(0).normal(size=(160, 20, 3)), np.arange(160) % 2
+    bags[y == 1, 0, :2] += 4
+    bags[4, :, :2] = 1e30
+    model = fit(learner, list(bags[:80]), y[:80])
+    assert roc_auc_score(y[80:], scores(model, list(bags[80:]))) > 0.95
+
+
 @pytest.mark.parametrize("learner", [*LEARNERS, mf.FuzzyRuleClassifier])
 def test_a_distant_code_that_marks_a_class_is_learned(learner):
     bags, y = np.random.default_rng(0).normal(size=(120, 4, 3)), np.arange(120) % 2

@@ -107,7 +107,7 @@ def _usual_values(
     size = min(_SAMPLE, bags.n_instances)
     rows = np.arange(size) * bags.n_instances // size
     sample = bags.take(rows)[:, suspects].astype(np.float64)
-    targets = targets[bags.offsets.searchsorted(rows, "right") - 1]
+    sampled, owners = np.unique(bags.offsets.searchsorted(rows, "right") - 1, return_inverse=True)
     for column, values in zip(suspects.tolist(), sample.T, strict=True):
         distinct = np.union1d(values, [lowest[column], highest[column]])
         gaps = np.abs(distinct - distinct[len(distinct) // 2])
@@ -119,15 +119,20 @@ def _usual_values(
         # Many different values out there are a second group, and not codes or slips.
         if len(usual) > 1 and len(distinct) - len(usual) <= max(3, size // 100):
             stray = ~np.isin(values, usual)
-            if np.ptp(values[~stray]) > 0 and not _tells(stray, targets):
+            if np.ptp(values[~stray]) > 0 and not _tells(stray, owners, targets[sampled]):
                 yield column, values[~stray]
 
 
-def _tells(marked: NDArray, targets: NDArray) -> bool:
-    """Say whether the marked instances' targets are four standard errors from the usual."""
+def _tells(marked: NDArray, owners: NDArray, targets: NDArray) -> bool:
+    """Say whether the marked instances' targets are four standard errors from the usual.
+
+    The instances of a bag share its target, so the evidence is counted in bags: their `owners`.
+    """
     rows = targets[None] if targets.dtype.kind == "f" else targets == np.unique(targets)[:, None]
-    excess = (rows - rows.mean(axis=1, keepdims=True)) @ marked
-    return bool((excess**2 > 16 * rows.var(axis=1) * marked.sum() + 4).any())
+    surplus = np.bincount(owners, marked - marked.mean())
+    excess = (rows - rows.mean(axis=1, keepdims=True)) @ surplus
+    chance = 16 * rows.var(axis=1) * (surplus @ surplus) + 4 * surplus.max() ** 2
+    return bool((excess**2 > chance).any())
 
 
 def _moments(shard: Shard, origin: NDArray) -> tuple:
