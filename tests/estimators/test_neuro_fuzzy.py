@@ -32,6 +32,16 @@ def test_it_finds_the_needle_s_three_rules(limits):
     assert auc(model, make_needle_bags(random_state=1)) > 0.99
 
 
+@pytest.mark.parametrize("options", [{"consequent": "linear"}, {"n_terms": 3}])
+@pytest.mark.parametrize(("code", "step"), [(-9999, 300), (-9999, 15), (1e30, 15)])
+def test_lines_and_terms_do_not_follow_stray_values(options, code, step):
+    X = np.random.default_rng(0).normal(size=(600, 3))
+    y = 2 * X[:, 0] + X[:, 1]
+    X[4:300:step, 0] = code
+    model = mf.NeuroFuzzyRegressor(**options).fit(X[:300], y[:300])
+    assert model.score(X[300:], y[300:]) > 0.8
+
+
 def test_bags_that_need_three_instances_get_that_quantifier():
     options = {"n_concepts": 1, "n_witnesses": 3, "n_decoys": 2, "n_irrelevant": 3}
     options |= {"bags_per_concept": 100, "n_negative": 100, "bag_size": (5, 15)}

@@ -142,7 +142,7 @@ def _refined(workspace: Workspace, start: Premises, activation: Strengths) -> Mo
 
 
 def _local_lines(workspace: Workspace) -> LocalLines:
-    features = np.flatnonzero(~workspace.scaling.clipped)  # A line would follow a stray value.
+    features = np.flatnonzero(~workspace.scaling.strayed)  # A line would follow a stray value.
     if len(features) > MOST_LINEAR_FEATURES:
         # Far out on the side of a wide set, its truth is nearly a straight line in the feature.
         slopes = Premises.of(features[:, None], NEAR, 20, 1 / 800)

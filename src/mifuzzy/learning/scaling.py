@@ -17,7 +17,7 @@ from mifuzzy.learning.shards import Shard, open_pass
 _STRAY_GAP, _STRAY_RATIO = 500, 30
 
 # Scaled values stop here: no set changes any more that far out, and squares stay finite.
-FARTHEST_VALUE = 1e6
+_FARTHEST_VALUE = 1e6
 _SAMPLE = 2048
 
 
@@ -25,7 +25,7 @@ _SAMPLE = 2048
 class Scaling:
     """The columns that vary, with their means and deviations, and their scaled extremes.
 
-    Those leave out stray values. `clipped` marks the columns in which `apply` cuts some off.
+    Those leave out stray values. `strayed` marks the columns that have some.
     """
 
     columns: NDArray[np.int64]
@@ -33,7 +33,7 @@ class Scaling:
     deviations: NDArray[np.float64]
     lowest: NDArray[np.float32]
     highest: NDArray[np.float32]
-    clipped: NDArray[np.bool_]
+    strayed: NDArray[np.bool_]
 
     @property
     def breadths(self) -> NDArray[np.float32]:
@@ -45,7 +45,11 @@ class Scaling:
             instances = instances[:, self.columns]
         with np.errstate(over="ignore"):
             scaled = ((instances - self.means) / self.deviations).astype(np.float32)
-        return scaled.clip(-FARTHEST_VALUE, FARTHEST_VALUE) if self.clipped.any() else scaled
+        return scaled.clip(-_FARTHEST_VALUE, _FARTHEST_VALUE) if self.strayed.any() else scaled
+
+    def is_stray(self, scaled: NDArray) -> NDArray[np.bool_]:
+        spans = np.where(self.strayed, self.highest - self.lowest, np.inf)
+        return np.abs(scaled) >= np.minimum(_STRAY_RATIO / 3 * spans, _FARTHEST_VALUE)
 
     def describe(self, premises: Premises) -> tuple[NDArray, NDArray]:
         """Return the conditions' centres and widths in the data's units, rounded for print."""
@@ -80,10 +84,10 @@ def measure_features(bags: Bags, targets: NDArray, n_jobs: int | None) -> Scalin
         shift = sums.sum(axis=0) / counts.sum()
         deviations = np.sqrt(np.maximum(squares.sum(axis=0) / counts.sum() - shift**2, 0))
         means, lowest, highest = origin + shift, lows.min(axis=0), highs.max(axis=0)
-        clipped = np.zeros(bags.n_features, bool)
+        strayed = np.zeros(bags.n_features, bool)
         for column, usual in _usual_values(bags, targets, lowest, highest):
             means[column], deviations[column] = usual.mean(), usual.std()
-            clipped[column] = highest[column] - lowest[column] > FARTHEST_VALUE * usual.std()
+            strayed[column] = True
             lowest[column], highest[column] = usual.min(), usual.max()
     if not np.isfinite(deviations).all():
         column = int(np.argmin(np.isfinite(deviations)))
@@ -94,7 +98,7 @@ def measure_features(bags: Bags, targets: NDArray, n_jobs: int | None) -> Scalin
     columns = np.flatnonzero(varies) if varies.any() else np.zeros(1, np.int64)
     means, deviations = means[columns], np.where(varies, deviations, 1.0)[columns]
     extremes = ((np.array([lowest, highest])[:, columns] - means) / deviations).astype(np.float32)
-    return Scaling(columns, means, deviations, extremes[0], extremes[1], clipped[columns])
+    return Scaling(columns, means, deviations, extremes[0], extremes[1], strayed[columns])
 
 
 def _usual_values(

@@ -112,7 +112,11 @@ def fit_widths(
 ) -> tuple[Premises, NDArray]:
     """Stretch rules to put their median bag at distance `tightness`. Return their strengths too."""
     pooled = workspace.pooled(premises)
-    factors = (tightness / typical_distances(pooled)).astype(np.float32)
+    usual = pooled
+    if workspace.scaling.strayed.any():  # Bags that a stray value puts far off set no width.
+        median = np.median(pooled, axis=2, keepdims=True)
+        usual = np.where(median > 0, np.minimum(pooled, 50 * median), pooled)
+    factors = (tightness / typical_distances(usual)).astype(np.float32)
     return premises.with_scales(premises.scales * factors), truths(pooled * factors)
 
 

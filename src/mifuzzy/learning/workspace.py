@@ -23,7 +23,7 @@ from mifuzzy.learning.pilot import (
     representatives,
 )
 from mifuzzy.learning.premises import Premises
-from mifuzzy.learning.scaling import FARTHEST_VALUE, Scaling, measure_features
+from mifuzzy.learning.scaling import Scaling, measure_features
 from mifuzzy.learning.shards import SHARD_VALUES, Shards, open_shards
 
 # A shard's gradient centres the rule strengths on its own bags, so it needs enough of them.
@@ -99,7 +99,7 @@ class Workspace:
         counts = self.random.multinomial(SAMPLE_INSTANCES, chances / chances.sum(dtype=float))
         parts = self.blocks.map(_draw_instances, counts, self.random.integers(2**32))
         instances, bags = (np.concatenate(part) for part in zip(*parts, strict=True))
-        instances[np.abs(instances) >= FARTHEST_VALUE] = 0  # No rule starts from a stray value.
+        instances[self.scaling.is_stray(instances)] = 0  # No rule starts from a stray value.
         shuffled = self.random.permutation(len(bags))
         return instances[shuffled], bags[shuffled]
 
