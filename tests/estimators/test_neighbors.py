@@ -32,6 +32,13 @@ def test_crisp_labels_give_ordinary_neighbours(weights, metric):
     assert_array_equal(model.predict(X[1::2]), peer.predict(X[1::2]))
 
 
+def test_editing_the_training_rows_leaves_the_model_as_it_was():
+    rows = np.array(LINE)
+    model = mf.FuzzyKNeighborsClassifier(1).fit(rows, list("abcd"))
+    rows *= -1
+    assert model.predict(LINE).tolist() == list("abcd")
+
+
 def test_fuzzy_labels_are_averaged_and_named_by_their_columns():
     labels = pd.DataFrame({"peach": [1, 0.2, 0.4, 1], "plum": [0, 0.8, 0.6, 0]})
     model = mf.FuzzyKNeighborsClassifier(3).fit(LINE, labels)

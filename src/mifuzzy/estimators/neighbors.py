@@ -117,7 +117,8 @@ class FuzzyKNeighborsClassifier(ClassifierMixin, RowEstimator):
         if euclidean and self.algorithm == "auto" and _defeats_tree(rows, self.n_neighbors):
             options["algorithm"] = "brute"
         self._origin = _origin(rows) if euclidean else None
-        self._search = NearestNeighbors(**options).fit(self._shifted(rows))
+        # The search keeps the array that it is given, which the caller may go on to change.
+        self._search = NearestNeighbors(**options).fit(self._shifted(rows).copy())
         self.classes_, self.label_vectors_ = classes, vectors
         self._remember_features(bags, medians)
         return self
