@@ -264,6 +264,11 @@ def float_type(dtype: np.dtype) -> np.dtype:
     return np.dtype(f"f{dtype.itemsize}" if dtype.kind == "f" and dtype.itemsize < 8 else "f8")
 
 
+def spread_rows(n_rows: int, count: int) -> NDArray[np.int64]:
+    """Return `count` rows, evenly spread from the first. They repeat if there are too few."""
+    return np.arange(count) * n_rows // count
+
+
 def offsets_of(sizes: Any) -> NDArray[np.int64]:
     """Return where ranges of these sizes start, and where the last one ends."""
     offsets = np.zeros(len(sizes) + 1, np.int64)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mifuzzy.bags.stores import spread_rows
 from mifuzzy.estimators import translation
 from mifuzzy.estimators.base import TrainingData
 from mifuzzy.estimators.mi_mamdani import ConceptLearner
@@ -106,7 +107,7 @@ class FCMI(ConceptLearner):
         )
         system = self._mamdani(data, recipe, by_share=False)
         count = min(data.bags.n_instances, max(_TYPICAL_VALUES // data.bags.n_features, 256))
-        sample = data.bags.take(np.arange(count) * data.bags.n_instances // count)
+        sample = data.bags.take(spread_rows(data.bags.n_instances, count))
         self._details = {"typical_values": np.median(sample, axis=0).tolist()}
         return system
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags, as_bags, check_finite, is_rows
 from mifuzzy.bags.columns import default_names
-from mifuzzy.bags.stores import rows_of
+from mifuzzy.bags.stores import rows_of, spread_rows
 from mifuzzy.errors import MifuzzyError, MifuzzyWarning, first_few
 from mifuzzy.logic.variables import Variable
 
@@ -41,7 +41,7 @@ def sample_instances(bags: Bags) -> tuple[NDArray, NDArray[np.int64]]:
     n_rows = max(1, SAMPLE_VALUES // bags.n_features)
     n_runs = min(_SAMPLE_RUNS, n_rows)
     length = n_rows // n_runs
-    starts = np.arange(n_runs) * bags.n_instances // n_runs
+    starts = spread_rows(bags.n_instances, n_runs)
     sample = np.concatenate([bags.read(start, start + length) for start in starts.tolist()])
     return sample, rows_of(starts, np.full(n_runs, length))
 

@@ -96,11 +96,10 @@ class MamdaniRecipe:
         return Description(label, workspace, models, jury.verdict(models))
 
     def _options(self, workspace: Workspace, jury: Jury, rival: Verdict | None) -> list[Models]:
-        options = []
+        options, contrast = [], replace(contrast_seeds(workspace, NEAR), by_min=self.by_min)
         if workspace.thinned and self.n_rules in (None, 1):
             with progress.stage(0, 0.1, "contrasting the classes"):
-                seed = replace(contrast_seeds(workspace, NEAR), by_min=self.by_min)
-                options.append(self._rules_from(workspace, seed, rival))
+                options.append(self._rules_from(workspace, contrast, rival))
             if self._is_flawless(workspace, options[0]):
                 return options
         with progress.stage(0.1, 0.4, "searching for broad concepts"):
@@ -108,9 +107,11 @@ class MamdaniRecipe:
         with progress.stage(0.4, 0.7, "searching for narrow concepts"):
             rival = rival or jury.verdict(jury.best(options))
             options.append(self._rules_from(workspace, self._scanned_seeds(workspace), rival))
-        for start, seeding in ((0.7, contrast_seeds), (0.8, tilted_seeds)):
-            with progress.stage(start, start + 0.1, "contrasting the classes"):
-                options += self._challenge(workspace, jury, options, seeding(workspace, NEAR))
+        with progress.stage(0.7, 0.8, "contrasting the classes"):
+            options += self._challenge(workspace, jury, options, contrast)
+        with progress.stage(0.8, 0.9, "contrasting the classes"):
+            tilt = replace(tilted_seeds(workspace, NEAR), by_min=self.by_min)
+            options += self._challenge(workspace, jury, options, tilt)
         with progress.stage(0.9, 1, "learning what is ordinary"):
             return options + self._ordinary(workspace, jury, options)
 
@@ -128,7 +129,6 @@ class MamdaniRecipe:
         self, workspace: Workspace, jury: Jury, others: list[Models], seed: Premises
     ) -> list[Models]:
         """Return rules that start from the one `seed`, if untuned it is a match for the others."""
-        seed = replace(seed, by_min=self.by_min)
         untuned, best = fit_models(workspace, seed, _STRONGEST, RIDGE), jury.best(others)
         if not jury.does_as_well(jury.verdict(untuned), jury.verdict(best), LENIENT):
             return []

@@ -23,7 +23,7 @@ from mifuzzy.learning.workspace import Workspace
 MOST_LINEAR_FEATURES = 64
 _LINEAR_RULE_COUNTS = (1, 3, 6, 12)
 _MOST_LINEAR_INPUTS = 1024
-_SPLIT_RULES = 12
+_SPLIT_RULES = 12  # The fewest that a student may use when only its rules' length is limited.
 
 
 @dataclass(frozen=True)

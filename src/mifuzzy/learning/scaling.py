@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags, check_finite
+from mifuzzy.bags.stores import spread_rows
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.learning.premises import Premises
 from mifuzzy.learning.rounding import round_condition
@@ -109,7 +110,7 @@ def _usual_values(
     if not len(suspects):
         return
     size = min(_SAMPLE, bags.n_instances)
-    rows = np.arange(size) * bags.n_instances // size
+    rows = spread_rows(bags.n_instances, size)
     sample = bags.take(rows)[:, suspects].astype(np.float64)
     sampled, owners = np.unique(bags.offsets.searchsorted(rows, "right") - 1, return_inverse=True)
     for column, values in zip(suspects.tolist(), sample.T, strict=True):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags, check_finite
+from mifuzzy.bags.stores import spread_rows
 from mifuzzy.learning import sweeps
 from mifuzzy.learning.leaders import find_leaders, padded
 
@@ -30,7 +31,7 @@ class Surveyor:
     def of(cls, bags: Bags, quota: int) -> "Surveyor":
         """Make the surveyor for a working set of about `quota` instances a bag."""
         size = min(max(_SAMPLE_VALUES // bags.n_features, 256), 4096)
-        sample = bags.take(np.arange(size) * bags.n_instances // size).astype(np.float64)
+        sample = bags.take(spread_rows(bags.n_instances, size)).astype(np.float64)
         known = np.ma.masked_invalid(sample)  # The survey refuses the others, and says where.
         means, deviations = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
         precision = np.promote_types(bags.dtype, np.float32)
