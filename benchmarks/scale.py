@@ -24,7 +24,7 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 import mifuzzy as mf
-from mifuzzy.learning.progress import reporting
+from mifuzzy.runtime.progress import reporting
 
 N_FEATURES = 1024
 LEARNERS = (mf.MIMamdaniClassifier, mf.NeuroFuzzyClassifier, mf.FCMI)

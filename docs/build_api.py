@@ -15,7 +15,7 @@ import mifuzzy
 
 # A name goes under the topic that lists its module, or else its package, and in that order.
 TOPICS = {
-    "Bags and files": ["bags", "files.reading", "files"],
+    "Bags and files": ["bags", "files.data.reading", "files"],
     "Rule learners": [
         "estimators.mi_mamdani",
         "estimators.neuro_fuzzy",
@@ -23,7 +23,7 @@ TOPICS = {
         "estimators.rule_classifier",
         "estimators.per_instance",
     ],
-    "Clustering and neighbours": ["estimators.cmeans", "estimators", "learning"],
+    "Clustering and neighbours": ["estimators.cmeans", "estimators", "clustering"],
     "Systems and reasoning": ["inference.system", "inference"],
     "Variables and rules": ["logic.variables", "logic.rules", "logic"],
     "Fuzzy sets": ["logic.algebra", "logic.sets", "logic.norms"],
@@ -31,6 +31,7 @@ TOPICS = {
     "Pictures and the report": ["plot", "report"],
     "Data to try": ["datasets"],
     "Clusters of machines": ["distributed"],
+    "Progress": ["runtime"],
     "Errors": ["errors"],
 }
 INTRODUCTION = """# API reference

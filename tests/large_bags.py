@@ -3,7 +3,8 @@
 import numpy as np
 
 import mifuzzy as mf
-from mifuzzy.learning import pilot, shards, working_set, workspace
+from mifuzzy.learning import pilot, working_set, workspace
+from mifuzzy.runtime import shards
 
 
 def shifted_bags(n_bags=40, size=600, n_features=48, share=0.01, seed=0):

@@ -6,6 +6,11 @@ from . import evaluation as evaluation
 from . import plot as plot
 from . import report as report
 from .bags import Bags as Bags
+from .clustering.validity import fuzzy_silhouette as fuzzy_silhouette
+from .clustering.validity import partition_coefficient as partition_coefficient
+from .clustering.validity import partition_entropy as partition_entropy
+from .clustering.validity import partition_kind as partition_kind
+from .clustering.validity import xie_beni as xie_beni
 from .errors import MifuzzyError as MifuzzyError
 from .errors import MifuzzyWarning as MifuzzyWarning
 from .estimators.cmeans import FuzzyCMeans as FuzzyCMeans
@@ -19,23 +24,18 @@ from .estimators.per_instance import PerInstance as PerInstance
 from .estimators.relational import RelationalCMeans as RelationalCMeans
 from .estimators.rule_classifier import FuzzyRuleClassifier as FuzzyRuleClassifier
 from .files.checkpoints import checkpointing as checkpointing
-from .files.reading import read_bags as read_bags
-from .files.reading import read_dataset as read_dataset
-from .files.saving import load_model as load_model
-from .files.saving import load_system as load_system
-from .files.saving import save as save
+from .files.data.reading import read_bags as read_bags
+from .files.data.reading import read_dataset as read_dataset
+from .files.models.saving import load_model as load_model
+from .files.models.saving import load_system as load_system
+from .files.models.saving import save as save
 from .files.writing import write_table as write_table
+from .inference.analysis.reasoning import bag_truth as bag_truth
+from .inference.analysis.reasoning import infer_sets as infer_sets
+from .inference.analysis.reasoning import instance_truths as instance_truths
+from .inference.analysis.reasoning import modus_ponens as modus_ponens
 from .inference.explanation import Explanation as Explanation
-from .inference.reasoning import bag_truth as bag_truth
-from .inference.reasoning import infer_sets as infer_sets
-from .inference.reasoning import instance_truths as instance_truths
-from .inference.reasoning import modus_ponens as modus_ponens
 from .inference.system import FuzzySystem as FuzzySystem
-from .learning.clustering.validity import fuzzy_silhouette as fuzzy_silhouette
-from .learning.clustering.validity import partition_coefficient as partition_coefficient
-from .learning.clustering.validity import partition_entropy as partition_entropy
-from .learning.clustering.validity import partition_kind as partition_kind
-from .learning.clustering.validity import xie_beni as xie_beni
 from .logic.algebra import FuzzySet as FuzzySet
 from .logic.algebra import Hedged as Hedged
 from .logic.algebra import Intersection as Intersection
@@ -76,5 +76,6 @@ from .logic.sets import Triangle as Triangle
 from .logic.sets import TwoSidedGaussian as TwoSidedGaussian
 from .logic.sets import ZShape as ZShape
 from .logic.variables import Variable as Variable
+from .runtime.progress import reporting as reporting
 
 __version__: str

@@ -5,7 +5,7 @@ import numpy as np
 
 from mifuzzy.cli import progress
 from mifuzzy.cli.options import Running
-from mifuzzy.learning.progress import report, stage
+from mifuzzy.runtime.progress import report, stage
 
 
 def test_plain_lines_give_the_share_done_and_the_time_left(capsys, monkeypatch):

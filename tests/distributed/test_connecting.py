@@ -13,9 +13,9 @@ from sklearn.model_selection import GridSearchCV
 import mifuzzy as mf
 from mifuzzy.cli import main
 from mifuzzy.distributed import cluster
-from mifuzzy.files.bag_files import RawRows
-from mifuzzy.learning.progress import reporting
-from mifuzzy.threads import thread_count
+from mifuzzy.files.data.bag_files import RawRows
+from mifuzzy.runtime.progress import reporting
+from mifuzzy.runtime.threads import thread_count
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")

@@ -15,7 +15,7 @@ import mifuzzy as mf
 from mifuzzy import FuzzyRuleClassifier, MifuzzyError
 from mifuzzy.datasets import make_concept_bags
 from mifuzzy.evaluation import NaiveMamdani, TooFewToSplit, cross_validate, evaluate_fitted
-from mifuzzy.learning.progress import reporting
+from mifuzzy.runtime.progress import reporting
 
 
 class Recorder(ClassifierMixin, BaseEstimator):

@@ -2,7 +2,7 @@ import numpy as np
 
 from mifuzzy import Bags
 from mifuzzy.evaluation.summaries import summarize
-from mifuzzy.learning import shards
+from mifuzzy.runtime import shards
 
 
 def test_summaries_skip_nan_and_span_blocks(monkeypatch):

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 import mifuzzy as mf
 from mifuzzy.learning import training
-from mifuzzy.learning.progress import reporting
+from mifuzzy.runtime.progress import reporting
 
 BAGS, Y, _ = shifted_bags(size=10, n_features=20, share=0.1)
 
@@ -74,7 +74,7 @@ def test_c_means_resumes(tmp_path):
 def test_a_crash_leaves_a_checkpoint(tmp_path):
     script = """
 import os, sys, mifuzzy as mf
-from mifuzzy.learning.progress import reporting
+from mifuzzy.runtime.progress import reporting
 with mf.checkpointing(sys.argv[1]), reporting(lambda _, done: done > 0.7 and os._exit(9)):
     mf.FCMI().fit(*mf.datasets.make_concept_bags(random_state=0))
 """

@@ -9,9 +9,9 @@ import pytest
 from written_systems import fan, learned
 
 from mifuzzy.errors import MifuzzyError, MifuzzyWarning
-from mifuzzy.files.fis_reading import parse_fis
-from mifuzzy.files.fis_writing import format_fis
-from mifuzzy.files.model_file import format_model, parse_model
+from mifuzzy.files.models.fis_reading import parse_fis
+from mifuzzy.files.models.fis_writing import format_fis
+from mifuzzy.files.models.model_file import format_model, parse_model
 from mifuzzy.inference.record import FitRecord
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.variables import Variable

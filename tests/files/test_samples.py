@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import mifuzzy as mf
-from mifuzzy.files.saving import _LEARNERS
+from mifuzzy.files.models.saving import _LEARNERS
 
 SAMPLES = Path(__file__).with_name("samples")
 RECORDED = tomllib.loads(SAMPLES.with_name("sample_answers.toml").read_text(encoding="utf-8"))

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import mifuzzy as mf
-from mifuzzy import threads
 from mifuzzy.inference import firing
+from mifuzzy.runtime import threads
 
 QUANTIFIERS = [None, *map(mf.Some, mf.T_CONORMS), mf.AtLeast(3), mf.AtLeastShare(0.4)]
 

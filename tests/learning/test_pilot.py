@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 import mifuzzy as mf
 from mifuzzy.learning.losses import LogisticLoss
 from mifuzzy.learning.premises import Premises
-from mifuzzy.learning.shards import Shards
 from mifuzzy.learning.workspace import open_workspace
+from mifuzzy.runtime.shards import Shards
 
 X = np.random.default_rng(0).uniform(-1, 1, (4000, 3))
 Y = (X[:, 0] > 0.2) + (X[:, 1] > 0.9) * (X[:, 0] > 0.2) * 1

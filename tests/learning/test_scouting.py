@@ -3,7 +3,7 @@ import pytest
 
 from mifuzzy import Bags
 from mifuzzy.learning.scouting import N_FOLDS, pick_instances
-from mifuzzy.learning.shards import open_pass
+from mifuzzy.runtime.shards import open_pass
 
 N_BAGS, SIZE = 64, 1500
 Y = np.arange(N_BAGS) // N_FOLDS % 2

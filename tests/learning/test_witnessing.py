@@ -2,10 +2,11 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from mifuzzy import Bags
-from mifuzzy.learning import leaders, shards
+from mifuzzy.learning import leaders
 from mifuzzy.learning.premises import ABOVE, BOUNDED_SUM, EVERY, NEAR, SOME, Premises
 from mifuzzy.learning.scaling import Scaling
 from mifuzzy.learning.witnessing import Witnessing
+from mifuzzy.runtime import shards
 
 
 def test_every_quantifier_is_pooled_over_a_bag_read_in_pieces(monkeypatch):

@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import roc_auc_score
 
 import mifuzzy as mf
-from mifuzzy import threads
 from mifuzzy.learning import working_set
-from mifuzzy.learning.progress import reporting
+from mifuzzy.runtime import threads
+from mifuzzy.runtime.progress import reporting
 
 LEARNERS = [mf.MIMamdaniClassifier, mf.NeuroFuzzyClassifier, mf.FCMI]
 

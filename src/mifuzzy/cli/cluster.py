@@ -20,7 +20,7 @@ from mifuzzy.errors import MifuzzyError
 
 if TYPE_CHECKING:
     from mifuzzy.bags import Bags
-    from mifuzzy.files.dataset import Dataset
+    from mifuzzy.files.data.dataset import Dataset
 
 _ESTIMATORS = {
     "fuzzy": "FuzzyCMeans",

@@ -22,7 +22,7 @@ def convert(source: Path, target: Path | None = None, /, *, output: Output = Non
     output
         Another way to name the target.
     """
-    from mifuzzy.files.saving import load_parts, save_parts
+    from mifuzzy.files.models.saving import load_parts, save_parts
 
     path = target or output
     if path is None or (target and output):

@@ -62,7 +62,7 @@ def evaluate(
     """
     from mifuzzy.cli.progress import showing_progress
     from mifuzzy.evaluation import Comparison, compare, evaluate_fitted
-    from mifuzzy.files.saving import load_parts
+    from mifuzzy.files.models.saving import load_parts
 
     check_table(output)
     check_report(report)

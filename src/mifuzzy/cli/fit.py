@@ -15,7 +15,7 @@ from mifuzzy.errors import MifuzzyError
 
 if TYPE_CHECKING:
     from mifuzzy.evaluation import Comparison, Evaluation
-    from mifuzzy.files.dataset import Dataset
+    from mifuzzy.files.data.dataset import Dataset
 
 _FOLDS = 5
 

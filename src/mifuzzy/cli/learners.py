@@ -15,7 +15,7 @@ from mifuzzy.errors import MifuzzyError, suggest
 from mifuzzy.labels import match_label, settled_positive
 
 if TYPE_CHECKING:
-    from mifuzzy.files.dataset import Dataset
+    from mifuzzy.files.data.dataset import Dataset
 
 ModelName = Literal["mi-mamdani", "neuro-fuzzy", "neuro-fuzzy-regressor", "fcmi", "cluster-rules"]
 _BOOLEANS = {"True": "true", "False": "false"}
@@ -113,7 +113,7 @@ class Learning:
 
     def warn_of_fitted_start(self) -> None:
         """Say that held-out figures flatter rules which start from a fit on the same bags."""
-        from mifuzzy.files.saving import load_parts
+        from mifuzzy.files.models.saving import load_parts
 
         if self.init is not None and load_parts(self.init)[1] is not None:
             say(

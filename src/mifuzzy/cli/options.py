@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Group, Parameter
 
 if TYPE_CHECKING:
-    from mifuzzy.files.dataset import Dataset
+    from mifuzzy.files.data.dataset import Dataset
 
 Output = Annotated[Path | None, Parameter(alias="-o")]
 Flag = Annotated[bool, Parameter(show_default=False)]
@@ -132,7 +132,7 @@ def split_names(given: Sequence[str] | None, known: Sequence[str] | None) -> lis
 
 def read_data(path: Path, *groups: Any, **options: Any) -> "Dataset":
     """Read a data file as the groups of options say, or `options` where they are silent."""
-    from mifuzzy.files.reading import read_dataset
+    from mifuzzy.files.data.reading import read_dataset
 
     for group in groups:
         options.update({name: value for name, value in asdict(group).items() if value is not None})

@@ -11,7 +11,7 @@ from mifuzzy.errors import MifuzzyError
 
 if TYPE_CHECKING:
     from mifuzzy.bags import Bags
-    from mifuzzy.files.dataset import Dataset
+    from mifuzzy.files.data.dataset import Dataset
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Any]) -> None:

@@ -54,7 +54,7 @@ def plot(
     image
         A picture to lay the evidence over.
     """
-    from mifuzzy.files.saving import load_parts
+    from mifuzzy.files.models.saving import load_parts
 
     check_picture(output)
     check_outputs([output], [model, data, image, labels.labels])

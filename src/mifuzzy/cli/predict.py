@@ -57,7 +57,7 @@ def predict(
     resolution
         Defuzzify on this many samples rather than exactly. 101 gives MATLAB's answers.
     """
-    from mifuzzy.files.saving import load_parts
+    from mifuzzy.files.models.saving import load_parts
 
     if data.suffix.lower() in (".toml", ".fis"):
         raise MifuzzyError(f"The model comes before the data: mifuzzy predict {data} {model}")

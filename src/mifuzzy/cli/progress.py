@@ -12,7 +12,7 @@ from rich import progress
 from rich.console import Console
 
 from mifuzzy.cli.terminal import say
-from mifuzzy.learning.progress import reporting
+from mifuzzy.runtime.progress import reporting
 
 _SECONDS_BETWEEN_LINES = 10.0
 

@@ -7,7 +7,7 @@ from mifuzzy.cli.options import Columns, read_data
 from mifuzzy.errors import MifuzzyError
 
 if TYPE_CHECKING:
-    from mifuzzy.files.dataset import Dataset
+    from mifuzzy.files.data.dataset import Dataset
     from mifuzzy.inference.record import FitRecord
     from mifuzzy.inference.system import FuzzySystem
 

@@ -10,8 +10,8 @@ import joblib
 from mifuzzy import __version__
 from mifuzzy.bags import Bags
 from mifuzzy.errors import MifuzzyError
-from mifuzzy.inference.delegation import delegating
-from mifuzzy.learning.shards import Shard, open_pass, placing
+from mifuzzy.runtime.delegation import delegating
+from mifuzzy.runtime.shards import Shard, open_pass, placing
 
 if TYPE_CHECKING:
     from distributed import Client

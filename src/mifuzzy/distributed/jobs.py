@@ -13,7 +13,7 @@ from distributed import Client, Future
 from joblib import ParallelBackendBase
 
 from mifuzzy.distributed import tasks
-from mifuzzy.threads import on_this_thread
+from mifuzzy.runtime.threads import on_this_thread
 
 
 class ClusterBackend(ParallelBackendBase):

@@ -12,8 +12,8 @@ import cloudpickle
 from distributed import Client, Future
 
 from mifuzzy.distributed.tasks import result_of, submit, worker_slots
-from mifuzzy.learning.shards import Result, Shard, Shards
-from mifuzzy.threads import on_this_thread
+from mifuzzy.runtime.shards import Result, Shard, Shards
+from mifuzzy.runtime.threads import on_this_thread
 
 # A task has a cost of its own, so it takes many pieces; but several tasks a thread show progress.
 _FEWEST_IN_GROUP, _MOST_GROUPS_A_THREAD = 16, 8

@@ -17,7 +17,7 @@ from mifuzzy.inference.record import FitRecord
 from mifuzzy.labels import positive_label
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.variables import Variable
-from mifuzzy.threads import single_threaded_blas
+from mifuzzy.runtime.threads import single_threaded_blas
 
 if TYPE_CHECKING:
     from mifuzzy.inference.explanation import Explanation

@@ -10,6 +10,9 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 from sklearn.exceptions import ConvergenceWarning
 
 from mifuzzy.bags import Bags, as_bags
+from mifuzzy.clustering.selection import VALIDITY_RISES, Clustering, Search, Settings
+from mifuzzy.clustering.space import Space
+from mifuzzy.clustering.validity import check_degrees
 from mifuzzy.errors import MifuzzyError, MifuzzyWarning
 from mifuzzy.estimators import targets
 from mifuzzy.estimators.options import (
@@ -21,11 +24,8 @@ from mifuzzy.estimators.options import (
     draw_seed,
 )
 from mifuzzy.estimators.row_estimator import RowEstimator
-from mifuzzy.learning.clustering.selection import VALIDITY_RISES, Clustering, Search, Settings
-from mifuzzy.learning.clustering.space import Space
-from mifuzzy.learning.clustering.validity import check_degrees
-from mifuzzy.learning.journal import remembered_seed
-from mifuzzy.threads import single_threaded_blas
+from mifuzzy.runtime.checkpoints import remembered_seed
+from mifuzzy.runtime.threads import single_threaded_blas
 
 
 class Clusterer(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, RowEstimator):

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mifuzzy.bags import Bags
+from mifuzzy.clustering.points import Points
+from mifuzzy.clustering.possibilistic import fit_possibilistic
+from mifuzzy.clustering.selection import Clustering, Search
+from mifuzzy.clustering.space import Update
 from mifuzzy.estimators.clusterer import Clusterer, row_weights
 from mifuzzy.estimators.options import Number
-from mifuzzy.learning.clustering.points import Points
-from mifuzzy.learning.clustering.possibilistic import fit_possibilistic
-from mifuzzy.learning.clustering.selection import Clustering, Search
-from mifuzzy.learning.clustering.space import Update
 
 
 class _PointClusterer(Clusterer):

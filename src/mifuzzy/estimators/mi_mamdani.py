@@ -13,9 +13,9 @@ from mifuzzy.learning.diverse_density import positive_shares
 from mifuzzy.learning.mamdani import Description, MamdaniRecipe, calibrate
 from mifuzzy.learning.outcome import describe_rounded
 from mifuzzy.learning.premises import Premises
-from mifuzzy.learning.rounding import round_significant
 from mifuzzy.learning.working_set import learn_in_rounds
 from mifuzzy.logic.decision import Decision
+from mifuzzy.logic.rounding import round_significant
 from mifuzzy.logic.rules import Conclusion
 from mifuzzy.logic.sets import Gaussian, Singleton
 from mifuzzy.logic.variables import Variable

@@ -10,12 +10,12 @@ from sklearn.base import ClassifierMixin
 from sklearn.neighbors import NearestNeighbors
 
 from mifuzzy.bags import Bags, check_finite
+from mifuzzy.clustering.space import memberships_from
+from mifuzzy.clustering.validity import check_degrees
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.estimators import targets
 from mifuzzy.estimators.options import Number, Whole, check_options
 from mifuzzy.estimators.row_estimator import RowEstimator
-from mifuzzy.learning.clustering.space import memberships_from
-from mifuzzy.learning.clustering.validity import check_degrees
 
 _EUCLIDEAN = ("minkowski", "euclidean", "l2")
 _LEAF_ROWS = 40

@@ -16,11 +16,11 @@ from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.learning.neuro_fuzzy import NeuroFuzzyRecipe
 from mifuzzy.learning.objectives import SUM
 from mifuzzy.learning.outcome import RuleBase
-from mifuzzy.learning.rounding import round_condition, round_significant
 from mifuzzy.learning.scaling import Scaling
 from mifuzzy.learning.working_set import learn_in_rounds, true_of_whole_bags
 from mifuzzy.learning.workspace import Workspace
 from mifuzzy.logic.decision import Decision
+from mifuzzy.logic.rounding import round_condition, round_significant
 from mifuzzy.logic.rules import Consequent, Linear, Vote
 from mifuzzy.logic.variables import Variable
 

@@ -20,7 +20,7 @@ import numpy as np
 from mifuzzy.bags import Bags
 from mifuzzy.errors import MifuzzyError, suggest
 from mifuzzy.labels import plain_label
-from mifuzzy.learning.journal import begin_fit
+from mifuzzy.runtime.checkpoints import begin_fit
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.distance import cdist
 
 from mifuzzy.bags import Bags, check_finite
+from mifuzzy.clustering.relations import Relations, check_dissimilarities
+from mifuzzy.clustering.selection import Clustering
+from mifuzzy.clustering.space import memberships_from
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.estimators.clusterer import Clusterer
-from mifuzzy.learning.clustering.relations import Relations, check_dissimilarities
-from mifuzzy.learning.clustering.selection import Clustering
-from mifuzzy.learning.clustering.space import memberships_from
 
 
 class RelationalCMeans(Clusterer):

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from mifuzzy.estimators.base import TrainingData
 from mifuzzy.estimators.options import begin_checkpoint
-from mifuzzy.learning.journal import remembered_seed
 from mifuzzy.learning.premises import ABOVE, BELOW, BOUNDED_SUM, EVERY, NEAR, SOME, Premises
 from mifuzzy.learning.scaling import Scaling
 from mifuzzy.learning.terms import nearest_terms
@@ -18,6 +17,7 @@ from mifuzzy.logic.quantifiers import AtLeast, AtLeastShare, Quantifier, Some
 from mifuzzy.logic.rules import And, Condition, Consequent, Rule
 from mifuzzy.logic.sets import Above, Below, Gaussian
 from mifuzzy.logic.variables import Variable, term_names
+from mifuzzy.runtime.checkpoints import remembered_seed
 
 SETS_BY_SIDE = {NEAR: Gaussian, ABOVE: Above, BELOW: Below}
 QUANTIFIERS: dict[int, Quantifier] = {

@@ -23,7 +23,7 @@ from mifuzzy.evaluation.detectors import detector_baselines, find_features
 from mifuzzy.evaluation.results import Evaluation
 from mifuzzy.evaluation.summaries import Summaries, summarize
 from mifuzzy.evaluation.trial import Trial
-from mifuzzy.learning.progress import stage
+from mifuzzy.runtime.progress import stage
 
 _SHOWN_FEATURES = 5
 _BAGS_A_TREE = 1000  # Larger forests would take longer than the learners that they stand beside.

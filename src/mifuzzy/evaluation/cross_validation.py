@@ -17,11 +17,11 @@ from mifuzzy.errors import MifuzzyError
 from mifuzzy.estimators.targets import check_weights
 from mifuzzy.evaluation.results import Evaluation
 from mifuzzy.evaluation.trial import Trial
-from mifuzzy.inference.delegation import delegate_for
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.labels import match_label
-from mifuzzy.learning.progress import stage
-from mifuzzy.threads import single_threaded_blas, thread_count
+from mifuzzy.runtime.delegation import delegate_for
+from mifuzzy.runtime.progress import stage
+from mifuzzy.runtime.threads import single_threaded_blas, thread_count
 
 
 def cross_validate(

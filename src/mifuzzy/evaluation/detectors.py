@@ -16,7 +16,7 @@ from mifuzzy.errors import MifuzzyError
 from mifuzzy.evaluation.results import Evaluation
 from mifuzzy.evaluation.summaries import Summaries
 from mifuzzy.evaluation.trial import Trial
-from mifuzzy.learning.shards import Shard, open_shards
+from mifuzzy.runtime.shards import Shard, open_shards
 
 
 class _Fitted(NamedTuple):

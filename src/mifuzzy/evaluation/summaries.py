@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
-from mifuzzy.learning.shards import Shard, open_shards
+from mifuzzy.runtime.shards import Shard, open_shards
 
 
 class Summaries(NamedTuple):

@@ -24,7 +24,7 @@ from mifuzzy.evaluation.cross_validation import class_scores, cross_validate, sp
 from mifuzzy.evaluation.results import Evaluation
 from mifuzzy.evaluation.trial import check_rate
 from mifuzzy.labels import positive_label
-from mifuzzy.learning.progress import stage
+from mifuzzy.runtime.progress import stage
 
 _BELOW_ONE = np.nextafter(1, 0)
 

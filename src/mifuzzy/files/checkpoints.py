@@ -11,7 +11,7 @@ import numpy as np
 
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.files.atomic import replacing, writable_path
-from mifuzzy.learning.journal import Arrays, keeping
+from mifuzzy.runtime.checkpoints import Arrays, keeping
 
 _FORMAT = "mifuzzy checkpoint 1"
 _LARGEST_SHARE_OF_TIME = 0.05  # Of a fit's time, that writing may take.

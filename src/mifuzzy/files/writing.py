@@ -12,7 +12,7 @@ import polars as pl
 
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.files.atomic import replacing, writable_path
-from mifuzzy.files.options import FilePath
+from mifuzzy.files.data.options import FilePath
 
 _ROWS_AT_ONCE = 100_000
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"

@@ -15,9 +15,9 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from mifuzzy.compiling import ARITHMETIC, Function, kernel
 from mifuzzy.logic import formulas
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS
+from mifuzzy.runtime.compiling import ARITHMETIC, Function, kernel
 
 # Without reference counts, arrays cost next to nothing to pass. Parts cannot allocate.
 _PART_OPTIONS = {"_nrt": False, **ARITHMETIC}

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags, as_bags
 from mifuzzy.inference.conclusions import Conclusions
-from mifuzzy.inference.delegation import delegate_for
 from mifuzzy.inference.firing import Fired, fire
 from mifuzzy.inference.log_truths import SMALL_LOG
 from mifuzzy.inference.reading import Reader, Screen, warn
@@ -17,6 +16,7 @@ from mifuzzy.inference.rows import RowEvaluator
 from mifuzzy.inference.scoring import Premises
 from mifuzzy.inference.sugeno import FAINT
 from mifuzzy.inference.tabulation import is_straight
+from mifuzzy.runtime.delegation import delegate_for
 
 if TYPE_CHECKING:
     from mifuzzy.inference.system import FuzzySystem

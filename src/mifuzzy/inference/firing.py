@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mifuzzy.inference.reading import Reader, even_runs, runs_of
 from mifuzzy.inference.scoring import Pooled, Premises
-from mifuzzy.threads import map_in_order, thread_count
+from mifuzzy.runtime.threads import map_in_order, thread_count
 
 _BLOCK_SIZE = 2**19  # Floats read, or scores kept, at a time.
 _SHORTLISTED_BLOCK_SIZE = 2**22  # Larger, because each block yields a candidate for each rule.

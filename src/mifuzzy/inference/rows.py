@@ -10,7 +10,7 @@ from mifuzzy.inference.compiled import new_tile
 from mifuzzy.inference.reading import Reader, Screen, even_runs
 from mifuzzy.inference.scoring import Premises, Scorer
 from mifuzzy.inference.tiles import OUT_OF_BOUNDS, Consequents, Layout, rows_kernel
-from mifuzzy.threads import map_in_order, thread_count
+from mifuzzy.runtime.threads import map_in_order, thread_count
 
 _FEW_ROWS = 32
 _BLOCK_SIZE = 2**16  # Floats read at a time.

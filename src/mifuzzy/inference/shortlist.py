@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from mifuzzy.inference.compiled import assemble, inlined_part
 from mifuzzy.inference.distances import Distances
-from mifuzzy.threads import single_threaded_blas
+from mifuzzy.runtime.threads import single_threaded_blas
 
 _FEWEST_CONDITIONS = 32
 _EXPANDED_SIZE = 2**19  # Floats of [x², x] made at a time, to stay in the cache.

@@ -18,7 +18,7 @@ from mifuzzy.logic.rules import Consequent, Rule, Vote
 from mifuzzy.logic.variables import Variable
 
 if TYPE_CHECKING:
-    from mifuzzy.inference.checks import Findings
+    from mifuzzy.inference.analysis.checks import Findings
     from mifuzzy.inference.engine import Engine
     from mifuzzy.inference.explanation import Explanation
 
@@ -221,7 +221,7 @@ class FuzzySystem:
 
     def check(self) -> "Findings":
         """Look for gaps in coverage, and for rules that never fire or contradict each other."""
-        from mifuzzy.inference.checks import check_system
+        from mifuzzy.inference.analysis.checks import check_system
 
         return check_system(self)
 

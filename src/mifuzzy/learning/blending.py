@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.learning import families, progress
+from mifuzzy.learning import families
 from mifuzzy.learning.contrasts import contrast_rules, tilted_rules
 from mifuzzy.learning.jury import LENIENT, STRICT, Jury, Verdict
 from mifuzzy.learning.models import Models
 from mifuzzy.learning.workspace import Workspace
+from mifuzzy.runtime import progress
 
 # How firmly the blend's factors are held to their priors: a hundred bags cannot fit them freely.
 _PULL = 6.0

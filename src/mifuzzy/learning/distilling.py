@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.learning import progress
 from mifuzzy.learning.blocks import Block, lay_out
 from mifuzzy.learning.losses import Head
 from mifuzzy.learning.models import Models, tune
@@ -19,6 +18,7 @@ from mifuzzy.learning.pruning import shortening
 from mifuzzy.learning.seeding import Candidates, around_instances
 from mifuzzy.learning.training import Schedule
 from mifuzzy.learning.workspace import Workspace
+from mifuzzy.runtime import progress
 
 _NOISE_LEVELS = (0.7, 0.45, 0.25, 0.12, 0.05)  # In standard deviations of each feature.
 _FAITHFUL = 0.85  # The least correlation between the teacher's scores with noise and without.

@@ -12,7 +12,7 @@ would stop both.
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.compiling import inlined, reordering_kernel
+from mifuzzy.runtime.compiling import inlined, reordering_kernel
 
 ZERO = np.float32(0)
 ONE = np.float32(1)

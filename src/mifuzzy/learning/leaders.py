@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
-from mifuzzy.learning.shards import Shard, Shards
+from mifuzzy.runtime.shards import Shard, Shards
 
 _MOST_SCORES = 2**19  # Held before all but the leaders are let go.
 

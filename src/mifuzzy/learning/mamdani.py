@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.learning import progress
 from mifuzzy.learning.contrasts import contrast_seeds, tilted_seeds
 from mifuzzy.learning.diverse_density import DiverseDensity, density_widths
 from mifuzzy.learning.jury import LENIENT, STRICT, Jury, Verdict
@@ -27,6 +26,7 @@ from mifuzzy.learning.seeding import around_instances, around_middle
 from mifuzzy.learning.training import Schedule, train_conditions
 from mifuzzy.learning.vocabulary import extreme_conditions, narrow_conditions
 from mifuzzy.learning.workspace import Workspace
+from mifuzzy.runtime import progress
 
 RIDGE = 0.03
 _STRONGEST = Strongest(sharpness=2.0)

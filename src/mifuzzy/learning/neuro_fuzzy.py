@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mifuzzy.learning import families, progress
+from mifuzzy.learning import families
 from mifuzzy.learning.blending import Blend, learn_blend
 from mifuzzy.learning.distilling import distil
 from mifuzzy.learning.jury import LENIENT, STRICT, Jury
@@ -18,6 +18,7 @@ from mifuzzy.learning.seeding import Candidates, around_instances
 from mifuzzy.learning.terms import SharedTerms, even_terms, in_terms, nearest_terms
 from mifuzzy.learning.training import Schedule, train
 from mifuzzy.learning.workspace import Workspace
+from mifuzzy.runtime import progress
 
 # A linear consequent uses at most this many features: those that best predict the target alone.
 MOST_LINEAR_FEATURES = 64

@@ -11,7 +11,7 @@ from mifuzzy.bags import Bags
 from mifuzzy.learning.blocks import Block, lay_out
 from mifuzzy.learning.premises import Premises
 from mifuzzy.learning.scaling import Scaling
-from mifuzzy.learning.shards import Shard, Shards
+from mifuzzy.runtime.shards import Shard, Shards
 
 # An instance costs at least as much as one with this many features.
 NARROWEST = 32

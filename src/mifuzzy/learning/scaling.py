@@ -10,8 +10,8 @@ from mifuzzy.bags import Bags, check_finite
 from mifuzzy.bags.stores import spread_rows
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.learning.premises import Premises
-from mifuzzy.learning.rounding import round_condition
-from mifuzzy.learning.shards import Shard, open_pass
+from mifuzzy.logic.rounding import round_condition
+from mifuzzy.runtime.shards import Shard, open_pass
 
 # A stray value, such as -999 for "no reading", is at least this far from the others, and this many
 # times farther than they are from their middle. Scaled along with it, they would all look equal.

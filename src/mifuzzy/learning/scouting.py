@@ -16,12 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
-from mifuzzy.learning import progress
 from mifuzzy.learning.crowding import MOST_FEATURES, crowded_places
-from mifuzzy.learning.journal import Arrays, remembered
 from mifuzzy.learning.leaders import over_bags
-from mifuzzy.learning.shards import Shards
 from mifuzzy.learning.surveying import Surveyor
+from mifuzzy.runtime import progress
+from mifuzzy.runtime.checkpoints import Arrays, remembered
+from mifuzzy.runtime.shards import Shards
 
 N_FOLDS = 8
 _MOST_PASSES = 6

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.compiling import reordering_kernel
+from mifuzzy.runtime.compiling import reordering_kernel
 
 PROBES_AT_ONCE = 4
 _ROWS_AT_ONCE = 64  # They stay in the cache from one set of probes to the next.

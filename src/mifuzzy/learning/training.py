@@ -9,12 +9,12 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from mifuzzy.learning import progress
-from mifuzzy.learning.journal import remembered
 from mifuzzy.learning.losses import Head
 from mifuzzy.learning.objectives import Objective
 from mifuzzy.learning.premises import Premises
 from mifuzzy.learning.workspace import Workspace
+from mifuzzy.runtime import progress
+from mifuzzy.runtime.checkpoints import remembered
 
 # Shards in a mini-batch. Data with no more than this trains on all of it at every step.
 BATCH_SHARDS = 4

@@ -10,18 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
-from mifuzzy.learning import progress, scouting
+from mifuzzy.learning import scouting
 from mifuzzy.learning.blocks import truths
-from mifuzzy.learning.journal import remembered
 from mifuzzy.learning.leaders import over_bags
 from mifuzzy.learning.losses import fit_head
 from mifuzzy.learning.objectives import Strengths
 from mifuzzy.learning.outcome import RuleBase, calibrated_bias
 from mifuzzy.learning.pilot import NARROWEST, representatives
 from mifuzzy.learning.premises import Premises, concatenate
-from mifuzzy.learning.shards import Shards, open_pass, placing
 from mifuzzy.learning.witnessing import Witnessing
 from mifuzzy.learning.workspace import Workspace, open_workspace
+from mifuzzy.runtime import progress
+from mifuzzy.runtime.checkpoints import remembered
+from mifuzzy.runtime.shards import Shards, open_pass, placing
 
 Result = TypeVar("Result")
 RuleGroups = Sequence[tuple[Premises, Strengths]]

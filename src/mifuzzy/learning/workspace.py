@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from mifuzzy.bags import Bags
 from mifuzzy.learning.blocks import Block, truths
 from mifuzzy.learning.folds import inner_folds
-from mifuzzy.learning.journal import remembered
 from mifuzzy.learning.losses import LogisticLoss, Loss, SoftmaxLoss
 from mifuzzy.learning.pilot import (
     NARROWEST,
@@ -24,7 +23,8 @@ from mifuzzy.learning.pilot import (
 )
 from mifuzzy.learning.premises import Premises
 from mifuzzy.learning.scaling import Scaling, measure_features
-from mifuzzy.learning.shards import SHARD_VALUES, Shards, open_shards
+from mifuzzy.runtime.checkpoints import remembered
+from mifuzzy.runtime.shards import SHARD_VALUES, Shards, open_shards
 
 # A shard's gradient centres the rule strengths on its own bags, so it needs enough of them.
 FEWEST_BAGS_IN_SHARD = 48

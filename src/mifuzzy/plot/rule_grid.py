@@ -17,10 +17,10 @@ from mifuzzy.estimators.options import Whole, check_option
 from mifuzzy.inference.explanation import Explanation
 from mifuzzy.inference.showing import system_of
 from mifuzzy.inference.system import FuzzySystem
-from mifuzzy.learning.rounding import round_significant
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS
 from mifuzzy.logic.printing import rule_phrases
 from mifuzzy.logic.quantifiers import AtLeast, AtLeastShare, Some
+from mifuzzy.logic.rounding import round_significant
 from mifuzzy.logic.rules import And, Conclusion, Condition, Consequent, Linear, Not, Or, Rule
 from mifuzzy.plot import style
 from mifuzzy.plot.cells import CAPTION_LENGTH, Cell, Table

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mifuzzy.errors import MifuzzyError
-from mifuzzy.inference.reasoning import instance_truths
+from mifuzzy.inference.analysis.reasoning import instance_truths
 from mifuzzy.inference.showing import system_of
 from mifuzzy.logic.sets import FuzzySet
 from mifuzzy.logic.variables import Variable

@@ -15,9 +15,9 @@ from mifuzzy.bags import Bags
 from mifuzzy.inference.explanation import Explanation
 from mifuzzy.inference.showing import featured_class
 from mifuzzy.labels import match_label
-from mifuzzy.learning.rounding import round_significant
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.printing import rule_phrases
+from mifuzzy.logic.rounding import round_significant
 from mifuzzy.logic.rules import Rule
 from mifuzzy.logic.system_text import SHOWN_CONDITIONS
 

@@ -1,0 +1,1 @@
+"""Data on disk: tables, folders of bags, and their labels."""

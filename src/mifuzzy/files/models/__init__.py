@@ -1,0 +1,1 @@
+"""Systems and fitted models on disk, in each format."""

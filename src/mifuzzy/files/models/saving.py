@@ -1,0 +1,130 @@
+"""Saving and loading systems and fitted models, in the format that the suffix names."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from mifuzzy.errors import MifuzzyError, first_few
+from mifuzzy.files.atomic import replacing
+from mifuzzy.files.data.options import FilePath
+from mifuzzy.files.decoding import decode
+from mifuzzy.files.models.fis_reading import parse_fis
+from mifuzzy.files.models.fis_writing import format_fis
+from mifuzzy.files.models.model_file import format_model, parse_model
+from mifuzzy.inference.record import FitRecord
+from mifuzzy.inference.system import FuzzySystem
+from mifuzzy.logic.syntax import MAX_TEXT_SIZE, check_rule_count
+
+# The only classes that a model file can ask for, and their modules in `mifuzzy.estimators`.
+_LEARNERS = {
+    "FCMI": "fcmi",
+    "FuzzyRuleClassifier": "rule_classifier",
+    "MIMamdaniClassifier": "mi_mamdani",
+    "NeuroFuzzyClassifier": "neuro_fuzzy",
+    "NeuroFuzzyRegressor": "neuro_fuzzy",
+}
+
+
+def save(obj: Any, path: FilePath) -> None:
+    """Write a system or a fitted rule learner. If writing fails, an old file stays whole.
+
+    Parameters
+    ----------
+    obj : FuzzySystem, or a fitted rule learner
+    path : str or Path
+        Ending in ``.toml`` for a model file, or ``.fis`` for MATLAB's format.
+
+    Raises
+    ------
+    MifuzzyError
+        Naming anything that the format cannot hold.
+    """
+    if isinstance(obj, FuzzySystem):
+        return save_parts(obj, None, path)
+    if not isinstance(getattr(obj, "record_", None), FitRecord):
+        kind = type(obj).__name__
+        raise MifuzzyError(
+            f"This {kind} is not fitted. Call fit before saving it."
+            if kind in _LEARNERS
+            else f"save(obj, path) takes a FuzzySystem or a fitted rule learner "
+            f"({', '.join(_LEARNERS)}), not a {kind}."
+        )
+    return save_parts(obj.system_, obj.record_, path)
+
+
+def save_parts(system: FuzzySystem, record: FitRecord | None, path: FilePath) -> None:
+    """Write what `load_parts` returns. A ``.fis`` file holds the system alone."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".toml", ".fis"):
+        raise MifuzzyError(f"Cannot write {path}: end its name with .toml, or .fis for MATLAB.")
+    try:
+        check_rule_count(len(system.rules))
+        content = (
+            format_fis(system) if suffix == ".fis" else format_model(system, record)
+        ).encode()
+        _check_size(content)
+    except (MifuzzyError, UnicodeError) as error:
+        raise MifuzzyError(f"Cannot write {path}. {error}") from None
+    with replacing(path) as temporary:
+        temporary.write_bytes(content)
+
+
+def load_system(path: FilePath, *, resolution: int | None = None) -> FuzzySystem:
+    """Read the system in a model file, fitted or hand-written, or in a MATLAB ``.fis`` file.
+
+    Parameters
+    ----------
+    path : str or Path
+    resolution : int, optional
+        Defuzzify on this many samples, not exactly. 101 gives MATLAB's answers.
+    """
+    system = load_parts(path)[0]
+    return system if resolution is None else system.replace(resolution=resolution)
+
+
+def load_model(path: FilePath) -> Any:
+    """Read a fitted rule learner. Its predictions follow the rules in the file, edited or not.
+
+    Nothing in the file is run as code.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file that `save` wrote from a fitted model.
+    """
+    system, record = load_parts(path)
+    if record is None:
+        raise MifuzzyError(f"{path} holds a system, not a fitted model. Open it with load_system.")
+    if record.estimator not in _LEARNERS:
+        raise MifuzzyError(
+            f"{path} names the estimator {record.estimator!r}, which is not one of "
+            f"{first_few(_LEARNERS)}. Its rules can still be opened with load_system."
+        )
+    module = import_module(f"mifuzzy.estimators.{_LEARNERS[record.estimator]}")
+    try:
+        return getattr(module, record.estimator).restore(system, record)
+    except MifuzzyError as error:
+        raise MifuzzyError(f"Cannot load {path}. {error}") from None
+
+
+def load_parts(path: FilePath) -> tuple[FuzzySystem, FitRecord | None]:
+    """Read a file's system, and the record of its fit if it has one, without scikit-learn."""
+    try:
+        text = _read_text(Path(path).expanduser())
+        return (parse_fis(text), None) if Path(path).suffix.lower() == ".fis" else parse_model(text)
+    except OSError as error:
+        raise MifuzzyError(f"Cannot load {path}: {error.strerror or error}.") from None
+    except MifuzzyError as error:
+        raise MifuzzyError(f"Cannot load {path}. {error}") from None
+
+
+def _read_text(path: Path) -> str:
+    with path.open("rb") as file:
+        content = file.read(MAX_TEXT_SIZE + 1)
+    _check_size(content)
+    return decode(content).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _check_size(content: bytes) -> None:
+    if len(content) > MAX_TEXT_SIZE:
+        raise MifuzzyError(f"It is larger than the limit of {MAX_TEXT_SIZE // 10**6} MB.")

@@ -1,0 +1,1 @@
+"""How work runs: threads, compiling, shards, progress and checkpoints."""
