@@ -182,3 +182,20 @@ def test_no_scheduler_and_no_workers():
         cluster(empty, timeout=1),
     ):
         pass
+
+
+def test_a_worker_of_another_version_is_refused_whenever_it_joins():
+    def age():
+        __import__("mifuzzy").__version__ = "0.0.1"
+
+    refused = pytest.raises(mf.MifuzzyError, match=r"needs mifuzzy .*, but has 0\.0\.1")
+    rows = np.random.default_rng(0).random((50, 2))
+    with distributed.LocalCluster(n_workers=1, processes=True, silence_logs=50, **LOCAL) as local:
+        with cluster(local) as client:
+            client.run(age)  # As if it had been replaced after the first check.
+            with refused:
+                mf.FuzzyCMeans(2).fit(rows)
+            with refused:
+                joblib.Parallel()(joblib.delayed(abs)(number) for number in range(2))
+        with refused, cluster(local):
+            pass

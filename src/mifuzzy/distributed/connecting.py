@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import joblib
 
-from mifuzzy import __version__
 from mifuzzy.bags import Bags
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.runtime.delegation import delegating
@@ -34,13 +33,18 @@ def cluster(scheduler: "str | Client | Any", *, timeout: float = 30.0) -> Iterat
     Yields
     ------
     distributed.Client
+
+    Examples
+    --------
+    >>> with cluster("tcp://127.0.0.1:8786"):  # doctest: +SKIP
+    ...     model = mifuzzy.MIMamdaniClassifier().fit(bags, labels)
     """
     try:
         from distributed import Client
 
         from mifuzzy.distributed.jobs import ClusterBackend
         from mifuzzy.distributed.remote import RemoteShards
-        from mifuzzy.distributed.tasks import worker_slots
+        from mifuzzy.distributed.tasks import check_versions, worker_slots
     except ImportError:
         raise MifuzzyError('A cluster needs Dask: pip install "mifuzzy[dask]".') from None
     with ExitStack() as stack:
@@ -48,7 +52,7 @@ def cluster(scheduler: "str | Client | Any", *, timeout: float = 30.0) -> Iterat
         if not isinstance(scheduler, Client):
             client = stack.enter_context(_connect(scheduler, timeout))
         worker_slots(client, timeout)
-        _check_versions(client)
+        check_versions(client)
         stack.enter_context(client.as_current())
         stack.enter_context(joblib.parallel_config(ClusterBackend(client, timeout)))
         stack.enter_context(placing(partial(RemoteShards.place, client, timeout)))
@@ -72,19 +76,6 @@ def _connect(scheduler: Any, timeout: float) -> "Client":
             f"Cannot reach the Dask scheduler at {scheduler}: {error}. "
             "Give the address that `dask scheduler` printed."
         ) from None
-
-
-def _check_versions(client: "Client") -> None:
-    def installed() -> str:  # Local, so that it travels whole to a worker that lacks the package.
-        return __import__("mifuzzy").__version__
-
-    for worker, version in client.run(installed, on_error="return").items():
-        if isinstance(version, OSError):  # It has just died, which a fit can bear.
-            continue
-        if version != __version__:
-            raise MifuzzyError(
-                f"The worker at {worker} needs mifuzzy {__version__}, and answered: {version}."
-            )
 
 
 def _over_parts(bags: Bags, function: Callable[..., Any], *arguments: Any) -> Iterator[Any]:

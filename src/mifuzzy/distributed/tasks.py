@@ -1,5 +1,6 @@
 """Sending one task to a cluster, and waiting for it."""
 
+import pickle
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from distributed import Client, Future, KilledWorker
 from distributed.client import FutureCancelledError
 from distributed.comm import CommClosedError
 
+from mifuzzy import __version__
 from mifuzzy.errors import MifuzzyError
 
 _GONE = "The Dask scheduler has gone, or has dropped the work. See its log, and run again."
@@ -23,6 +25,14 @@ def worker_slots(client: Client, timeout: float) -> tuple[list[str], int]:
     return [name for _, name in threads], sum(each["memory_limit"] or 0 for _, each in workers)
 
 
+def check_versions(client: Client) -> None:
+    """Refuse the workers that are there now, if any has another version of mifuzzy."""
+    with _naming_failures(client):
+        for outcome in client.run(_in_this_version(int), on_error="return").values():
+            if isinstance(outcome, ImportError):  # A worker that has just died is no matter.
+                raise outcome
+
+
 def submit(
     client: Client, worker: str | None, function: Callable[..., Any], *arguments: Any
 ) -> Future:
@@ -31,7 +41,7 @@ def submit(
     with _naming_failures(client), warnings.catch_warnings():
         # Data in memory goes inside the task on purpose: scattered, it would die with its worker.
         warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(function, *arguments, pure=False, **where)
+        return client.submit(_in_this_version(function), *arguments, pure=False, **where)
 
 
 def result_of(task: Future, timeout: float) -> Any:
@@ -43,6 +53,24 @@ def result_of(task: Future, timeout: float) -> Any:
             except TimeoutError:
                 _wait_for_a_worker(task.client, timeout)
         return task.result()
+
+
+def _in_this_version(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a function to check its worker first, since workers may join at any time."""
+    packed, wanted = pickle.dumps(function), __version__
+
+    def task(*arguments: Any) -> Any:  # Local, so that it travels whole to any worker.
+        try:
+            found = __import__("mifuzzy").__version__
+        except ImportError:
+            found = "none"
+        if found != wanted:
+            host = __import__("socket").gethostname()
+            problem = f"A Dask worker on {host} needs mifuzzy {wanted}, but has {found}."
+            raise ImportError(problem, name="mifuzzy")
+        return pickle.loads(packed)(*arguments)
+
+    return task
 
 
 def _wait_for_a_worker(client: Client, timeout: float) -> None:
@@ -68,6 +96,8 @@ def _naming_failures(client: Client) -> Iterator[None]:
     except (CommClosedError, FutureCancelledError) as error:
         raise MifuzzyError(_GONE) from error
     except Exception as error:
+        if isinstance(error, ImportError) and error.name == "mifuzzy":
+            raise MifuzzyError(f"{error} Install that version there, or stop the worker.") from None
         if client.status == "running":
             raise
         raise MifuzzyError(_GONE) from error  # Without a scheduler, Dask fails in many ways.

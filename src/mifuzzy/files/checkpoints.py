@@ -32,8 +32,14 @@ def checkpointing(path: str | os.PathLike[str]) -> Iterator[None]:
     ------
     MifuzzyError
         If the file is not a checkpoint, or is one of other data or options. It is left as it is.
+
+    Examples
+    --------
+    >>> from mifuzzy import FuzzyCMeans
+    >>> with checkpointing("fit.checkpoint"):
+    ...     model = FuzzyCMeans(2).fit([[0], [1], [9], [10]])
     """
-    file = _Checkpoint(writable_path(path))
+    file = _CheckpointFile(writable_path(path))
     try:
         with keeping(file):
             yield
@@ -44,8 +50,8 @@ def checkpointing(path: str | os.PathLike[str]) -> Iterator[None]:
         file.path.unlink(missing_ok=True)
 
 
-class _Checkpoint:
-    """A `Journal` in a file."""
+class _CheckpointFile:
+    """A `Checkpoint` that is written to disk as it grows."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -21,7 +21,7 @@ from mifuzzy.runtime.shards import Shard, open_pass
 Arrays = Sequence[NDArray]
 
 
-class Journal(Protocol):
+class Checkpoint(Protocol):
     """Results in the order of their steps, each under a key that says what went into it."""
 
     def begin(self, key: str) -> None:
@@ -33,36 +33,36 @@ class Journal(Protocol):
     def record(self, key: str, result: Arrays) -> None: ...
 
 
-_journal: ContextVar[Journal | None] = ContextVar("journal", default=None)
+_checkpoint: ContextVar[Checkpoint | None] = ContextVar("checkpoint", default=None)
 
 
 @contextmanager
-def keeping(journal: Journal) -> Iterator[None]:
-    """Have fits in this context replay and extend a journal."""
-    token = _journal.set(journal)
+def keeping(checkpoint: Checkpoint) -> Iterator[None]:
+    """Have fits in this context replay and extend a checkpoint."""
+    token = _checkpoint.set(checkpoint)
     try:
         yield
     finally:
-        _journal.reset(token)
+        _checkpoint.reset(token)
 
 
 def begin_fit(bags: Bags, n_jobs: int | None, *settings: Any) -> None:
     """Tie the steps that follow to every number in the bags, and to all else that decides them."""
-    if journal := _journal.get():
+    if checkpoint := _checkpoint.get():
         with progress.stage(0, 0, "checking the data for the checkpoint"):
             sums = np.array(list(open_pass(bags, n_jobs).tracked(_checksum)))
-        journal.begin(_key(__version__, sums, bags.offsets, bags.feature_names, *settings))
+        checkpoint.begin(_key(__version__, sums, bags.offsets, bags.feature_names, *settings))
 
 
 def remembered(compute: Callable[[], Arrays], *inputs: Any) -> Arrays:
     """Return `compute()`, or what it gave for the same `inputs` before the fit was cut short."""
-    journal = _journal.get()
-    if journal is None:
+    checkpoint = _checkpoint.get()
+    if checkpoint is None:
         return compute()
     key = _key(*inputs)
-    if (result := journal.replay(key)) is None:
+    if (result := checkpoint.replay(key)) is None:
         result = compute()
-        journal.record(key, result)
+        checkpoint.record(key, result)
     return result
 
 

@@ -31,7 +31,22 @@ def _within(span: _Span | None) -> Iterator[None]:
 
 @contextmanager
 def reporting(callback: Callback) -> Iterator[None]:
-    """Have fits in this context call `callback(stage, share_done)` as they go."""
+    """Have fits in this context call `callback(stage, share_done)` as they go.
+
+    Parameters
+    ----------
+    callback : callable
+        It is given the name of the current stage, and the share of the work done, from 0 to 1.
+
+    Examples
+    --------
+    >>> from mifuzzy import FuzzyCMeans
+    >>> shares = []
+    >>> with reporting(lambda stage, share_done: shares.append(share_done)):
+    ...     model = FuzzyCMeans(2).fit([[0], [1], [9], [10]])
+    >>> shares[0]
+    0.0
+    """
     with _within(_Span(callback, "starting", 0.0, 1.0, None)):
         yield
 
