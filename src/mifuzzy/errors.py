@@ -1,7 +1,12 @@
 """What the package raises and warns, and the wording that the messages share."""
 
-from collections.abc import Iterable
+import os
+import sys
+import warnings
+from collections.abc import Container, Iterable
 from difflib import get_close_matches
+
+_PACKAGE = os.path.dirname(__file__) + os.sep
 
 
 class MifuzzyError(ValueError):
@@ -10,6 +15,21 @@ class MifuzzyError(ValueError):
 
 class MifuzzyWarning(UserWarning):
     """A result that is valid but probably not what was meant."""
+
+
+def warn(message: str) -> None:
+    """Warn at the line outside the package that led here."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, MifuzzyWarning, stacklevel=level)
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """Return the name, with as many underscores after it as it takes to be new."""
+    while name in taken:
+        name += "_"
+    return name
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
