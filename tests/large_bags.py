@@ -3,7 +3,8 @@
 import numpy as np
 
 import mifuzzy as mf
-from mifuzzy.learning import pilot, working_set, workspace
+from mifuzzy.learning.data import packing, subsampling
+from mifuzzy.learning.large_bags import working_set
 from mifuzzy.runtime import shards
 
 
@@ -30,7 +31,7 @@ def thin_small_bags(monkeypatch):
     monkeypatch.setattr(working_set, "WORKING_VALUES", 2**15)
 
 
-def pilot_few_bags(monkeypatch, count=400):
-    monkeypatch.setattr(pilot, "MOST_BAGS", count)
-    for module in (shards, workspace):
+def subsample_few_bags(monkeypatch, count=400):
+    monkeypatch.setattr(subsampling, "MOST_BAGS", count)
+    for module in (shards, packing):
         monkeypatch.setattr(module, "SHARD_VALUES", 2**13)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mifuzzy.learning.blocks import lay_out
-from mifuzzy.learning.premises import BOUNDED_SUM, EVERY, Premises
+from mifuzzy.learning.conditions import BOUNDED_SUM, EVERY, Premises
+from mifuzzy.learning.data.blocks import lay_out
 
 N_MODELS, N_RULES, N_FEATURES = 2, 3, 5
 

@@ -12,8 +12,8 @@ from mifuzzy.estimators.base import TrainingData
 from mifuzzy.estimators.mi_mamdani import ConceptLearner
 from mifuzzy.estimators.options import Whole
 from mifuzzy.inference.system import FuzzySystem
-from mifuzzy.learning.diverse_density import memberships
-from mifuzzy.learning.mamdani import MamdaniRecipe
+from mifuzzy.learning.mi_mamdani import MamdaniRecipe
+from mifuzzy.learning.optimization.diverse_density import memberships
 from mifuzzy.logic.quantifiers import Some
 
 _TYPICAL_VALUES = 2**21  # Numbers from which each feature's median is taken.

@@ -9,11 +9,11 @@ from mifuzzy.estimators.base import RuleClassifier, TrainingData
 from mifuzzy.estimators.options import Number, Whole
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.labels import match_label, settled_positive
-from mifuzzy.learning.diverse_density import positive_shares
-from mifuzzy.learning.mamdani import Description, MamdaniRecipe, calibrate
-from mifuzzy.learning.outcome import describe_rounded
-from mifuzzy.learning.premises import Premises
-from mifuzzy.learning.working_set import learn_in_rounds
+from mifuzzy.learning.conditions import Premises
+from mifuzzy.learning.large_bags.working_set import learn_in_rounds
+from mifuzzy.learning.mi_mamdani import Description, MamdaniRecipe, calibrate
+from mifuzzy.learning.optimization.diverse_density import positive_shares
+from mifuzzy.learning.selection.rule_base import describe_rounded
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.rounding import round_significant
 from mifuzzy.logic.rules import Conclusion
@@ -46,35 +46,35 @@ class ConceptLearner(RuleClassifier):
         )
         learned = learn_in_rounds(
             translation.lesson_of(data, data.targets, self),
-            lambda workspace: recipe.learn(workspace, label, likely),
+            lambda packed: recipe.learn(packed, label, likely),
             lambda found: [(each.models.premises[-1:], each.models.activation) for each in found],
         )
-        workspace, descriptions = learned.workspace, learned.result
+        packed, descriptions = learned.packed, learned.result
         names = (
             translation.class_outputs(data)
             if len(descriptions) > 1
             else [data.output_name] * len(classes)
         )
-        outputs, rules, importances = [], [], np.zeros(workspace.n_features)
+        outputs, rules, importances = [], [], np.zeros(packed.n_features)
         for description in descriptions:
-            premises, shares = describe_rounded(description.workspace, description.models.premises)
+            premises, shares = describe_rounded(description.packed, description.models.premises)
             term = str(classes[description.label]) if len(descriptions) == 1 else "yes"
             output, conclusions = _conclusions(
                 names[description.label], term or "yes", description, premises, by_share
             )
             outputs.append(output)
-            rules += translation.write_rules(data, workspace.scaling, premises, conclusions)
+            rules += translation.write_rules(data, packed.scaling, premises, conclusions)
             importances += shares
         self.feature_importances_ = translation.feature_importances(
-            data, workspace.scaling, importances
+            data, packed.scaling, importances
         )
         conjunction = "min" if recipe.by_min else "product"
         system = FuzzySystem(
             data.inputs, outputs, rules, conjunction=conjunction, defuzzifier="weighted_centroid"
         )
         # Calibration is fitted to what the rounded rules really give.
-        raw = system.evaluate(learned.bags[workspace.order], n_jobs=self.n_jobs)
-        slope, bias = calibrate(workspace, descriptions, raw.T)
+        raw = system.evaluate(learned.bags[packed.order], n_jobs=self.n_jobs)
+        slope, bias = calibrate(packed, descriptions, raw.T)
         described = {each.label for each in descriptions}
         decision = Decision(
             data.output_name,
@@ -190,6 +190,6 @@ def _conclusions(
         return Variable(name, {term: Singleton(1.0)}), [(Conclusion(name, term),)] * premises.shape[
             1
         ]
-    shares = positive_shares(description.workspace, premises)
+    shares = positive_shares(description.packed, premises)
     sets = [Gaussian(max(round(float(share), 2), 0.01), _SHARE_WIDTH) for share in shares]
     return Variable(name, range=_SHARE_RANGE), [(Conclusion(name, each),) for each in sets]

@@ -13,12 +13,12 @@ from mifuzzy.estimators.base import RuleClassifier, RuleLearner, RuleRegressor, 
 from mifuzzy.estimators.options import Whole
 from mifuzzy.estimators.starting import premises_of
 from mifuzzy.inference.system import FuzzySystem
+from mifuzzy.learning.data.packing import PackedBags
+from mifuzzy.learning.data.scaling import Scaling
+from mifuzzy.learning.large_bags.working_set import learn_in_rounds, true_of_whole_bags
 from mifuzzy.learning.neuro_fuzzy import NeuroFuzzyRecipe
-from mifuzzy.learning.objectives import SUM
-from mifuzzy.learning.outcome import RuleBase
-from mifuzzy.learning.scaling import Scaling
-from mifuzzy.learning.working_set import learn_in_rounds, true_of_whole_bags
-from mifuzzy.learning.workspace import Workspace
+from mifuzzy.learning.optimization.objectives import SUM
+from mifuzzy.learning.selection.rule_base import RuleBase
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.rounding import round_condition, round_significant
 from mifuzzy.logic.rules import Consequent, Linear, Vote
@@ -93,15 +93,15 @@ class _NeuroFuzzy(RuleLearner):
         n_rules, length = map(translation.limit, (self.n_rules, self.max_conditions))
         recipe = NeuroFuzzyRecipe(n_rules, length, self.n_terms, self.tune_terms, linear)
 
-        def learn(workspace: Workspace) -> RuleBase:
-            start = None if system is None else premises_of(system, data, workspace.scaling)
-            return recipe.learn(workspace, start)
+        def learn(packed: PackedBags) -> RuleBase:
+            start = None if system is None else premises_of(system, data, packed.scaling)
+            return recipe.learn(packed, start)
 
         lesson = translation.lesson_of(
             data, targets, self, system and (system.inputs, system.rules)
         )
         learned = learn_in_rounds(lesson, learn, lambda rules: [(rules.premises, SUM)])
-        rules, scaling = true_of_whole_bags(learned), learned.workspace.scaling
+        rules, scaling = true_of_whole_bags(learned), learned.packed.scaling
         self.feature_importances_ = translation.feature_importances(
             data, scaling, rules.importances
         )

@@ -9,9 +9,9 @@ from mifuzzy.bags import Bags, as_bags, check_finite
 from mifuzzy.estimators.base import RuleClassifier, TrainingData
 from mifuzzy.estimators.options import Whole
 from mifuzzy.inference.system import FuzzySystem
+from mifuzzy.learning.data.scaling import Scaling, measure_features
 from mifuzzy.learning.prototypes import Examples, Prototypes, fit_votes, tempered
 from mifuzzy.learning.rule_search import learn_prototypes
-from mifuzzy.learning.scaling import Scaling, measure_features
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.rounding import round_condition, round_significant
 from mifuzzy.logic.rules import And, Condition, Rule, Vote

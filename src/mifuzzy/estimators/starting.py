@@ -11,8 +11,8 @@ from mifuzzy.errors import MifuzzyError, suggest
 from mifuzzy.estimators.base import TrainingData
 from mifuzzy.estimators.translation import QUANTIFIERS, SETS_BY_SIDE
 from mifuzzy.inference.system import FuzzySystem
-from mifuzzy.learning.premises import ABOVE, BELOW, BOUNDED_SUM, NEAR, SOME, Premises
-from mifuzzy.learning.scaling import Scaling
+from mifuzzy.learning.conditions import ABOVE, BELOW, BOUNDED_SUM, NEAR, SOME, Premises
+from mifuzzy.learning.data.scaling import Scaling
 from mifuzzy.logic.quantifiers import AtLeastShare, Quantifier, Some
 from mifuzzy.logic.rules import And, Antecedent, Condition, Not
 from mifuzzy.logic.sets import Above, Below, FuzzySet, Gaussian

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from mifuzzy.estimators.base import TrainingData
 from mifuzzy.estimators.options import begin_checkpoint
-from mifuzzy.learning.premises import ABOVE, BELOW, BOUNDED_SUM, EVERY, NEAR, SOME, Premises
-from mifuzzy.learning.scaling import Scaling
-from mifuzzy.learning.terms import nearest_terms
-from mifuzzy.learning.working_set import Lesson
+from mifuzzy.learning.conditions import ABOVE, BELOW, BOUNDED_SUM, EVERY, NEAR, SOME, Premises
+from mifuzzy.learning.data.scaling import Scaling
+from mifuzzy.learning.large_bags.working_set import Lesson
+from mifuzzy.learning.optimization.shared_terms import nearest_terms
 from mifuzzy.logic.quantifiers import AtLeast, AtLeastShare, Quantifier, Some
 from mifuzzy.logic.rules import And, Condition, Consequent, Rule
 from mifuzzy.logic.sets import Above, Below, Gaussian

@@ -1,1 +1,1 @@
-"""Arrays in, arrays out: objectives and their gradients, seeding, training and c-means."""
+"""Rule learning: labelled bags in, arrays of rules out."""

@@ -4,20 +4,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mifuzzy.learning import families
-from mifuzzy.learning.blending import Blend, learn_blend
-from mifuzzy.learning.distilling import distil
-from mifuzzy.learning.jury import LENIENT, STRICT, Jury
-from mifuzzy.learning.models import Models, fit_models, tune
-from mifuzzy.learning.objectives import SUM, BagLoss, LocalLines, Strengths
-from mifuzzy.learning.outcome import RuleBase, finish
-from mifuzzy.learning.premises import NEAR, Premises
-from mifuzzy.learning.pruning import SHORT, drop_idle_conditions, fewest_rules, shortening
-from mifuzzy.learning.scanning import Scan
-from mifuzzy.learning.seeding import Candidates, around_instances
-from mifuzzy.learning.terms import SharedTerms, even_terms, in_terms, nearest_terms
-from mifuzzy.learning.training import Schedule, train
-from mifuzzy.learning.workspace import Workspace
+from mifuzzy.learning.conditions import NEAR, Premises
+from mifuzzy.learning.data.packing import PackedBags
+from mifuzzy.learning.initialization.beam_search import BeamSearch
+from mifuzzy.learning.initialization.candidates import Candidates, around_instances
+from mifuzzy.learning.optimization.models import Models, fit_models, tune
+from mifuzzy.learning.optimization.objectives import SUM, BagLoss, LocalLines, Strengths
+from mifuzzy.learning.optimization.shared_terms import (
+    SharedTerms,
+    even_terms,
+    in_terms,
+    nearest_terms,
+)
+from mifuzzy.learning.optimization.training import Schedule, train
+from mifuzzy.learning.selection import base_learners
+from mifuzzy.learning.selection.distilling import distil
+from mifuzzy.learning.selection.holdout import LENIENT, STRICT, Holdout
+from mifuzzy.learning.selection.pruning import SHORT, drop_idle_conditions, fewest_rules, shortening
+from mifuzzy.learning.selection.rule_base import RuleBase, finish
+from mifuzzy.learning.selection.stacking import Blend, learn_blend
 from mifuzzy.runtime import progress
 
 # A linear consequent uses at most this many features: those that best predict the target alone.
@@ -37,31 +42,31 @@ class NeuroFuzzyRecipe:
     tune_terms: bool
     linear: bool
 
-    def learn(self, workspace: Workspace, start: Premises | None) -> RuleBase:
+    def learn(self, packed: PackedBags, start: Premises | None) -> RuleBase:
         """Learn a rule base, from scratch or from the premises `start` of one model."""
-        activation = _local_lines(workspace) if self.linear else SUM
-        jury, terms = Jury(workspace, seen=start is not None), None
+        activation = _local_lines(packed) if self.linear else SUM
+        holdout, terms = Holdout(packed, seen=start is not None), None
         if start is not None:
-            start = self._within_limits(workspace, start[np.zeros(workspace.n_models, np.int64)])
+            start = self._within_limits(packed, start[np.zeros(packed.n_models, np.int64)])
         if self.n_terms is not None:
             with progress.stage(0, 1, "learning linguistic rules"):
-                models, terms = self._linguistic(workspace, start, activation, self.n_terms)
+                models, terms = self._linguistic(packed, start, activation, self.n_terms)
         elif start is not None:
             with progress.stage(0, 1, "refining the rules"):
-                models = _refined(workspace, start, activation)
+                models = _refined(packed, start, activation)
         elif isinstance(activation, LocalLines):
-            models = self._local_models(workspace, activation)
+            models = self._local_models(packed, activation)
         else:
-            return self._blended(workspace, jury)
-        factors = jury.verdict(models).factors
-        return replace(finish(workspace.without_folds(), [models], factors), terms=terms)
+            return self._blended(packed, holdout)
+        factors = holdout.validate(models).factors
+        return replace(finish(packed.without_folds(), [models], factors), terms=terms)
 
-    def _blended(self, workspace: Workspace, jury: Jury) -> RuleBase:
+    def _blended(self, packed: PackedBags, holdout: Holdout) -> RuleBase:
         limited = self.n_rules is not None or self.max_conditions is not None
         with progress.stage(0, 0.5 if limited else 1):
-            blend = learn_blend(workspace)
-        final = workspace.without_folds()
-        whole = finish(final, blend.parts, blend.verdict.factors)
+            blend = learn_blend(packed)
+        final = packed.without_folds()
+        whole = finish(final, blend.parts, blend.validation.factors)
         n_rules, length = whole.premises.shape[1], int(whole.premises.lengths.max())
         limits = min(self.n_rules or n_rules, n_rules), min(self.max_conditions or length, length)
         if limits == (n_rules, length):
@@ -70,57 +75,57 @@ class NeuroFuzzyRecipe:
             limits = self.n_rules or max(n_rules, _SPLIT_RULES), limits[1]
         with progress.stage(0.5, 0.6, "searching for narrow concepts"):
             grown = Blend.of(
-                jury, families.grown_rules(workspace, None, limits[0], min(3, limits[1]))
+                holdout, base_learners.grown_rules(packed, None, limits[0], min(3, limits[1]))
             )
-        if jury.does_as_well(grown.verdict, blend.verdict, STRICT / 2):
-            return finish(final, grown.parts, grown.verdict.factors)
+        if holdout.does_as_well(grown.validation, blend.validation, STRICT / 2):
+            return finish(final, grown.parts, grown.validation.factors)
         with progress.stage(0.6, 1, "distilling into fewer conditions"):
             lessons, student = distil(final, whole.premises, whole.head, *limits)
         return finish(lessons, [student], [1.0])
 
-    def _within_limits(self, workspace: Workspace, premises: Premises) -> Premises:
+    def _within_limits(self, packed: PackedBags, premises: Premises) -> Premises:
         if self.n_rules is not None and premises.shape[1] > self.n_rules:
-            candidates = Candidates(workspace, premises)
+            candidates = Candidates(packed, premises)
             premises = candidates.take(candidates.for_sum(self.n_rules, 0.1))
         return shortening(
-            workspace,
+            packed,
             premises,
             self.max_conditions or premises.shape[2],
-            lambda long: tune(workspace, long, SUM, Schedule(15)).premises,
+            lambda long: tune(packed, long, SUM, Schedule(15)).premises,
         )
 
     def _linguistic(
-        self, workspace: Workspace, premises: Premises | None, activation: Strengths, n_terms: int
+        self, packed: PackedBags, premises: Premises | None, activation: Strengths, n_terms: int
     ) -> tuple[Models, Premises]:
-        terms = even_terms(workspace, n_terms)
+        terms = even_terms(packed, n_terms)
         if premises is None:
             most = _most_linear_rules(activation) if isinstance(activation, LocalLines) else 256
-            count = min(self.n_rules or max(24, 8 * len(workspace.targets)), most)
-            candidates = Scan(workspace).grow(
+            count = min(self.n_rules or max(24, 8 * len(packed.targets)), most)
+            candidates = BeamSearch(packed).grow(
                 terms, min(self.max_conditions or 3, SHORT), max(16, count)
             )
             candidates.favor *= 0.95**candidates.premises.lengths
             premises = candidates.take(candidates.for_sum(count, 0.1))
-            models = fewest_rules(workspace, fit_models(workspace, premises, activation, 0.3), 0.0)
-            premises = (models if self.linear else drop_idle_conditions(workspace, models)).premises
+            models = fewest_rules(packed, fit_models(packed, premises, activation, 0.3), 0.0)
+            premises = (models if self.linear else drop_idle_conditions(packed, models)).premises
         premises = in_terms(premises, terms, nearest_terms(premises, terms, n_terms))
-        models = fit_models(workspace, premises, activation, 0.3)
+        models = fit_models(packed, premises, activation, 0.3)
         if self.tune_terms:
             shared, objective = (
                 SharedTerms(premises, terms, n_terms),
-                BagLoss(workspace.loss, activation),
+                BagLoss(packed.loss, activation),
             )
-            values = train(workspace, objective, shared, models.centered_head, Schedule(60))
+            values = train(packed, objective, shared, models.centered_head, Schedule(60))
             models, terms = (
-                fit_models(workspace, shared.premises(values), activation, 0.3),
+                fit_models(packed, shared.premises(values), activation, 0.3),
                 shared.terms(values),
             )
         return models, terms[-1:]
 
-    def _local_models(self, workspace: Workspace, lines: LocalLines) -> Models:
+    def _local_models(self, packed: PackedBags, lines: LocalLines) -> Models:
         most = min(self.n_rules or _LINEAR_RULE_COUNTS[-1], _most_linear_rules(lines))
         counts = sorted({most, *(count for count in _LINEAR_RULE_COUNTS if count < most)})
-        candidates = around_instances(workspace, max(256, 4 * most), tightness=2)
+        candidates = around_instances(packed, max(256, 4 * most), tightness=2)
         order, options = candidates.for_sum(most), []
         schedule = Schedule(80, head_rate=0.02, ridge=1.0)
         for done, count in enumerate(counts):
@@ -128,26 +133,26 @@ class NeuroFuzzyRecipe:
                 done / len(counts), (done + 1) / len(counts), "fitting local lines"
             ):
                 premises = shortening(
-                    workspace,
+                    packed,
                     candidates.take(order[:, :count]),
                     self.max_conditions or SHORT,
-                    lambda long: tune(workspace, long, lines, replace(schedule, steps=20)).premises,
+                    lambda long: tune(packed, long, lines, replace(schedule, steps=20)).premises,
                 )
-                options.append(tune(workspace, premises, lines, schedule))
-        return Jury(workspace).smallest(options, LENIENT + 1)
+                options.append(tune(packed, premises, lines, schedule))
+        return Holdout(packed).smallest(options, LENIENT + 1)
 
 
-def _refined(workspace: Workspace, start: Premises, activation: Strengths) -> Models:
+def _refined(packed: PackedBags, start: Premises, activation: Strengths) -> Models:
     dropout = 0.5 if start.shape[2] > 2 * SHORT else 0.0
-    return tune(workspace, start, activation, Schedule(60, center_rate=0.02, dropout=dropout))
+    return tune(packed, start, activation, Schedule(60, center_rate=0.02, dropout=dropout))
 
 
-def _local_lines(workspace: Workspace) -> LocalLines:
-    features = np.flatnonzero(~workspace.scaling.strayed)  # A line would follow a stray value.
+def _local_lines(packed: PackedBags) -> LocalLines:
+    features = np.flatnonzero(~packed.scaling.strayed)  # A line would follow a stray value.
     if len(features) > MOST_LINEAR_FEATURES:
         # Far out on the side of a wide set, its truth is nearly a straight line in the feature.
         slopes = Premises.of(features[:, None], NEAR, 20, 1 / 800)
-        merits = Scan(workspace).merits(slopes)[-1, 0]
+        merits = BeamSearch(packed).merits(slopes)[-1, 0]
         features = features[np.sort(np.argsort(-merits, kind="stable")[:MOST_LINEAR_FEATURES])]
     return LocalLines(features)
 

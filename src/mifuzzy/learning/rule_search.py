@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
-from mifuzzy.learning.folds import inner_folds
+from mifuzzy.learning.data.folds import inner_folds
 from mifuzzy.learning.prototypes import (
     Examples,
     Prototypes,

@@ -1,0 +1,1 @@
+"""The training set, and its bags scaled, split into folds and packed for the kernels."""

@@ -1,0 +1,137 @@
+"""Starting rules from instances, and picking the candidates that explain the labels best."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.learning.conditions import EVERY, NEAR, SOME, Premises
+from mifuzzy.learning.data.blocks import truths
+from mifuzzy.learning.data.kernels import FAR
+from mifuzzy.learning.data.packing import PackedBags
+from mifuzzy.learning.optimization.losses import weighted_mean
+
+# This holds back rules that barely fire: no ridged weight could make use of them.
+_LEAST_VARIANCE = 0.05
+
+
+class Candidates:
+    """Rules to pick from, shared by all models or each model's own, with their strengths."""
+
+    def __init__(
+        self, packed: PackedBags, premises: Premises, strengths: NDArray | None = None
+    ) -> None:
+        self.packed, self.premises = packed, premises
+        self.strengths = packed.strengths(premises) if strengths is None else strengths
+        # How much each model favours each candidate; 0 rules it out.
+        self.favor = np.ones((packed.n_models, premises.shape[1]), np.float32)
+
+    def for_sum(self, count: int, ridge: float = 0.5, *, only_for: bool = False) -> NDArray:
+        """Pick one by one the rule that a weighted sum gains most from, by least squares.
+
+        The `ridge` keeps near-copies of a picked rule attractive. With `only_for`, rules that
+        speak against the target are passed over. Returns positions, of shape (models, count).
+        """
+        rows, targets = _standardised(self.strengths, self.packed), self._targets
+        gram, overlaps = rows @ rows.transpose(0, 2, 1), targets @ rows.transpose(0, 2, 1)
+        norms = np.einsum("mii->mi", gram) + np.float32(ridge)
+        count = min(count, rows.shape[1])
+        factor = np.zeros((len(rows), count, rows.shape[1]), np.float32)
+        models, favor, picks = np.arange(len(rows)), self.favor.copy(), []
+        for step in range(count):  # A Cholesky factorisation that chooses its own pivots.
+            useful = np.maximum(overlaps, 0) if only_for else overlaps
+            gains = (useful * useful).sum(axis=1) / norms + np.float32(1e-12)
+            pick = (gains * favor).argmax(axis=1)
+            root = np.sqrt(norms[models, pick])[:, None]
+            explained = factor[models, :step, pick][:, None] @ factor[:, :step]
+            factor[:, step] = column = (gram[models, pick] - explained[:, 0]) / root
+            overlaps -= (overlaps[models, :, pick] / root)[:, :, None] * column[:, None]
+            norms = np.maximum(norms - column * column, np.float32(ridge))
+            favor[models, pick] = -1
+            picks.append(pick)
+        return np.stack(picks, axis=1)
+
+    def for_max(self, count: int) -> NDArray:
+        """Pick one by one the rule that brings the largest strength closest to the target."""
+        strengths = np.broadcast_to(self.strengths, (*self.favor.shape, self.strengths.shape[2]))
+        covered = np.zeros_like(strengths[:, :1])
+        models, favor, picks = np.arange(len(strengths)), self.favor.copy(), []
+        weights = self.packed.weights[:, :, None]
+        factors = np.concatenate([weights, self._targets.mT * np.sqrt(weights)], axis=2)
+        for _ in range(min(count, strengths.shape[1])):
+            trials = np.maximum(strengths, covered)
+            sums, overlaps = np.moveaxis(trials @ factors, 2, 0)
+            variances = ((trials * trials) @ weights)[:, :, 0] - sums**2 / weights.sum(axis=1)
+            fits = overlaps / np.sqrt(np.maximum(variances, 0) + _LEAST_VARIANCE)
+            pick = np.where(favor > 0, fits * favor, favor - 1e9).argmax(axis=1)
+            covered = trials[models, pick][:, None]
+            favor[models, pick] = -1e9
+            picks.append(pick)
+        return np.stack(picks, axis=1)
+
+    def take(self, picks: NDArray) -> Premises:
+        return self.premises.take_rules(picks)
+
+    @property
+    def _targets(self) -> NDArray:
+        return centered(self.packed.targets, self.packed.weights)
+
+
+def around_instances(
+    packed: PackedBags,
+    count: int,
+    *,
+    units: NDArray | float = 1.0,
+    tightness: float = 1.0,
+    one_sided: float = 0.0,
+    by_min: bool = False,
+) -> Candidates:
+    """Make rules that are each near one sampled instance in every feature, measured in `units`.
+
+    The median bag is at distance `tightness`. A share `one_sided` of the rules also hold beyond
+    their instance, as seen from the mean.
+    """
+    instances, bags = packed.sample[0][:count], packed.sample[1][:count]
+    beyond = packed.random.random((len(instances), 1)) < one_sided
+    sides = np.where(beyond, np.sign(instances), NEAR)
+    features = np.arange(packed.n_features)
+    premises = Premises.of(features, sides, instances, 1 / units**2, SOME, by_min)
+    candidates = Candidates(packed, *fit_widths(packed, premises, tightness))
+    # No model starts from a bag that it is judged on.
+    candidates.favor *= packed.weights[:, bags] > 0
+    return candidates
+
+
+def around_middle(packed: PackedBags, by_min: bool = False) -> Premises:
+    """Make each model one rule: every instance is near the median in every feature."""
+    middle, scales = np.median(packed.sample[0], axis=0), np.ones((packed.n_models, 1, 1))
+    premises = Premises.of(np.arange(packed.n_features), NEAR, middle, scales, EVERY, by_min)
+    return fit_widths(packed, premises, 1.0)[0]
+
+
+def fit_widths(
+    packed: PackedBags, premises: Premises, tightness: NDArray | float
+) -> tuple[Premises, NDArray]:
+    """Stretch rules to put their median bag at distance `tightness`. Return their strengths too."""
+    pooled = packed.pooled(premises)
+    usual = pooled
+    if packed.scaling.strayed.any():  # Bags that a stray value puts far off set no width.
+        median = np.median(pooled, axis=2, keepdims=True)
+        usual = np.where(median > 0, np.minimum(pooled, 50 * median), pooled)
+    factors = (tightness / typical_distances(usual)).astype(np.float32)
+    return premises.with_scales(premises.scales * factors), truths(pooled * factors)
+
+
+def typical_distances(pooled: NDArray) -> NDArray:
+    """Return each rule's median distance, kept above 0 where instances repeat across bags."""
+    ordered = np.sort(np.where(pooled < FAR, pooled, 0), axis=2)  # A bag too small to count is FAR.
+    median, high = (ordered[:, :, int(share * pooled.shape[2])] for share in (0.5, 0.95))
+    return np.maximum(median, 0.02 * high + 1e-3 * (high == 0) + 1e-12)[:, :, None]
+
+
+def centered(rows: NDArray, weights: NDArray) -> NDArray:
+    """Centre and weight rows, so that their products are each model's weighted covariances."""
+    return (rows - weighted_mean(rows, weights)) * np.sqrt(weights)[:, None]
+
+
+def _standardised(rows: NDArray, packed: PackedBags) -> NDArray:
+    rows = centered(rows, packed.weights)
+    return rows / np.sqrt(np.einsum("mrb,mrb->mr", rows, rows) + _LEAST_VARIANCE)[:, :, None]

@@ -1,0 +1,1 @@
+"""Learning from bags too large to hold, on a working set of their instances."""

@@ -1,0 +1,63 @@
+"""Firing learned rules on one whole bag, to find the instances that set their strengths."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.bags import Bags
+from mifuzzy.learning.conditions import BOUNDED_SUM, EVERY, Premises
+from mifuzzy.learning.data.blocks import FARTHEST, Block, truths
+from mifuzzy.learning.data.scaling import Scaling
+from mifuzzy.learning.large_bags import kernels
+from mifuzzy.learning.large_bags.top_k import padded, top_k
+
+_NOTHING: NDArray = np.empty(0)
+
+
+@dataclass(frozen=True, eq=False)
+class WitnessMiner:
+    """One model's rules, and the scaling of just the `columns` that they read."""
+
+    premises: Premises
+    columns: NDArray[np.uint64]
+    means: NDArray[np.float64]
+    factors: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, premises: Premises, scaling: Scaling) -> "WitnessMiner":
+        used, features = np.unique(premises.features, return_inverse=True)
+        return cls(
+            replace(premises, features=features.reshape(premises.shape).astype(np.uint32)),
+            scaling.columns[used].astype(np.uint64),
+            scaling.means[used],
+            1 / scaling.deviations[used],
+        )
+
+    def fire(self, bag: Bags, _: int, count: int) -> tuple[NDArray, NDArray]:
+        """Return `count` witnesses of each rule, or more where it counts, and pooled distances."""
+        quantifiers = self.premises.quantifiers[0]
+        signs = np.where(quantifiers == EVERY, np.float32(1), np.float32(-1))
+        summed, ranks = quantifiers == BOUNDED_SUM, np.maximum(quantifiers, 1)
+        totals = np.zeros(summed.sum())
+
+        def score(block: NDArray, _: int) -> NDArray:
+            distances = self._distances(block)
+            totals[:] += truths(distances[summed]).sum(axis=1)
+            return distances * signs[:, None]
+
+        counts = np.where(summed, 4 * count, count + ranks - 1)
+        most = counts.max()
+        positions, scores = (padded(each, most) for each in top_k(bag, score, most))
+        pooled = signs * scores[np.arange(len(ranks)), ranks - 1]
+        pooled[summed] = -np.log(np.minimum(totals, 1))
+        pooled[ranks > bag.n_instances] = FARTHEST
+        return positions[np.arange(most) < counts[:, None]], pooled
+
+    def _distances(self, block: NDArray) -> NDArray[np.float32]:
+        rows = kernels.readable(block)
+        # Rows a power of two apart would compete for the same few lines of the cache.
+        scaled = np.zeros((len(self.columns), len(rows) + 16), np.float32)
+        kernels.scale_columns(rows, self.columns, self.means, self.factors, scaled)
+        no_bags = Block(scaled, _NOTHING, _NOTHING, _NOTHING, _NOTHING, _NOTHING)
+        return no_bags.distances(self.premises)[:, : len(rows)]

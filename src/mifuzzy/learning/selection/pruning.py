@@ -1,0 +1,109 @@
+"""Dropping the conditions that matter least."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.learning.conditions import Premises, concatenate
+from mifuzzy.learning.data.blocks import FARTHEST, Block, Pooling, truths
+from mifuzzy.learning.data.packing import PackedBags
+from mifuzzy.learning.initialization.candidates import Candidates, fit_widths, typical_distances
+from mifuzzy.learning.optimization.losses import weighted_mean
+from mifuzzy.learning.optimization.models import Models, fit_models
+from mifuzzy.learning.optimization.objectives import Strongest
+from mifuzzy.learning.selection.holdout import Holdout
+
+# What a condition must save in training loss, summed over bags, to keep its place.
+PRICE_OF_CONDITION = 1.5
+
+# Rules of at most this many conditions are short enough to test each condition for its use.
+SHORT = 8
+
+
+def saliences(packed: PackedBags, premises: Premises) -> NDArray[np.float32]:
+    """Return how much each condition does to make its rule fire in some bags and not in others.
+
+    That is minus the covariance, over bags, of the rule's strength and the condition's distance
+    at the witness. Empty slots get minus infinity.
+    """
+    means = weighted_mean(packed.strengths(premises), packed.weights[-premises.shape[0] :])
+    (covariances,) = packed.sum(_covariances, premises, means)
+    return np.where(premises.scales > 0, covariances, -np.inf)
+
+
+def shorten(packed: PackedBags, premises: Premises, length: int) -> Premises:
+    """Keep each rule's most salient conditions, narrowed so that it fires about as often."""
+    kept = np.argsort(-saliences(packed, premises), axis=2, kind="stable")[:, :, :length]
+    before = np.minimum(typical_distances(packed.pooled(premises)), 4)
+    return fit_widths(packed, premises.take_slots(kept), before)[0]
+
+
+def shortening(
+    packed: PackedBags,
+    premises: Premises,
+    length: int,
+    retrain: Callable[[Premises], Premises],
+    ratio: float = 3,
+) -> Premises:
+    """Cut rules down to `length` in stages, retraining before each cut."""
+    while premises.shape[2] > length:
+        premises = shorten(packed, retrain(premises), max(length, int(premises.shape[2] / ratio)))
+    return premises
+
+
+def fewest_rules(packed: PackedBags, models: Models, standard_errors: float) -> Models:
+    """Return the first few rules, in order of use, that do as well on held-out bags as any more."""
+    candidates, n_rules = Candidates(packed, models.premises), models.premises.shape[1]
+    by_max = isinstance(models.activation, Strongest)
+    order = candidates.for_max(n_rules) if by_max else candidates.for_sum(n_rules, 0.02)
+    counts = sorted(
+        {*range(1, min(n_rules, 7)), *np.geomspace(n_rules, min(n_rules, 6), 5).round()}
+    )
+    options = [
+        fit_models(packed, candidates.take(order[:, : int(count)]), models.activation, models.ridge)
+        for count in counts
+    ]
+    return Holdout(packed).smallest(options, standard_errors)
+
+
+def drop_idle_conditions(packed: PackedBags, models: Models) -> Models:
+    """Take conditions out of short rules, one at a time, while the training loss barely rises."""
+    premises = models.premises
+    n_models, n_rules, n_slots = premises.shape
+    pooled, head = packed.pooled(premises), models.centered_head
+
+    def loss_of(pooled: NDArray) -> NDArray:
+        inputs = models.activation.forward(pooled)
+        scores = head.scores(inputs - inputs.mean(axis=2, keepdims=True))
+        return (packed.loss.values(scores, packed.targets) * packed.weights).sum(axis=1)
+
+    for _ in range(n_slots - 1):
+        others = 1 - np.eye(n_slots, dtype=np.float32)
+        variants = concatenate([premises.with_scales(premises.scales * mask) for mask in others])
+        without = packed.pooled(variants).reshape(n_models, n_slots, n_rules, -1)
+        scales = premises.scales.copy()
+        for rule in range(n_rules):
+            trial, losses = pooled.copy(), []
+            for slot in range(n_slots):
+                trial[:, rule] = without[:, slot, rule]
+                losses.append(loss_of(trial))
+            removable = (scales[:, rule] > 0) & (premises.lengths[:, rule, None] > 1)
+            rises = np.where(removable, np.transpose(losses) - loss_of(pooled)[:, None], np.inf)
+            idle = np.flatnonzero(rises.min(axis=1) < PRICE_OF_CONDITION)
+            slots = rises.argmin(axis=1)[idle]
+            scales[idle, rule, slots] = 0
+            pooled[idle, rule] = without[idle, slots, rule]
+        if np.array_equal(scales, premises.scales):
+            break
+        premises = replace(premises, scales=scales)
+    return fit_models(packed, premises, models.activation, models.ridge)
+
+
+def _covariances(block: Block, premises: Premises, means: NDArray) -> tuple[NDArray]:
+    pooling = Pooling(block, premises)
+    slopes = (means - truths(pooling.pooled)) * block.weights[-len(means) :, None]
+    # A bag far beyond a rule's reach would swamp the others.
+    slopes *= FARTHEST / 4 / np.maximum(pooling.pooled, FARTHEST / 4)
+    return (premises.scales * pooling.moments(slopes, 8.0)[1],)

@@ -1,0 +1,102 @@
+"""What a learner hands back: one model's rules, rounded, calibrated and in order of worth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.learning.conditions import Premises, concatenate
+from mifuzzy.learning.data.packing import PackedBags
+from mifuzzy.learning.optimization.losses import Head, fit_bias, weighted_mean
+from mifuzzy.learning.optimization.models import Models, fit_models
+from mifuzzy.learning.optimization.objectives import LocalLines
+from mifuzzy.learning.selection.pruning import saliences
+
+# A rule that moves the scores less than this, as a standard deviation over bags, is left out.
+_LEAST_WORTH = 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class RuleBase:
+    """One model's rules, with conditions strongest first, and empty slots last.
+
+    Attributes
+    ----------
+    weights : (outputs, rules); or under `lines` (outputs, rules, its features + 1)
+    bias : (outputs,)
+    importances : of each scaled feature, in units of the score
+    terms : the words that the conditions are taken from, if they are shared
+    """
+
+    premises: Premises
+    weights: NDArray
+    bias: NDArray
+    importances: NDArray
+    lines: LocalLines | None = None
+    terms: Premises | None = None
+
+    @property
+    def head(self) -> Head:
+        return Head(self.weights[None], self.bias[None, :, None])
+
+
+def refit_rounded(final: PackedBags, models: Models) -> Models:
+    """Round the last model's premises as they will be printed, and fit their head to `final`."""
+    premises = final.scaling.rounded(models.premises[-1:])
+    return fit_models(final, premises, models.activation, models.ridge)
+
+
+def calibrated_bias(final: PackedBags, scores: NDArray) -> NDArray:
+    """Return the bias (outputs,) that goes with the last model's scores (outputs, bags)."""
+    weights = final.weights[-1:]
+    start = final.loss.neutral(weighted_mean(final.targets, weights)) - weighted_mean(
+        scores, weights
+    )
+    return fit_bias(scores, final.targets, weights[0], final.loss, start[0].astype(float))[:, 0]
+
+
+def finish(
+    final: PackedBags, parts: Sequence[Models], factors: Sequence[float] | NDArray
+) -> RuleBase:
+    """Put rule bases together as one. `final` is a packed without folds."""
+    parts = [refit_rounded(final, part) for part in parts]
+    premises = concatenate([part.premises for part in parts])
+    inputs = np.concatenate([part.inputs[0] for part in parts])
+    weights = np.hstack([f * part.head.weights[0] for part, f in zip(parts, factors, strict=True)])
+    worths = np.linalg.norm(weights, axis=0) * inputs.std(axis=1)
+    activation = parts[0].activation
+    if isinstance(activation, LocalLines):
+        bias = calibrated_bias(final, weights @ inputs)
+        by_term = worths.reshape(-1, len(activation.features) + 1)
+        premises, importances = rank_conditions(final, premises, by_term[1:].sum(axis=1))
+        importances[activation.features] += by_term[:, :-1].sum(axis=0)
+        return RuleBase(premises, activation.lines(weights), bias, importances, activation)
+    order = np.argsort(-worths, kind="stable")[: max(1, (worths >= _LEAST_WORTH).sum())]
+    premises, importances = rank_conditions(final, premises[:, order], worths[order])
+    bias = calibrated_bias(final, weights[:, order] @ inputs[order])
+    return RuleBase(premises, weights[:, order], bias, importances)
+
+
+def describe_rounded(packed: PackedBags, premises: Premises) -> tuple[Premises, NDArray]:
+    """Round and sort the last model's rules, of which only the strongest counts in a bag.
+
+    Returns them, and importances that sum to 1.
+    """
+    premises = packed.scaling.rounded(premises[-1:])
+    strengths = packed.strengths(premises)[0]
+    positives = packed.targets[0] * packed.weights[-1]
+    worths = (strengths * (strengths == strengths.max(axis=0))) @ positives + 1e-9
+    order = np.argsort(-worths, kind="stable")
+    return rank_conditions(packed, premises[:, order], worths[order] / worths.sum())
+
+
+def rank_conditions(
+    packed: PackedBags, premises: Premises, worths: NDArray
+) -> tuple[Premises, NDArray]:
+    """Sort each rule's conditions, and share its worth among their features."""
+    salience = saliences(packed, premises)
+    shares = np.maximum(salience[0], 0) + 1e-9 * (premises.scales[0] > 0)
+    shares *= (worths / shares.sum(axis=1))[:, None]
+    importances = np.bincount(premises.features.ravel(), shares.ravel(), packed.n_features)
+    return premises.take_slots(np.argsort(-salience, axis=2, kind="stable")), importances
