@@ -33,7 +33,7 @@ def test_scattered_rows_gather_in_order_of_first_appearance(make):
     [
         ({"y": ["no", "yes", "yes", "no", "yes"]}, "Bag '7' has two labels.* rows 0 and 2"),
         ({"id": ["7", None, "7", "1", "2"]}, "'id' is empty in row 1"),
-        ({"a": list("12345")}, "Column 'a' .* text.*--drop"),
+        ({"a": list("12x45")}, "Column 'a' holds 'x' in row 2 .*--na"),
     ],
 )
 def test_faults_in_a_frame_are_placed(make, change, message):

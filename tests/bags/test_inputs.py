@@ -52,7 +52,7 @@ def test_names_choose_columns_before_text_is_refused():
         (np.ones((0, 3)), "0 row"),
         (np.ones((3, 0)), "0 feature"),
         ([[1, 2], [3]], "differ in length"),
-        (np.array([[1, "a"]], object), "Column 1 .* 'a'"),
+        (np.array([[1, 2], [1, "a"]], object), "Column 'x1' holds 'a' in row 1"),
         (np.ones((2, 2)) * 1j, "Complex"),
         (sparse.eye(2), "Sparse"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "More than one column"),

@@ -1,117 +1,218 @@
 """The arguments of `Bags`, worked out from a list of bags or from a long frame."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.bags.columns import Column, Columns, find_columns, listed
-from mifuzzy.bags.grouping import empty_bag_error, group_rows
-from mifuzzy.bags.matrices import frame_matrix, is_frame, names_of, open_frame, to_store
-from mifuzzy.bags.stores import JoinedRows, MappedRows, offsets_of
+from mifuzzy.bags import cells
+from mifuzzy.bags.columns import Columns, find_columns, listed
+from mifuzzy.bags.grouping import Grouping, empty_bag_error, group_rows
+from mifuzzy.bags.kinds import Coded, is_empty, marks_of, text_of
+from mifuzzy.bags.matrices import (
+    Matrix,
+    Reading,
+    are_names,
+    check_shape,
+    frame_matrix,
+    to_array,
+    to_matrix,
+)
+from mifuzzy.bags.stores import JoinedRows, MappedRows, mapping_of, offsets_of
 from mifuzzy.errors import MifuzzyError, first_few
 
 
-def from_list(
-    arrays: Iterable[Any], options: dict[str, Any], wanted: Sequence[str] | None = None
-) -> dict[str, Any]:
-    """Join one table for each bag. Frames give the `wanted` columns, or those of the first."""
-    if is_frame(arrays):
+def from_list(arrays: Iterable[Any], options: dict[str, Any], reading: Reading) -> dict[str, Any]:
+    """Join one table for each bag. What a column is depends on its cells in all of them."""
+    if cells.is_frame(arrays):
         raise MifuzzyError("One frame is not a list of bags: use Bags.from_frame(frame, bag=...).")
     if isinstance(arrays, Mapping):
         arrays, options = arrays.values(), {"ids": list(arrays), **options}
-    parts: list[Any] = []
-    names = None
-    for bag, table in enumerate(arrays):
-        if type(table) is np.ndarray and table.ndim == 2 and table.dtype == float and table.size:
-            part, own = table, None
-        elif getattr(table, "shape", None) != () and _length(table) == 0:
-            raise empty_bag_error(bag, options.get("ids"))
+    parts = [_opened(table, bag, options.get("ids")) for bag, table in enumerate(arrays)]
+    if not parts:
+        raise MifuzzyError("There are no bags: the list is empty.")
+    offsets = offsets_of(list(map(len, parts)))
+
+    def place(row: int) -> str:
+        bag = offsets.searchsorted(row, "right") - 1
+        return f"bag {bag}, row {row - offsets[bag]}"
+
+    if all(mapping_of(part) is not None for part in parts) and reading.keeps_numbers:
+        matrix = Matrix(JoinedRows([MappedRows(part) for part in _of_one_width(parts)]))
+    else:
+        if all(map(cells.is_frame, parts)):
+            joined, declared = _joined_frames(parts, reading)
         else:
-            part, own = to_store(table, f"bag {bag}", wanted or names)
-        if own and names and not wanted and len(table.columns) > len(names):
-            extra = [column for column in table.columns if column not in names]
-            raise MifuzzyError(f"Bag {bag} has the column {first_few(extra)}, unlike those before.")
-        if parts and part.shape[1] != parts[0].shape[1]:
+            joined, declared = _joined_arrays(parts), set()
+        owners = Grouping(offsets, None).owners
+        declared |= set(reading.categorical)
+        reading = replace(reading, owners=owners, place=place, categorical=declared)
+        matrix = to_matrix(joined, "the bags", reading)
+    return {**_arguments(matrix), "offsets": offsets, **options}
+
+
+def _opened(table: Any, bag: int, ids: Any) -> Any:
+    if type(table) is np.ndarray and table.ndim == 2 and table.size:
+        return table
+    table = cells.open_frame(table) if cells.is_frame(table) else to_array(table, f"bag {bag}")
+    if table.shape[:1] == (0,):
+        raise empty_bag_error(bag, ids)
+    check_shape(table.shape, f"bag {bag}")
+    return table
+
+
+def _of_one_width(parts: list[Any]) -> list[Any]:
+    for bag, part in enumerate(parts):
+        if part.shape[1] != parts[0].shape[1]:
             raise MifuzzyError(
                 f"Bag {bag} has {part.shape[1]} features, but bag 0 has {parts[0].shape[1]}. "
                 "Every bag needs the same columns, and a row for each instance."
             )
-        names = names or own
-        parts.append(part)
-    if not parts:
-        raise MifuzzyError("There are no bags: the list is empty.")
-    mapped = all(isinstance(part, MappedRows) for part in parts)
-    return {
-        "instances": JoinedRows(parts) if mapped else np.ascontiguousarray(np.concatenate(parts)),
-        "offsets": offsets_of(list(map(len, parts))),
-        "feature_names": names,
-        **options,
-    }
-
-
-def _length(table: Any) -> int | None:
-    if hasattr(table, "shape"):
-        return table.shape[0]
-    return len(table) if isinstance(table, list | tuple) else None
-
-
-def from_frame(
-    table: Any,
-    bag: Column,
-    label: Column | None,
-    drop: Columns,
-    instance: Column | None,
-    coordinates: Columns,
-) -> dict[str, Any]:
-    """Gather the rows of a frame into bags."""
-    frame = open_frame(table)
-    columns = frame.columns
-
-    def find(given: Columns) -> list[Any]:
-        return [columns[i] for i in find_columns(listed(given), columns, "the frame")]
-
-    if bag is None:
-        raise MifuzzyError("Name the column of bag ids: Bags.from_frame(frame, bag=...).")
-    if any(len(listed(given)) > 1 for given in (bag, label, instance)):
-        raise MifuzzyError("bag, label and instance each take one column: join several into one.")
-    used = {column for given in (bag, label, drop, instance, coordinates) for column in find(given)}
-    features = [column for column in columns if column not in used]
-    instances = frame_matrix(frame, features, "the frame")
-    keys = _full_column(frame, *find(bag))
-    grouping = group_rows(keys)
-    parts = {
-        "instances": grouping.arrange(instances),
-        "offsets": grouping.offsets,
-        "ids": keys[grouping.first_rows],
-        "feature_names": names_of(features),
-        "source_rows": grouping.order,
-        "bag_column": str(*find(bag)),
-    }
-    if label is not None:
-        labels = _full_column(frame, *find(label))
-        if conflict := grouping.first_conflict(labels):
-            raise MifuzzyError(
-                f"Bag {str(parts['ids'][conflict[0]])!r} has two labels, "
-                f"{first_few(labels[list(conflict[1:])])}, in rows {conflict[1]} and {conflict[2]} "
-                "of the frame. Give all its rows the bag's label."
-            )
-        parts.update(labels=labels[grouping.first_rows], label_column=str(*find(label)))
-    if instance is not None:
-        parts["instance_names"] = grouping.arrange(frame.get_column(*find(instance)).to_numpy())
-    if places := find(coordinates):
-        parts["coordinates"] = grouping.arrange(frame_matrix(frame, places, "the frame"))
     return parts
 
 
-def _full_column(frame: Any, column: Any) -> NDArray:
-    series = frame.get_column(column)
-    values = series.to_numpy()
-    empty = np.isnan(values) if values.dtype.kind == "f" else series.is_null().to_numpy()
+def _joined_arrays(parts: list[Any]) -> NDArray:
+    arrays = [np.asarray(part) for part in _of_one_width(parts)]
+    are_numbers = all(dtype.kind in "biufc" for dtype in {array.dtype for array in arrays})
+    return np.ascontiguousarray(np.concatenate(arrays, dtype=None if are_numbers else object))
+
+
+def _joined_frames(frames: list[Any], reading: Reading) -> tuple[Any, set[str]]:
+    """Lay frames end to end, matching columns by name. Also return the declared categories."""
+    if len({type(frame) for frame in frames}) > 1:
+        import polars as pl
+
+        frames = [pl.from_pandas(f) if cells.is_pandas(f) else f for f in frames]
+    names = cells.column_names(frames[0])
+    by_model = reading.names is not None and are_names(names)
+    if reading.names is not None and by_model:
+        names = [reading.names[position] for position in reading.needed]
+    frames = [_with_columns(frame, names, bag, by_model) for bag, frame in enumerate(frames)]
+    if cells.is_pandas(frames[0]):
+        import pandas as pd
+
+        joined = pd.concat(frames, ignore_index=True)
+    else:
+        import polars as pl
+
+        joined = pl.concat(frames, how="vertical_relaxed")
+    # Categoricals of different values lose their type when they are joined.
+    types = zip(names, frames[0].dtypes, joined.dtypes, strict=True)
+    return joined, {n for n, was, now in types if cells.is_declared(was) > cells.is_declared(now)}
+
+
+def _with_columns(frame: Any, names: list[str], bag: int, may_have_more: bool) -> Any:
+    own = cells.column_names(frame)
+    if own != names:
+        columns = find_columns(names, own, f"bag {bag}")
+        if len(own) > len(names) and not may_have_more:
+            extra = [name for position, name in enumerate(own) if position not in columns]
+            raise MifuzzyError(f"Bag {bag} has the column {first_few(extra)}, unlike those before.")
+        frame = frame.iloc[:, columns] if cells.is_pandas(frame) else frame[:, columns]
+    if list(frame.columns) == names:
+        return frame
+    if cells.is_pandas(frame):
+        return frame.set_axis(names, axis=1)
+    return frame.rename(dict(zip(frame.columns, names, strict=True)))
+
+
+def from_frame(
+    table: Any, roles: dict[str, Columns], na: Any
+) -> tuple[dict[str, Any], dict[str, NDArray]]:
+    """Gather the rows of a frame into bags. Also return the dropped columns of a plain table."""
+    frame, marks = cells.open_frame(table), marks_of(na)
+    names = cells.column_names(frame)
+    found = {role: _find(names, given) for role, given in roles.items()}
+    if any(len(found[role]) > 1 for role in ("bag", "label", "group", "instance")):
+        raise MifuzzyError(
+            "bag, label, group and instance each take one column: join several into one."
+        )
+    check_shape(frame.shape, "the frame")
+    kept, categorical = found.pop("keep"), found.pop("categorical")
+    taken = {c for role in found for c in found[role] if role != "coordinates" or c not in kept}
+    features = [column for column in range(len(names)) if column not in taken]
+    full = {
+        role: _full_column(cells.series_at(frame, column), names[column], marks)
+        for role in ("bag", "label", "group")
+        for column in found[role]
+    }
+    grouping = group_rows(full["bag"]) if "bag" in full else Grouping.of_rows(len(frame))
+    reading = Reading(
+        na=marks,
+        categorical=[names[column] for column in categorical],
+        kept=[names[column] for column in kept],
+        owners=grouping.owners if "bag" in full else None,
+        place="row {} of the frame".format,
+    )
+    chosen = [names[column] for column in features]
+    matrix = frame_matrix(frame, features, chosen, "the frame", reading, named=are_names(names))
+    parts = _arguments(matrix) | {
+        "instances": grouping.arrange(matrix.store),
+        "notes": {name: grouping.arrange(values) for name, values in matrix.notes.items()},
+        "offsets": grouping.offsets,
+        "source_rows": grouping.order,
+        "kept": reading.kept,
+        "na": marks,
+    }
+    parts |= _for_each_bag(full, grouping) | _places(frame, names, found, grouping)
+    parts |= {f"{role}_column": names[c] for role in ("bag", "label") for c in found[role]}
+    dropped = [] if "bag" in full else found["drop"] + found["instance"]
+    return parts, {names[c]: cells.series_at(frame, c).to_numpy() for c in dropped}
+
+
+def _arguments(matrix: Matrix) -> dict[str, Any]:
+    return dict(zip(("instances", "feature_names", "categories", "notes"), matrix, strict=True))
+
+
+def _find(names: list[str], given: Columns) -> list[int]:
+    """Find columns. A name of any type wins over a position."""
+    is_one = isinstance(given, float | tuple) and text_of(given) in names
+    wanted = [given] if is_one else listed(given)
+    wanted = [c if isinstance(c, int | np.integer) else text_of(c) for c in wanted]
+    return find_columns(
+        [text_of(c) if text_of(c) in names else c for c in wanted], names, "the frame"
+    )
+
+
+def _for_each_bag(full: dict[str, NDArray], grouping: Grouping) -> dict[str, NDArray]:
+    found = {}
+    for role, option in (("bag", "ids"), ("label", "labels"), ("group", "groups")):
+        if (values := full.get(role)) is None:
+            continue
+        if role != "bag" and (conflict := grouping.first_conflict(values)):
+            raise MifuzzyError(
+                f"Bag {str(found['ids'][conflict[0]])!r} has two {role}s, "
+                f"{first_few(values[list(conflict[1:])])}, in rows {conflict[1]} and {conflict[2]} "
+                f"of the frame. Give all its rows the bag's {role}."
+            )
+        found[option] = values[grouping.first_rows]
+    return found
+
+
+def _places(
+    frame: Any, names: list[str], found: dict[str, list[int]], grouping: Grouping
+) -> dict[str, NDArray]:
+    places = {}
+    if found["instance"]:
+        places["instance_names"] = cells.series_at(frame, *found["instance"]).to_numpy()
+    if axes := [names[column] for column in found["coordinates"]]:
+        places["coordinates"] = to_matrix(frame, "the frame", Reading(axes)).store
+    return {option: grouping.arrange(values) for option, values in places.items()}
+
+
+def _full_column(series: Any, name: str, na: Sequence[str]) -> NDArray:
+    """Return ids or labels as the frame holds them, if none is empty."""
+    found = cells.cells_of(series, name)
+    if isinstance(found, Coded):
+        marked = [not text if found.declared else is_empty(text, na) for text in found.texts]
+        empty = np.array([*marked, True])[found.codes]
+    else:
+        empty = found != found
     if empty.any():
         raise MifuzzyError(
-            f"Column {column!r} is empty in row {empty.argmax()} of the frame, counted from 0. "
+            f"Column {name!r} is empty in row {empty.argmax()} of the frame, counted from 0. "
             "Fill it in, or leave the row out."
         )
-    return values
+    return series.to_numpy()

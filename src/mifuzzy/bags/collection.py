@@ -1,16 +1,20 @@
 """The `Bags` class."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from mifuzzy.bags import building, stores
+from mifuzzy.bags.aligning import check_order
 from mifuzzy.bags.columns import Column, Columns, check_distinct, find_columns
 from mifuzzy.bags.grouping import check_offsets
-from mifuzzy.bags.matrices import check_shape, to_store
+from mifuzzy.bags.kinds import Categories, marks_of
+from mifuzzy.bags.leaks import check_leaks
+from mifuzzy.bags.matrices import Matrix, Reading, check_shape, to_matrix
 from mifuzzy.bags.stores import EditedRows, InstanceStore, LazyRows, MappedRows
 from mifuzzy.errors import MifuzzyError, first_few
 
@@ -31,14 +35,23 @@ class Bags:
         By default 0, 1, 2, ...
     labels : one value for each bag, optional
         Carried along for convenience; estimators take their labels from `y`.
+    groups : one value for each bag, optional
+        Bags of one group, such as a patient's slides, stay on one side of every split.
     feature_names : list of str, optional
         By default a frame's columns.
+    categories : an entry for each feature, optional
+        None for a number. For a category, its values as sorted text; the column then holds
+        positions among them. NaN is a gap in either. By default a frame's text is coded.
+    notes : dict of one value for each instance, optional
+        Columns that are no features, such as dates and free text, to show beside a witness.
     instance_names, coordinates : one value or row for each instance, optional
         Kept so that an explanation can name or place an instance.
     source_rows : one integer for each instance, optional
         Its row in the file or frame, from 0, where rows had to be gathered into bags.
     bag_column, label_column : str, optional
         The columns that the ids and the labels came from.
+    kept, na : list of str, optional
+        Features to accept although they look like a leak; the marks that were read as empty.
 
     Examples
     --------
@@ -48,7 +61,12 @@ class Bags:
     """
 
     labels: NDArray | None = None
+    groups: NDArray | None = None
     feature_names: tuple[str, ...] | None = None
+    categories: Categories | None = None
+    notes: Mapping[str, NDArray] = MappingProxyType({})
+    kept: tuple[str, ...] = ()
+    na: tuple[str, ...] = ()
     instance_names: NDArray | None = None
     coordinates: NDArray | None = None
     source_rows: NDArray | None = None
@@ -65,22 +83,31 @@ class Bags:
         *,
         ids: ArrayLike | None = None,
         labels: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
         feature_names: Sequence[str] | None = None,
+        categories: Sequence[Sequence[str] | None] | None = None,
+        notes: Mapping[str, ArrayLike] | None = None,
         instance_names: ArrayLike | None = None,
         coordinates: ArrayLike | None = None,
         source_rows: ArrayLike | None = None,
         bag_column: str | None = None,
         label_column: str | None = None,
+        kept: Sequence[str] = (),
+        na: Sequence[str] = (),
     ) -> None:
-        if _is_store(instances):
-            self._store, names = instances, None
-            check_shape(self._store.shape, "the data")
-        else:
-            self._store, names = to_store(instances)
+        found = Matrix(instances) if _is_store(instances) else to_matrix(instances)
+        self._store, names = found.store, found.names
+        check_shape(self._store.shape, "the data")
         self.offsets = check_offsets(offsets, self.n_instances, ids)
         if ids is not None:
             self.ids = _one_each(ids, "ids", len(self), "bags")
-        self.labels = _one_each(labels, "labels", len(self), "bags")
+        for name, values in (("labels", labels), ("groups", groups)):
+            check_order(values, name, vars(self).get("ids"), bag_column)
+            setattr(self, name, _one_each(values, name, len(self), "bags"))
+        self.categories = _checked_categories(categories, self.n_features) or found.categories
+        notes = {**found.notes, **(notes or {})}
+        self.notes = {name: _one_each(notes[name], name, self.n_instances) for name in notes}
+        self.kept, self.na = tuple(kept), tuple(na)
         self.feature_names = _checked_names(feature_names, self.n_features) or names
         self.instance_names = _one_each(instance_names, "instance_names", self.n_instances)
         self.coordinates = _one_each(coordinates, "coordinates", self.n_instances)
@@ -96,47 +123,84 @@ class Bags:
         arrays : iterable of arrays or frames
             Frames are matched by column name.
         **options
-            As for `Bags`: `ids`, `feature_names` and so on.
+            As for `Bags` (`ids`, `feature_names` and so on), and `categorical`, `keep` and `na`
+            as for `from_frame`.
         """
-        return cls(**building.from_list(arrays, options))
+        na, kept = marks_of(options.pop("na", None)), marks_of(options.pop("keep", None))
+        reading = Reading(na=na, categorical=marks_of(options.pop("categorical", None)), kept=kept)
+        return cls(**building.from_list(arrays, {"na": na, "kept": kept, **options}, reading))
 
     @classmethod
     def from_frame(
         cls,
         frame: Any,
-        bag: Column,
+        bag: Column | None = None,
         *,
         label: Column | None = None,
+        group: Column | None = None,
         drop: Columns = None,
+        keep: Columns = None,
+        categorical: Columns = None,
+        na: Any = None,
         instance: Column | None = None,
         coordinates: Columns = None,
     ) -> "Bags":
-        """Make bags from a pandas or polars frame with a row for each instance.
+        """Make bags from a pandas, polars or Arrow frame with a row for each instance.
 
         Bags come in order of first appearance, and their rows may be scattered. Every column that
-        no argument names is a feature.
+        no argument names is a feature: text is a category, and an empty cell is a gap. Dates, and
+        text that seldom repeats, become `notes`.
 
         Parameters
         ----------
         frame : data frame
-        bag : str or int
-            The column of bag ids, by name or by position from 0.
+        bag : str or int, optional
+            The column of bag ids, by name or by position from 0. Without it, each row is a bag.
         label : str or int, optional
             The column of labels. It gives `labels`, one for each bag.
+        group : str or int, optional
+            Ids above the bag, such as the patient's. It gives `groups`.
         drop : column or list of columns, optional
             Columns to leave out.
+        keep : column or list of columns, optional
+            Features to accept although they look like a leak or like free text. Dates become days
+            since 1970.
+        categorical : column or list of columns, optional
+            Columns of numbers that are codes, not amounts.
+        na : mark or list of marks, optional
+            More marks for an empty cell, such as "ND" or -9999.
         instance : str or int, optional
             A column that names the instances.
         coordinates : list of columns, optional
             Columns that place the instances.
+
+        Examples
+        --------
+        >>> import polars as pl
+        >>> visits = pl.DataFrame({"id": [7, 7, 9], "sex": ["f", "f", "m"], "bili": [1.1, None, 3]})
+        >>> Bags.from_frame(visits, bag="id").categories
+        (('f', 'm'), None)
         """
-        return cls(**building.from_frame(frame, bag, label, drop, instance, coordinates))
+        roles: dict[str, Columns] = {"bag": bag, "label": label, "group": group, "drop": drop}
+        roles |= {"keep": keep, "categorical": categorical}
+        roles |= {"instance": instance, "coordinates": coordinates}
+        parts, dropped = building.from_frame(frame, roles, na)
+        bags = cls(**parts)
+        bags.of_rows = bag is None
+        return bags if label is None else check_leaks(bags, bags.labels, dropped=dropped)
 
     @classmethod
-    def _of_rows(cls, store: Any, feature_names: tuple[str, ...] | None = None) -> "Bags":
+    def _of_rows(
+        cls,
+        store: Any,
+        feature_names: tuple[str, ...] | None = None,
+        categories: Categories | None = None,
+        notes: Mapping[str, NDArray] | None = None,
+    ) -> "Bags":
         """Wrap checked rows as bags of one. Offsets and ids are made only if asked for."""
         bags = cls.__new__(cls)
         bags._store, bags.feature_names, bags.of_rows = store, feature_names, True
+        bags.categories, bags.notes = categories, notes or {}
         return bags
 
     @cached_property
@@ -207,6 +271,8 @@ class Bags:
         vars(part).update(
             _store=stores.take_rows(self._store, offsets[:-1], np.diff(offsets)),
             feature_names=self.feature_names,
+            categories=self.categories,
+            na=self.na,
             of_rows=self.of_rows,
             first_row=self.first_row + start,
             source_rows=None if self.source_rows is None else self.source_rows[start:end],
@@ -220,7 +286,8 @@ class Bags:
         sizes = [len(own) for own in positions]
         rows = np.concatenate(positions) + np.repeat(self.offsets[:-1], sizes)
         store = stores.PickedRows(self._store, rows)
-        return Bags(store, stores.offsets_of(sizes), ids=self.ids, feature_names=self.feature_names)
+        named: dict[str, Any] = {"feature_names": self.feature_names, "categories": self.categories}
+        return Bags(store, stores.offsets_of(sizes), ids=self.ids, groups=self.groups, **named)
 
     def select(self, names: Sequence[str]) -> "Bags":
         """Return the same bags with these features, in this order."""
@@ -229,7 +296,12 @@ class Bags:
         if self.feature_names is None:
             raise MifuzzyError("These bags have no feature names to choose by.")
         columns = find_columns(names, self.feature_names, "the data")
-        return self._changed(stores.with_columns(self._store, columns), feature_names=tuple(names))
+        categories = self.categories and [self.categories[column] for column in columns]
+        return self._changed(
+            stores.with_columns(self._store, columns),
+            feature_names=tuple(names),
+            categories=_checked_categories(categories, len(columns)),
+        )
 
     def rename(self, names: Sequence[str] | None) -> "Bags":
         """Return the same bags with other feature names, or with none."""
@@ -246,21 +318,27 @@ class Bags:
         feature_names: Sequence[str] | None = None,
         n_features: int | None = None,
         dtype: DTypeLike | None = None,
+        categories: Categories | None = None,
     ) -> "Bags":
         """Return the same bags with `function(rows)` as their instances.
 
         Bags that stream apply it as they are read; it is tried on the first row, unless
-        `n_features` and `dtype` say what it returns.
+        `n_features` and `dtype` say what it returns. The results are numbers, unless `categories`
+        says otherwise.
         """
         if not self.streams:
-            store = to_store(function(self._store), "the transformed data")[0]
+            store = to_matrix(function(self._store), "the transformed data")[0]
             _one_each(store, "the transformed data", self.n_instances)
         else:
             if n_features is None or dtype is None:
-                first = to_store(function(self.read(0, 1)), "the transformed data")[0]
+                first = to_matrix(function(self.read(0, 1)), "the transformed data")[0]
                 n_features, dtype = first.shape[1], first.dtype
             store = EditedRows(self._store, function, n_features, np.dtype(dtype))
-        return self._changed(store, feature_names=_checked_names(feature_names, store.shape[1]))
+        return self._changed(
+            store,
+            feature_names=_checked_names(feature_names, store.shape[1]),
+            categories=_checked_categories(categories, store.shape[1]),
+        )
 
     def __len__(self) -> int:
         return self.n_instances if self.of_rows else len(self.offsets) - 1
@@ -305,6 +383,8 @@ class Bags:
             offsets=stores.offsets_of(sizes),
             ids=self.ids[index],
             labels=None if self.labels is None else self.labels[index],
+            groups=None if self.groups is None else self.groups[index],
+            notes={name: per_instance(values) for name, values in self.notes.items()},
             instance_names=per_instance(self.instance_names),
             coordinates=per_instance(self.coordinates),
             source_rows=None,
@@ -352,9 +432,22 @@ def _checked_names(given: Sequence[str] | None, count: int) -> tuple[str, ...] |
     return names
 
 
+def _checked_categories(given: Any, count: int) -> Categories | None:
+    if given is None:
+        return None
+    if len(given) != count:
+        raise MifuzzyError(f"categories has {len(given)} entries, but there are {count} features.")
+    categories = tuple(
+        None if values is None else tuple(map(str, values)) or None for values in given
+    )
+    return categories if any(categories) else None
+
+
 def _one_each(values: Any, name: str, count: int, things: str = "instances") -> Any:
     if values is None:
         return None
+    if np.ma.is_masked(values):
+        raise MifuzzyError(f"{name} has masked values. Fill them in, or leave those {things} out.")
     values = values if isinstance(values, LazyRows) else np.asarray(values)
     if values.shape[:1] != (count,):
         given = values.shape[0] if values.shape else 1

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.bags.copies import copies_joined as copies_joined
 from mifuzzy.bags.stores import offsets_of
 from mifuzzy.errors import MifuzzyError
 
@@ -14,6 +15,19 @@ class Grouping(NamedTuple):
 
     offsets: NDArray[np.int64]
     order: NDArray[np.int64] | None  # Each instance's row; None if the rows are already in order.
+
+    @classmethod
+    def of_rows(cls, count: int) -> "Grouping":
+        """Make each row a bag."""
+        return cls(np.arange(count + 1), None)
+
+    @property
+    def owners(self) -> NDArray[np.int64]:
+        """The bag of each row."""
+        owners = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+        if self.order is not None:
+            owners[self.order] = owners.copy()
+        return owners
 
     @property
     def first_rows(self) -> NDArray[np.int64]:

@@ -8,9 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import building
+from mifuzzy.bags.cells import is_frame
 from mifuzzy.bags.collection import Bags
-from mifuzzy.bags.matrices import is_frame, to_store
-from mifuzzy.errors import MifuzzyError
+from mifuzzy.bags.columns import default_names
+from mifuzzy.bags.kinds import Categories
+from mifuzzy.bags.matrices import Reading, to_matrix
+from mifuzzy.bags.recoding import recoded
+from mifuzzy.errors import MifuzzyError, first_few
 
 _FLOATS = (np.dtype("f8"), np.dtype("f4"), np.dtype("f2"))
 
@@ -23,7 +27,7 @@ def is_rows(X: Any) -> bool:
         return not X or not _is_table(X[0])
     if getattr(X, "ndim", 2) == 1 and X.shape[0]:  # An array or a series may hold tables.
         return not _is_table(next(iter(X)))
-    return getattr(X, "ndim", 2) != 3
+    return is_frame(X) or getattr(X, "ndim", 2) != 3
 
 
 def _is_table(item: Any) -> bool:
@@ -32,16 +36,35 @@ def _is_table(item: Any) -> bool:
     return is_frame(item) or getattr(item, "ndim", 0) >= 2
 
 
-def as_bags(X: Any, names: Sequence[str] | None = None) -> Bags:
+def as_bags(
+    X: Any,
+    names: Sequence[str] | None = None,
+    categories: Categories | None = None,
+    *,
+    used: Sequence[int] | None = None,
+    na: Sequence[str] = (),
+) -> Bags:
     """Return rows (as bags of one), a list of arrays or frames, or `Bags`, as `Bags`.
 
-    Where `X` has column names and `names` is given, the result has just those columns, in that
-    order, and a frame's other columns may hold text.
+    Parameters
+    ----------
+    X : data in any form
+    names : list of str, optional
+        A model's inputs. If `X` has names, the result has just these columns, in this order.
+        Otherwise it has all its columns, and no names. Without `names`, cells decide each kind.
+    categories : an entry for each of `names`, optional
+        None for a number, or a category's values. One that is not among them gets the code -1.
+    used : positions in `names`, optional
+        The only columns to take from data that has names.
+    na : list of str
+        More marks for an empty cell.
     """
-    if type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS and X.size:
+    as_it_is = not categories and not na
+    if type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS and X.size and as_it_is:
         return Bags._of_rows(X)
+    reading = Reading(names, categories, used, na)
     if isinstance(X, Bags):
-        return X if names is None or X.feature_names is None else X.select(names)
+        return X if names is None else recoded(X, reading)
     if isinstance(X, str | os.PathLike):
         raise MifuzzyError(f"Expected data, not the path {str(X)!r}: read it with read_bags.")
     if isinstance(X, Mapping) and not hasattr(X, "toarray"):
@@ -49,10 +72,23 @@ def as_bags(X: Any, names: Sequence[str] | None = None) -> Bags:
             "A dict could hold columns or bags: make a data frame of it, or use Bags.from_list."
         )
     if is_rows(X):
-        return Bags._of_rows(*to_store(X, wanted=names))
+        return Bags._of_rows(*to_matrix(X, reading=reading))
     if isinstance(X, np.ndarray) and X.ndim == 3 and X.size:
-        return Bags(X.reshape(-1, X.shape[2]), np.arange(len(X) + 1) * X.shape[1])
-    return Bags(**building.from_list(X, {}, names))
+        store, _, found, _ = to_matrix(X.reshape(-1, X.shape[2]), reading=reading)
+        return Bags(store, np.arange(len(X) + 1) * X.shape[1], categories=found)
+    return Bags(**building.from_list(X, {}, reading))
+
+
+def require_numbers(bags: Bags, owner: str) -> Bags:
+    """Refuse categories, for whatever measures distances: their codes are not amounts."""
+    if bags.categories:
+        names = bags.feature_names or default_names(bags.n_features)
+        found = [name for name, values in zip(names, bags.categories, strict=True) if values]
+        raise MifuzzyError(
+            f"{owner} takes numbers only, and column {first_few(found)} holds categories. Leave "
+            "it out (drop=, or --drop), or make numbers of it, as OneHotEncoder does."
+        )
+    return bags
 
 
 def check_finite(block: NDArray, bags: Bags, first_row: int = 0, allow_nan: bool = False) -> None:

@@ -1,86 +1,149 @@
 """Turning arrays and data frames into matrices of floats."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.bags.columns import check_distinct, find_columns
+from mifuzzy.bags.cells import cells_of, column_names, is_frame, is_pandas, open_frame, series_at
+from mifuzzy.bags.columns import default_names, find_columns
+from mifuzzy.bags.kinds import Categories, Feature, Place, read_column
 from mifuzzy.bags.stores import MappedRows, float_type, mapping_of
-from mifuzzy.errors import MifuzzyError
+from mifuzzy.errors import MifuzzyError, warn
 
 Names = tuple[str, ...] | None
 
 
-def is_frame(table: Any) -> bool:
-    """Tell a data frame from an array, without importing any library of frames."""
-    return hasattr(type(table), "columns")
+class Matrix(NamedTuple):
+    """A table's features as floats, and what is needed to read them."""
+
+    store: Any
+    names: Names = None
+    categories: Categories | None = None
+    notes: Mapping[str, NDArray] = {}
 
 
-def open_frame(frame: Any) -> Any:
-    """Wrap a pandas, polars or Arrow table in one interface."""
-    import narwhals
+@dataclass(frozen=True)
+class Reading:
+    """How to read a table's columns. By default, each is what its cells say."""
 
-    if not is_frame(frame):
-        raise MifuzzyError(f"Expected a pandas or polars data frame, not {type(frame).__name__}.")
-    if hasattr(frame, "iloc"):
-        check_distinct(list(frame.columns), "the frame")
-    opened = narwhals.from_native(frame)
-    return opened.collect() if isinstance(opened, narwhals.LazyFrame) else opened
+    names: Sequence[str] | None = None  # A model's inputs.
+    categories: Categories | None = None  # Their values. Without them, all inputs are numbers.
+    used: Sequence[int] | None = None  # The inputs to take from a table that has names.
+    na: Collection[str] = ()
+    categorical: Collection[str] = ()
+    kept: Collection[str] = ()
+    owners: NDArray | None = field(default=None, repr=False)
+    place: Place = "row {}".format
+
+    @property
+    def needed(self) -> Sequence[int]:
+        """The positions of the inputs that a table with names must have."""
+        return range(len(self.names or ())) if self.used is None else self.used
+
+    @property
+    def keeps_numbers(self) -> bool:
+        """Whether a matrix of numbers needs no change."""
+        return not (self.na or self.categorical or any(self.categories or ()))
+
+    def read(self, cells: Any, name: str, position: int) -> Feature:
+        """Read one column, which is the input at `position` if there is a model."""
+        wanted: Any = "category" if name in self.categorical else None
+        if self.names is not None:
+            wanted = (self.categories and self.categories[position]) or "number"
+        keep, owners = name in self.kept, self.owners
+        return read_column(
+            cells, name, na=self.na, wanted=wanted, keep=keep, owners=owners, place=self.place
+        )
 
 
-def to_store(
-    table: Any, place: str = "the data", wanted: Sequence[str] | None = None
-) -> tuple[Any, Names]:
-    """Return a table's rows as floats, and its column names if it has any.
-
-    A frame with names gives only the `wanted` columns, so its others may hold anything.
-    """
+def to_matrix(table: Any, source: str = "the data", reading: Reading = Reading()) -> Matrix:
+    """Return a table's rows as floats. A frame with names gives only the needed columns."""
     if is_frame(table):
-        if wanted is not None and (block := _exact_block(table, wanted)) is not None:
-            return block, tuple(wanted)
-        frame = open_frame(table)
-        columns = frame.columns
-        if wanted is not None and names_of(columns):
-            chosen = [columns[position] for position in find_columns(wanted, columns, place)]
-            return frame_matrix(frame, chosen, place), tuple(wanted)
-        return frame_matrix(frame, columns, place), names_of(columns)
-    array = _to_array(table, place)
-    check_shape(array.shape, place)
-    if array.dtype.kind in "biuf" and mapping_of(array) is not None:
-        return MappedRows(array), None
-    return _to_floats(array, place), None
+        return _chosen_columns(open_frame(table), source, reading)
+    array = to_array(table, source)
+    check_shape(array.shape, source)
+    width = array.shape[1]
+    if reading.names is not None and len(reading.names) != width:
+        reading = Reading()  # The caller says what is wrong with the width.
+    if array.dtype.kind in "biuf" and reading.keeps_numbers:
+        mapped = mapping_of(array) is not None
+        return Matrix(MappedRows(array) if mapped else np.asarray(array, float_type(array.dtype)))
+    names = reading.names or default_names(width)
+    features = [reading.read(cells_of(array[:, i], n), n, i) for i, n in enumerate(names)]
+    return _assembled(features, names, source, named=False)
 
 
-def _exact_block(table: Any, wanted: Sequence[str]) -> NDArray | None:
-    """Return a frame that is just the wanted numbers. Opening a small one costs far more."""
-    if hasattr(table, "iloc"):
-        exact = np.asarray(table.columns).tolist() == list(wanted)
-    else:
-        exact = hasattr(table, "to_numpy") and table.columns == list(wanted)
-        exact = exact and all(dtype.is_numeric() for dtype in table.dtypes)
-    if not exact or not (block := table.to_numpy()).size or not _is_plain(block.dtype):
-        return None
-    return np.ascontiguousarray(block, float_type(block.dtype))
+def _chosen_columns(frame: Any, source: str, reading: Reading) -> Matrix:
+    own = column_names(frame)
+    wanted = [reading.names[i] for i in reading.needed] if reading.names is not None else None
+    named = are_names(own)
+    if wanted is not None and (named or set(wanted) <= set(own)):
+        columns = find_columns(wanted, own, source)
+        return frame_matrix(frame, columns, wanted, source, reading, reading.needed)
+    if reading.names is not None and len(reading.names) != len(own):
+        reading = Reading()
+    return frame_matrix(frame, range(len(own)), own, source, reading, named=named)
 
 
-def names_of(columns: Sequence[Any]) -> Names:
-    """Return a frame's columns as feature names, unless they are mere positions."""
-    named = any(isinstance(column, str) for column in columns)
-    return tuple(map(str, columns)) if named else None
+def are_names(columns: Sequence[str]) -> bool:
+    """Tell a frame's names from the positions that pandas puts in their place."""
+    return any(name != str(position) for position, name in enumerate(columns))
 
 
-def frame_matrix(frame: Any, columns: Sequence[Any], place: str) -> NDArray:
-    """Return columns of an opened frame as a matrix in row order."""
-    check_shape((len(frame), len(columns)), place)
-    native = frame.to_native()
-    if hasattr(native, "iloc") and all(_is_plain(dtype) for dtype in native.dtypes):
-        # pandas holds these as blocks, which is many times quicker than column by column.
-        block = (native if list(columns) == frame.columns else native[list(columns)]).to_numpy()
-        return np.ascontiguousarray(block, float_type(block.dtype))
-    arrays = [_column_floats(frame.get_column(column), place) for column in columns]
-    return stack_columns(arrays)
+def frame_matrix(
+    frame: Any,
+    columns: Sequence[int],
+    names: Sequence[str],
+    source: str,
+    reading: Reading = Reading(),
+    inputs: Sequence[int] | None = None,
+    named: bool = True,
+) -> Matrix:
+    """Read columns of an opened frame, which are a model's `inputs` if there is one."""
+    check_shape((len(frame), len(columns)), source)
+    if reading.keeps_numbers and (block := _block(frame, columns)) is not None:
+        return Matrix(block, tuple(names) if named else None)
+    features = [
+        reading.read(cells_of(series_at(frame, column), name), name, position)
+        for column, name, position in zip(columns, names, inputs or range(len(names)), strict=True)
+    ]
+    return _assembled(features, names, source, named)
+
+
+def _block(frame: Any, columns: Sequence[int]) -> NDArray | None:
+    """Return columns that are all plain numbers in one call, which is many times quicker."""
+    whole = list(columns) == list(range(frame.shape[1]))
+    if is_pandas(frame):
+        frame = frame if whole else frame.iloc[:, list(columns)]
+        plain = all(isinstance(t, np.dtype) and t.kind in "iuf" for t in set(frame.dtypes.tolist()))
+    else:  # For a long polars frame, `stack_columns` is quicker still.
+        plain = whole and len(frame) < 4096
+        plain = plain and all(dtype.is_float() or dtype.is_integer() for dtype in frame.dtypes)
+    block = frame.to_numpy() if plain else None
+    return None if block is None else np.ascontiguousarray(block, float_type(block.dtype))
+
+
+def _assembled(features: list[Feature], names: Sequence[str], source: str, named: bool) -> Matrix:
+    every = dict(zip(names, features, strict=True))
+    notes = {name: found for name, found in every.items() if found.values.dtype == object}
+    read = {name: found for name, found in every.items() if name not in notes}
+    if notes:
+        listed = ", ".join(f"{name!r} ({found.kind})" for name, found in notes.items())
+        keeping = "Bags.from_frame(frame, keep=...) makes dates days, and text a category."
+        if not read or not named:  # Columns that go by position must all stay in place.
+            raise MifuzzyError(f"Cannot learn from {listed} in {source}. {keeping}")
+        warn(f"Left out: {listed}. They are shown beside each witness. {keeping}")
+    categories = tuple(found.categories for found in read.values())
+    columns = [np.asarray(found.values, float_type(found.values.dtype)) for found in read.values()]
+    return Matrix(
+        stack_columns(columns),
+        tuple(read) if named else None,
+        categories if any(categories) else None,
+        {name: found.values for name, found in notes.items()},
+    )
 
 
 def stack_columns(columns: Sequence[NDArray], out: NDArray | None = None) -> NDArray:
@@ -109,15 +172,11 @@ def check_shape(shape: tuple[int, ...], place: str) -> None:
         )
 
 
-def _is_plain(dtype: Any) -> bool:
-    return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
-
-
-def _to_array(table: Any, place: str) -> NDArray:
+def to_array(table: Any, place: str) -> NDArray:
     if hasattr(table, "toarray"):
         raise MifuzzyError(f"Sparse input is not supported: call .toarray() on {place}.")
     if isinstance(table, np.ma.MaskedArray):
-        return np.where(table.mask, np.nan, table.data)
+        return np.where(table.mask, np.nan if table.dtype.kind in "biufc" else None, table.data)
     try:
         return np.asanyarray(table)
     except ValueError:
@@ -127,36 +186,4 @@ def _to_array(table: Any, place: str) -> NDArray:
         ) from None
 
 
-def _to_floats(array: NDArray, place: str) -> NDArray:
-    if array.dtype.kind == "c":
-        raise MifuzzyError(f"Complex data not supported: split {place} into two real parts.")
-    if array.dtype.kind in "biuf":
-        return np.asarray(array, float_type(array.dtype))
-    columns = [_values_floats(array[:, i], i, place) for i in range(array.shape[1])]
-    return stack_columns(columns)
-
-
-def _column_floats(series: Any, place: str) -> NDArray:
-    import narwhals
-
-    values = series.to_numpy()
-    if values.dtype == object and (series.dtype.is_numeric() or series.dtype == narwhals.Boolean):
-        values = series.cast(narwhals.Float64).to_numpy()
-    return _values_floats(values, series.name, place)
-
-
-def _values_floats(values: NDArray, column: object, place: str) -> NDArray:
-    if values.dtype.kind in "biufc":
-        return _to_floats(values, f"column {column!r} of {place}")
-    if values.dtype != object:
-        example = values[0]
-    elif (example := next((v for v in values if _is_wordy(v)), None)) is None:
-        return values.astype(float)
-    raise MifuzzyError(
-        f"Column {column!r} of {place} holds text or dates, such as {str(example)!r}, and features "
-        "must be numbers. Convert it, or leave it out (drop=, or --drop)."
-    )
-
-
-def _is_wordy(value: object) -> bool:
-    return isinstance(value, str | bytes) or hasattr(value, "isoformat")
+to_store = to_matrix

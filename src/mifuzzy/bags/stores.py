@@ -269,6 +269,19 @@ def spread_rows(n_rows: int, count: int) -> NDArray[np.int64]:
     return np.arange(count) * n_rows // count
 
 
+def blocks(
+    read: Callable[[int, int], NDArray], n_rows: int, width: int, first: int | None = None
+) -> Iterator[tuple[int, NDArray]]:
+    """Yield every row, in blocks that stay in the cache, each with the row at which it starts.
+
+    A short `first` block suits a search that can often stop at once.
+    """
+    step = max(16, 2**16 // width)
+    starts = [0, *range(first or step, n_rows, step)]
+    for start, stop in zip(starts, [*starts[1:], n_rows], strict=True):
+        yield start, read(start, stop)
+
+
 def offsets_of(sizes: Any) -> NDArray[np.int64]:
     """Return where ranges of these sizes start, and where the last one ends."""
     offsets = np.zeros(len(sizes) + 1, np.int64)

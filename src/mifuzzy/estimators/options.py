@@ -56,7 +56,7 @@ class Whole(Number):
 _SHARED: dict[str, tuple] = {
     "random_state": (None, Whole(0), np.random.RandomState, np.random.Generator),
     "n_jobs": (None, Whole(1), Whole(high=-1)),
-    "missing": ("error", "median"),
+    "missing": ("keep", "error", "median"),
     "class_weight": (None, "balanced", dict),
     "warm_start": (True, False),
 }

@@ -1,0 +1,252 @@
+"""What a column is: numbers, a category, dates or free text. Frames and files both ask here."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.errors import MifuzzyError, counted, first_few
+
+# In lower case. "none" joins them among numbers only: elsewhere it is often a value.
+EMPTY_MARKS = ("", "?", ".", "na", "n/a", "#n/a", "#na", "<na>", "nan", "nat", "null", "#null!")
+
+UNSEEN = -1  # The code of a value that is not among a model's categories.
+
+Categories = tuple[tuple[str, ...] | None, ...]
+Place = Callable[[int], str]
+
+ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid|guid))|.*[a-z]I[dD]")
+
+_TRUTHS = {"true": 1.0, "false": 0.0}
+_NEARLY_A_NUMBER = re.compile(r"[+\-−]?[\d.,'’ ]*\d[.,'’ ]\d+")  # Such as 1,5 or 1 200.
+_TIME = r"([T ,]+\d{1,2}:\d\d.{0,24})?"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){{1,2}}|(19|20)\d\d-(0\d|1[012])"
+    rf"|\d\d?[- ]?{_MONTH}[- ,]*(\d\d){{1,2}}|{_MONTH} \d\d?,? \d{{4}}){_TIME}"
+    r"|\d\d?:\d\d(:\d\d(\.\d+)?)?",
+    re.I,
+)
+
+_FEW_VALUES = 7  # So few may be a category even if none repeats: the table is just short.
+_REPEATS_FOR_TEXT = 2
+_REPEATS_FOR_IDS = 50  # Under a name such as "store_id", values that repeat more are a category.
+
+
+class Coded(NamedTuple):
+    """A column as the texts of its distinct cells, and each row's position among them."""
+
+    texts: Sequence[str]
+    codes: NDArray[np.integer]  # -1 where there is no cell.
+    declared: bool = False  # Whether the file or the frame calls it a category.
+
+
+class Feature(NamedTuple):
+    """A column, read. For "dates", "free text" and "ids", which are left out, it holds text."""
+
+    kind: str
+    values: NDArray
+    categories: tuple[str, ...] | None = None
+
+
+def is_empty(text: str, na: Collection[str] = ()) -> bool:
+    """Tell whether a cell is a mark for "no value": a usual one, or one of the user's."""
+    text = text.strip().casefold()
+    return text in EMPTY_MARKS or any(text == mark.casefold() for mark in na)
+
+
+def marks_of(na: Any) -> tuple[str, ...]:
+    """Return one mark for an empty cell, several or none, as text."""
+    given = (
+        () if na is None else na if isinstance(na, Iterable) and not isinstance(na, str) else [na]
+    )
+    return tuple(text_of(mark).strip() for mark in given)
+
+
+def text_of(value: Any) -> str:
+    """Write a cell or a name so that 3 and 3.0 agree: one gap turns integers into floats."""
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def coded_numbers(values: NDArray) -> Coded:
+    """Return numbers as the values of a category."""
+    distinct = np.unique(values[values == values])
+    codes = np.where(values == values, distinct.searchsorted(values), -1)
+    return Coded([text_of(value) for value in distinct], codes)
+
+
+def read_column(
+    cells: Coded | NDArray,
+    name: str,
+    *,
+    na: Collection[str] = (),
+    wanted: str | Sequence[str] | None = None,
+    keep: bool = False,
+    owners: NDArray | None = None,
+    numbers: NDArray | None = None,
+    place: Place = "row {}".format,
+) -> Feature:
+    """Decide what a column is, and return it as floats: numbers or codes, with NaN for a gap.
+
+    Parameters
+    ----------
+    cells : Coded, or an array of numbers
+    name : str
+    na : texts
+        More marks for an empty cell.
+    wanted : "number", "category" or the values of a model's category, optional
+        What the column must be read as.
+    keep : bool
+        Whether dates become days since 1970, and any other text a category.
+    owners : array, optional
+        Each row's bag, from 0. A value that repeats within one bag only does not repeat.
+    numbers : array, optional
+        Each text read as a number, or NaN, for a reader that knows the file's decimal mark.
+    place : function
+        Names a row in a message.
+    """
+    if not isinstance(cells, Coded):
+        if wanted is None or wanted == "number":
+            return Feature("number", _without_marks(cells, na))
+        cells, numbers = coded_numbers(cells), None
+    texts = [text.strip() for text in cells.texts]
+    numbers = _parsed(texts) if numbers is None else np.asarray(numbers, float)
+    counts = np.bincount(cells.codes + 1, minlength=len(texts) + 1)[1:]
+    empty = np.array([is_empty(text, () if cells.declared else na) for text in texts], bool)
+    if cells.declared:  # A declared "NA" or "." is a value like any other.
+        empty = np.array([not text or text in na for text in texts], bool)
+    empty |= (counts == 0) | (np.isnan(_without_marks(numbers, na)) & ~np.isnan(numbers))
+    column = _Texts(name, texts, cells.codes, np.where(empty, np.nan, numbers), counts * ~empty)
+    kind = wanted or _kind(column, cells.declared, keep, owners)
+    if kind == "number":
+        return Feature("number", _as_numbers(column, place)[cells.codes])
+    if kind in ("dates", "free text", "ids"):
+        shown = [text if count else "" for text, count in zip(texts, column.counts, strict=True)]
+        return Feature(str(kind), np.array([*shown, ""], object)[cells.codes])
+    known = tuple(sorted(set(column.present)) if kind == "category" else kind)
+    codes = np.append(np.where(empty, np.nan, positions_among(texts, known)), np.nan)
+    return Feature("category", codes[cells.codes], known)
+
+
+def positions_among(texts: Sequence[str], known: Sequence[str]) -> NDArray[np.float64]:
+    """Return the code of each text among a category's values. 1.0 finds 1, and TRUE finds True."""
+    exact = {value: code for code, value in enumerate(known)}
+    codes = np.array([exact.get(text, UNSEEN) for text in texts], float)
+    if len(unseen := np.flatnonzero(codes == UNSEEN)):
+        by_number: dict[float, int] = {}
+        for code, number in enumerate(_parsed(known).tolist()):
+            by_number[number] = UNSEEN if number in by_number else code
+        numbers = _parsed([texts[position] for position in unseen]).tolist()
+        codes[unseen] = [by_number.get(number, UNSEEN) for number in numbers]
+    return codes
+
+
+class _Texts(NamedTuple):
+    name: str
+    texts: list[str]
+    codes: NDArray
+    numbers: NDArray  # NaN for a text that is empty, or no number.
+    counts: NDArray  # The rows that hold each text; 0 if it means "empty".
+
+    @property
+    def present(self) -> list[str]:
+        return [self.texts[position] for position in np.flatnonzero(self.counts)]
+
+    @property
+    def words(self) -> list[int]:
+        """The texts that would be neither a number nor a gap, in a column of numbers."""
+        others = np.flatnonzero(np.isnan(self.numbers) & (self.counts > 0)).tolist()
+        return [position for position in others if self.texts[position].casefold() != "none"]
+
+    @property
+    def are_dates(self) -> bool:
+        """Whether the cells are dates, but for a few such as "unknown"."""
+        allowed = self.counts.sum() // 5
+        for position in np.flatnonzero(self.counts).tolist():
+            allowed -= 0 if _DATE.fullmatch(self.texts[position]) else self.counts[position]
+            if allowed < 0:
+                return False
+        return bool(self.counts.any())
+
+
+def _kind(column: _Texts, declared: bool, keep: bool, owners: NDArray | None) -> str:
+    if not column.counts.any():
+        return "number"
+    if column.are_dates:
+        return "number" if keep else "dates"
+    if not declared and _are_numbers(column):
+        return "number"
+    n_values, n_uses = np.count_nonzero(column.counts), column.counts.sum()
+    if keep or n_values <= _FEW_VALUES:
+        return "category"
+    if owners is not None:
+        rows = np.append(column.counts > 0, False)[column.codes]
+        uses = np.sort(owners[rows] * len(column.texts) + column.codes[rows])
+        n_uses = 1 + np.count_nonzero(uses[1:] != uses[:-1])
+    if ID_NAME.fullmatch(column.name) and n_uses <= _REPEATS_FOR_IDS * n_values:
+        return "ids"
+    return "free text" if n_uses <= _REPEATS_FOR_TEXT * n_values else "category"
+
+
+def _are_numbers(column: _Texts) -> bool:
+    """Tell numbers, with or without bad cells, from a category such as 2, 4 and "more"."""
+    words, is_number = column.words, ~np.isnan(column.numbers)
+    if words and all(_NEARLY_A_NUMBER.fullmatch(column.texts[position]) for position in words):
+        return True
+    n_words, n_numbers = column.counts[words].sum(), column.counts[is_number].sum()
+    few_cells = n_words <= max(n_numbers // 4, min(n_numbers, 3))
+    few_marks = is_number.sum() > max(_FEW_VALUES, 4 * len(words))
+    return bool(n_numbers and (few_cells or few_marks))
+
+
+def _as_numbers(column: _Texts, place: Place) -> NDArray[np.float64]:
+    """Return the number for each text, and then NaN, for the code -1."""
+    numbers, words = np.append(column.numbers, np.nan), column.words
+    are_dates = bool(words) and column.are_dates
+    if are_dates:
+        numbers[words] = [_days(column.texts[position]) for position in words]
+        words = [position for position in words if np.isnan(numbers[position])]
+    if not words:
+        return numbers
+    row = int(np.isin(column.codes, words).argmax())
+    first, name = column.texts[column.codes[row]][:60], column.name
+    found = f"Column {name!r} holds {first!r} in {place(row)}, which is not a number"
+    if are_dates:
+        found += " or a date of the form 2024-12-31"
+    if (count := column.counts[words].sum()) > 1:
+        shown = first_few(column.texts[position][:60] for position in words)
+        found += f"; {counted(count, 'cell')} in all are not: {shown}"
+    raise MifuzzyError(
+        f"{found}. Correct the cell or, if it means that there is no value, say so with --na "
+        f"{first!r} (na=). If the column is a category, name it with --categorical (categorical=); "
+        f"to leave it out, use --drop {name!r} (drop=)."
+    )
+
+
+def _days(text: str) -> float:
+    try:
+        moment = datetime.fromisoformat(text.replace("/", "-"))
+    except ValueError:  # 01/02/2024 has two readings.
+        return np.nan
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86_400
+
+
+def _parsed(texts: Sequence[str]) -> NDArray[np.float64]:
+    def number(text: str) -> float:
+        try:
+            return np.nan if "_" in text else float(text)  # Python would read 1_2 as 12.
+        except ValueError:
+            return _TRUTHS.get(text.casefold(), np.nan)
+
+    return np.array([number(text) for text in texts], float)
+
+
+def _without_marks(values: NDArray, na: Collection[str]) -> NDArray:
+    marks = _parsed(list(na))
+    marks = marks[marks == marks].astype(values.dtype if values.dtype.kind == "f" else float)
+    return np.where(np.isin(values, marks), np.nan, values) if len(marks) else values

@@ -1,0 +1,307 @@
+"""Refusing data that would be read without fault, and still give a worthless model."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.bags import stores
+from mifuzzy.bags.cells import cells_of
+from mifuzzy.bags.columns import default_names
+from mifuzzy.bags.kinds import ID_NAME, read_column
+from mifuzzy.errors import MifuzzyError, warn
+
+if TYPE_CHECKING:
+    from mifuzzy.bags.collection import Bags
+
+_INDEX_NAME = re.compile(r"column0|unnamed.*|_*index_*|id|idx|row([ _]?(id|no|num|number))?", re.I)
+_NO_NAME = re.compile(r"|unnamed: ?\d+(\.\d+)?|__index_level_\d+__", re.I)  # As pandas calls them.
+_BAG_NAME = re.compile(r"bag([ _]?id)?", re.I)
+_UNIT_NAME = re.compile(
+    rf"{ID_NAME.pattern}|(?i:(.*[ _.-])?(no|nr|number)|patient|subject|participant|case|slide"
+    r"|molecule|compound|image|file(name)?|document|specimen|sample|recording|session)"
+)
+# A table sorted by such a measure can be, cell for cell, a table of bags listed class by class.
+_MEASURE_NAME = re.compile(
+    r"(.*[ _.-])?(age|(year|month|week|day|hour|minute|second)s?|date|time|duration|dose|level"
+    r"|size|count|score|grade|floor|income|salary|price|amount|weight|height|length|depth"
+    r"|distance|speed|temperature|tenure|experience)([ _.(-].*)?",
+    re.I,
+)
+
+# The rows from which a pattern is no longer chance, nor a toy table typed by hand.
+_ROWS_FOR_COPY = 6
+_ROWS_FOR_CODES = 12
+_ROWS_FOR_ANY_RECODING = 100
+_ROWS_FOR_COUNT = 12
+_ROWS_FOR_SHUFFLED_COUNT = 50
+_BAGS_FOR_IDS = 20
+_RETURNS_FOR_IDS = 5
+_ROWS_IN_SCATTERED_BAG = 12  # Scattered values that repeat more may well be a category.
+
+_FIRST_ROWS = 64
+
+
+def check_leaks(
+    bags: "Bags",
+    labels: NDArray | None,
+    *,
+    regression: bool = False,
+    dropped: Mapping[str, NDArray] | None = None,
+    unnamed: Collection[str] = (),
+) -> "Bags":
+    """Refuse a feature that gives the label away, or that is an id. `bags.kept` are exempt.
+
+    Parameters
+    ----------
+    bags : Bags
+    labels : array with a value for each bag, or None
+    regression : bool
+        Whether the labels are known to be measurements.
+    dropped : dict of arrays, optional
+        The columns of a plain table that are no features.
+    unnamed : names
+        Features that the header left blank.
+
+    Returns
+    -------
+    Bags
+        The same, but with `groups` if a column that is no feature turns out to group the rows.
+    """
+    if stores.is_in_memory(bags._store):
+        _check_counters(bags, unnamed)
+    if labels is None:
+        return bags
+    for name in _suspects(bags).values() if bags.of_rows else ():
+        if _BAG_NAME.fullmatch(name):
+            raise _unused_ids(name)
+    if not (changes := labels[1:] != labels[:-1]).any():
+        return bags
+    check_copies(bags, labels, regression=regression)
+    if bags.of_rows and not bags.streams:
+        bags = _check_hidden_bags(bags, labels, changes, dropped or {})
+    _check_record_ids(bags, labels, changes, regression)
+    return bags
+
+
+def check_copies(bags: "Bags", labels: NDArray, *, regression: bool = False) -> None:
+    """Refuse a feature that equals the label of its bag, or that codes it."""
+    if bags.n_instances < _ROWS_FOR_COPY or (labels == labels[0]).all():
+        return
+    names = _suspects(bags)
+    columns = np.array(list(names), int)
+    if labels.dtype.kind in "biuf":
+        for column in _matching(bags, columns, lambda owners: labels[owners, None]):
+            raise _refusal(names[column], "a copy of the label")
+    if regression or bags.n_features == 1:
+        return
+    # The first rows of one class rule out nearly every column, before any sorting.
+    head = bags.read(0, _FIRST_ROWS)
+    head = head[labels[_owners(bags, 0, len(head))] == labels[0]]
+    columns = columns[(head == head[0]).all(axis=0)[columns]]
+    if not len(columns):
+        return
+    firsts, codes = _classes(labels)
+    if bags.n_instances < max(_ROWS_FOR_CODES, 3 * len(firsts)) or not _are_classes(labels):
+        return
+    by_class = bags.take(bags.offsets[firsts])
+    steps = np.diff(np.sort(by_class, axis=0), axis=0)
+    are_codes = (steps == 1).all(axis=0) | (np.abs(by_class) == 1).all(axis=0)
+    recodes = (steps > 0).all(axis=0) & (are_codes | (bags.n_instances >= _ROWS_FOR_ANY_RECODING))
+    for column in _matching(bags, columns[recodes[columns]], lambda own: by_class[codes[own]]):
+        raise _refusal(names[column], "a copy of the label, with one value for each class")
+
+
+def _check_counters(bags: "Bags", unnamed: Collection[str]) -> None:
+    """Refuse a feature that counts the rows. A table's only feature may: it is a plain x axis."""
+    if bags.n_instances < 3 or bags.n_features == 1:
+        return
+    head = np.sort(bags.read(0, _FIRST_ROWS), axis=0)
+    whole, distinct = _are_whole(head), (head[1:] != head[:-1]).all(axis=0)
+    for column, name in _suspects(bags, whole).items():
+        is_unnamed = name in unnamed or _NO_NAME.fullmatch(name)
+        if distinct[column] and _counts_rows(_values(bags, column), name):
+            raise _refusal(name, "just the row number")
+        if is_unnamed and _are_whole(_values(bags, column)):  # Also after rows are cut or joined.
+            raise _refusal(name, "unnamed and holds whole numbers, as a saved index does")
+
+
+def _counts_rows(values: NDArray, name: str) -> bool:
+    is_index = _INDEX_NAME.fullmatch(name) is not None
+    from_the_start = len(values) >= _ROWS_FOR_COUNT and values[0] in (0, 1, 2)
+    if (is_index or from_the_start) and (np.diff(values) == 1).all():
+        return True
+    if len(values) < _ROWS_FOR_SHUFFLED_COUNT:
+        return False
+    if not is_index and (values.min() not in (0, 1) or np.ptp(values) != len(values) - 1):
+        return False
+    return bool((np.diff(np.sort(values)) >= 1).all())
+
+
+def _check_record_ids(bags: "Bags", labels: NDArray, changes: NDArray, regression: bool) -> None:
+    """Refuse whole numbers that no two bags share, if they are called ids or give the class."""
+    if len(bags) < _BAGS_FOR_IDS or bags.n_features == 1:
+        return
+    in_order = not regression and changes.sum() < len(bags) / 10 and _are_classes(labels)
+    names = _suspects(bags, _are_whole(bags.read(0, _FIRST_ROWS)))
+    names = {c: name for c, name in names.items() if in_order or ID_NAME.fullmatch(name)}
+    for count in (_FIRST_ROWS, len(bags)):
+        if not names:
+            return
+        firsts = bags.take(bags.offsets[:-1][:count])
+        faults = {c: _id_fault(firsts[:, c], name, in_order) for c, name in names.items()}
+        names = {column: name for column, name in names.items() if faults[column]}
+    for column, name in names.items():
+        raise _refusal(name, faults[column])
+
+
+def _id_fault(values: NDArray, name: str, in_order: bool) -> str:
+    known = values[values == values]
+    if len(known) < 0.8 * len(values) or not _are_whole(known):
+        return ""
+    steps = np.diff(known)
+    if in_order and ((steps > 0).all() or (steps < 0).all()) and not _MEASURE_NAME.fullmatch(name):
+        return "just the bag's number, in data that is listed class by class"
+    is_id = ID_NAME.fullmatch(name) and len(np.unique(known)) >= 0.95 * len(known)
+    return "an id" if is_id else ""
+
+
+def _check_hidden_bags(
+    bags: "Bags", labels: NDArray, changes: NDArray, dropped: Mapping[str, NDArray]
+) -> "Bags":
+    """Look for a column that gathers the rows into many groups, each of one label."""
+    if len(bags) < 2 * _BAGS_FOR_IDS:
+        return bags
+    for name, values, is_text in _possible_ids(bags, labels, changes, dropped):
+        verdict = _groups_rows(name, values, is_text, labels)
+        if verdict and name in dropped:
+            if bags.groups is None:
+                warn(
+                    f"Column {name!r} gathers the rows into groups of one label each. If they are "
+                    f"bags, say so with --bag {name!r} (bag=). Meanwhile each group stays on one "
+                    "side of every split."
+                )
+                bags = bags._changed(bags._store, groups=np.unique(values, return_inverse=True)[1])
+        elif verdict == "surely":
+            raise _unused_ids(name)
+        elif verdict:
+            warn(
+                f"Each value of column {name!r} has one label. If it holds bag ids, the figures "
+                f"will be too good: say so with --bag {name!r} (bag=). If not, --keep it (keep=)."
+            )
+    return bags
+
+
+def _possible_ids(
+    bags: "Bags", labels: NDArray, changes: NDArray, dropped: Mapping[str, NDArray]
+) -> Iterator[tuple[str, NDArray, bool]]:
+    """Yield the columns that could be bag ids, as numbers, and whether each was text."""
+    matrix, rows = bags.instances, np.flatnonzero(changes)[: 4 * _FIRST_ROWS]
+    possible = _are_whole(matrix[:_FIRST_ROWS]) & (matrix[rows] != matrix[rows + 1]).all(axis=0)
+    for column, name in _suspects(bags, possible, with_categories=True).items():
+        is_text = bool(bags.categories and bags.categories[column])
+        if is_text or bags.n_features > 1:
+            yield name, matrix[:, column], is_text
+    for name, values in {**bags.notes, **dropped}.items():
+        try:
+            cells = cells_of(np.asarray(values), name)
+        except MifuzzyError:  # A column of lists was dropped for that reason.
+            continue
+        is_text = not isinstance(cells, np.ndarray)
+        if is_text or _are_whole(cells):
+            values = read_column(cells, name, wanted="category" if is_text else None).values
+            yield name, values, is_text
+
+
+def _groups_rows(name: str, values: NDArray, is_text: bool, labels: NDArray) -> str:
+    """Return "surely" or "perhaps" if the values look like the ids of bags, and else nothing."""
+    for count in (2**14, len(values)):  # A sample rules out most columns of a long table.
+        rows = np.arange(0, len(values), max(1, len(values) // count))
+        order = rows[np.argsort(values[rows], kind="stable")]
+        same, differ = np.diff(values[order]) == 0, labels[order[1:]] != labels[order[:-1]]
+        if (same & differ).any():
+            return ""
+    n_groups = len(values) - np.count_nonzero(same)
+    if not _BAGS_FOR_IDS <= n_groups <= len(values) / 2:
+        return ""
+    n_classes = len(_classes(labels)[0])
+    largest = np.bincount(_classes(labels)[1]).max() / len(labels)
+    if (1 - largest) * (len(values) - n_groups) < 5:  # A class this rare is pure by chance.
+        return ""
+    ids = values[np.append(True, values[1:] != values[:-1])]
+    in_runs, steps = len(ids) == n_groups, np.diff(ids)
+    if _UNIT_NAME.fullmatch(name) or (in_runs and is_text):
+        return "surely"
+    # A number that decides the label gives such groups too, but it meets each class about once.
+    returns = differ.sum() + 1 - n_classes >= _RETURNS_FOR_IDS
+    if not in_runs:
+        is_small = len(values) <= _ROWS_IN_SCATTERED_BAG * n_groups
+        return "" if not (is_text or returns) else "surely" if is_small else "perhaps"
+    counts = ids[0] in (0, 1) and (steps == 1).all() and not _MEASURE_NAME.fullmatch(name)
+    return "surely" if returns or counts or not ((steps > 0).all() or (steps < 0).all()) else ""
+
+
+def _refusal(name: str, fault: str) -> MifuzzyError:
+    return MifuzzyError(
+        f"Column {name!r} is {fault}, so a model could lean on it and fail on new data. Leave it "
+        f"out with --drop {name!r} (drop=), or accept it with --keep {name!r} (keep=, in "
+        "Bags.from_frame or read_bags)."
+    )
+
+
+def _unused_ids(name: str) -> MifuzzyError:
+    return MifuzzyError(
+        f"Column {name!r} looks like bag ids. If it holds them, say so with --bag {name!r} (bag=, "
+        "in Bags.from_frame or read_bags). If not, name it with --group, --keep or --drop."
+    )
+
+
+def _suspects(
+    bags: "Bags", among: NDArray | None = None, with_categories: bool = False
+) -> dict[int, str]:
+    """Return the features that the user has not accepted. `among` are numbers, unless asked."""
+    names = bags.feature_names or default_names(bags.n_features)
+    columns = range(len(names)) if among is None else np.flatnonzero(among).tolist()
+    codes = bags.categories if among is not None and not with_categories else None
+    return {c: names[c] for c in columns if names[c] not in bags.kept and not (codes and codes[c])}
+
+
+def _values(bags: "Bags", column: int) -> NDArray[np.float64]:
+    if not bags.streams:
+        return bags.instances[:, column].astype(float)
+    blocks = stores.blocks(bags.read, bags.n_instances, bags.n_features)
+    return np.concatenate([block[:, column].astype(float) for _, block in blocks])
+
+
+def _are_whole(values: NDArray) -> NDArray[np.bool_]:
+    """Tell, for each column, whether all that is not empty is a whole number."""
+    return ((values == np.floor(values)) | (values != values)).all(axis=0)
+
+
+def _classes(labels: NDArray) -> tuple[NDArray, NDArray]:
+    """Return where each label first stands, and a code for each bag."""
+    if labels.dtype == object:  # Mixed types do not sort, and text sorts slowly.
+        seen: dict[object, int] = {}
+        labels = np.array([seen.setdefault(label, len(seen)) for label in labels.tolist()])
+    return np.unique(labels, return_index=True, return_inverse=True)[1:]
+
+
+def _are_classes(labels: NDArray) -> bool:
+    """Tell classes from measurements, which nobody need declare just to read them."""
+    are_fractions = labels.dtype.kind == "f" and (labels % 1).any()
+    return not are_fractions and 2 * len(set(labels.tolist())) <= len(labels)
+
+
+def _matching(bags: "Bags", columns: NDArray, expected: Callable[[NDArray], NDArray]) -> NDArray:
+    """Return the columns in which every row holds what is `expected` of its bag."""
+    for start, block in stores.blocks(bags.read, bags.n_instances, bags.n_features, _FIRST_ROWS):
+        equal = block == expected(_owners(bags, start, start + len(block)))
+        if not len(columns := columns[equal.all(axis=0)[columns]]):
+            break
+    return columns
+
+
+def _owners(bags: "Bags", start: int, stop: int) -> NDArray:
+    return bags.offsets.searchsorted(np.arange(start, stop), "right") - 1

@@ -1,0 +1,100 @@
+"""Giving bags the columns, and the codes, that a model was fitted on."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.bags import stores
+from mifuzzy.bags.cells import cells_of
+from mifuzzy.bags.kinds import Categories, Coded, positions_among
+from mifuzzy.bags.matrices import Reading, stack_columns
+
+if TYPE_CHECKING:
+    from mifuzzy.bags.collection import Bags
+
+
+def recoded(bags: "Bags", reading: Reading) -> "Bags":
+    """Return the bags as a model reads them. A few new rows may have shown another kind."""
+    names, inputs = list(reading.names or ()), range(len(reading.names or ()))
+    if bags.feature_names is not None:
+        inputs = reading.needed  # type: ignore[assignment]
+        names = [names[position] for position in inputs]
+        bags = _with_notes(bags, reading).select(names)
+    elif bags.n_features != len(names):
+        return bags  # The caller says what is wrong with the width.
+    wanted = tuple(reading.categories[i] if reading.categories else None for i in inputs)
+    own = bags.categories or (None,) * len(names)
+    marked = not set(reading.na) <= set(bags.na)
+    changes = [
+        (column, own[column], names[column], inputs[column])
+        for column in range(len(names))
+        if own[column] != wanted[column] or marked
+    ]
+    if not changes:
+        return bags
+    return _edited(bags, partial(_reread, reading, changes), wanted, na=(*bags.na, *reading.na))
+
+
+def with_seen_categories(bags: "Bags") -> "Bags":
+    """Return the bags without the values that none of their instances has, as in a fold."""
+    if not (own := bags.categories):
+        return bags
+    counts = {column: np.zeros(len(values) + 1) for column, values in enumerate(own) if values}
+    for _, block in stores.blocks(bags.read, bags.n_instances, bags.n_features):
+        for column, found in counts.items():
+            found += np.bincount(np.fmax(block[:, column] + 1, 0).astype(np.intp), None, len(found))
+    seen = list(own)
+    for column, found in counts.items():
+        # A column of nothing but gaps keeps one value, and so stays a category.
+        seen[column] = tuple(np.array(own[column], object)[found[1:] > 0]) or own[column][:1]  # type: ignore[index]
+    tables = {
+        column: np.append(positions_among(own[column], seen[column]), np.nan)  # type: ignore[arg-type]
+        for column in counts
+        if seen[column] != own[column]
+    }
+    return _edited(bags, partial(_renumbered, tables), tuple(seen)) if tables else bags
+
+
+def _with_notes(bags: "Bags", reading: Reading) -> "Bags":
+    """Make features of the notes that the model takes: kept dates, or values that are all new."""
+    names, own = reading.names or (), bags.feature_names or ()
+    taken = [i for i in reading.needed if names[i] in bags.notes and names[i] not in own]
+    if not taken:
+        return bags
+    read = [reading.read(cells_of(bags.notes[names[i]], names[i]), names[i], i) for i in taken]
+    columns = [*bags.read(0, bags.n_instances).T, *(found.values for found in read)]
+    return bags._changed(
+        stack_columns(columns),
+        feature_names=(*own, *(names[i] for i in taken)),
+        categories=(*(bags.categories or [None] * len(own)), *(found.categories for found in read)),
+    )
+
+
+def _edited(bags: "Bags", edit: partial, categories: Categories, **attributes: object) -> "Bags":
+    dtype = np.promote_types(bags.dtype, np.float32)
+    store = stores.EditedRows(bags._store, edit, bags.n_features, dtype)
+    in_memory = np.asarray(store[:]) if not bags.streams else store
+    return bags._changed(
+        in_memory, categories=categories if any(categories) else None, **attributes
+    )
+
+
+def _reread(reading: Reading, changes: list[tuple], block: NDArray) -> NDArray:
+    changed = block.astype(np.promote_types(block.dtype, np.float32))
+    for column, own, name, position in changes:
+        cells = block[:, column]
+        if own is not None:
+            # The code -1, a value that another model had not seen, stays unseen.
+            codes = np.where(cells < 0, len(own), np.nan_to_num(cells, nan=-1)).astype(np.intp)
+            cells = Coded([*own, "(unseen)"], codes, declared=True)
+        changed[:, column] = reading.read(cells, name, position).values
+    return changed
+
+
+def _renumbered(tables: dict[int, NDArray], block: NDArray) -> NDArray:
+    changed = block.copy()
+    for column, table in tables.items():
+        changed[:, column] = table[np.fmax(block[:, column], -1).astype(np.intp)]
+    return changed
