@@ -9,8 +9,8 @@ import pytest
 from written_systems import fan, learned
 
 from mifuzzy.errors import MifuzzyError, MifuzzyWarning
-from mifuzzy.files.models.fis_reading import parse_fis
-from mifuzzy.files.models.fis_writing import format_fis
+from mifuzzy.files.models.fis.reading import parse_fis
+from mifuzzy.files.models.fis.writing import format_fis
 from mifuzzy.files.models.model_file import format_model, parse_model
 from mifuzzy.inference.record import FitRecord
 from mifuzzy.inference.system import FuzzySystem

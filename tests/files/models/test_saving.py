@@ -84,6 +84,18 @@ def test_what_load_model_refuses(record, message, tmp_path):
         mf.load_model(tmp_path / "m.toml")
 
 
+@pytest.mark.parametrize(("suffix", "named"), [(".fll", "FLL"), (".t2fis", "type-2")])
+def test_a_format_that_is_not_read_is_named(suffix, named, tmp_path):
+    (tmp_path / f"fan{suffix}").write_text("Engine: fan")
+    with pytest.raises(MifuzzyError, match=f"{named}.*which is not read"):
+        mf.load_system(tmp_path / f"fan{suffix}")
+
+
+def test_an_option_of_another_format_is_refused(tmp_path):
+    with pytest.raises(MifuzzyError, match="no dialect to choose for MATLAB's format"):
+        mf.save(fan(), tmp_path / "fan.fis", dialect="fuzzylite")
+
+
 def test_a_missing_or_huge_file_is_refused(tmp_path):
     with pytest.raises(MifuzzyError, match=r"Cannot load .*m\.toml"):
         mf.load_system(tmp_path / "m.toml")

@@ -8,9 +8,7 @@ from mifuzzy.errors import MifuzzyError, first_few
 from mifuzzy.files.atomic import replacing
 from mifuzzy.files.data.options import FilePath
 from mifuzzy.files.decoding import decode
-from mifuzzy.files.models.fis_reading import parse_fis
-from mifuzzy.files.models.fis_writing import format_fis
-from mifuzzy.files.models.model_file import format_model, parse_model
+from mifuzzy.files.models.formats import format_to_read, format_to_write
 from mifuzzy.inference.record import FitRecord
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.syntax import MAX_TEXT_SIZE, check_rule_count
@@ -25,22 +23,31 @@ _LEARNERS = {
 }
 
 
-def save(obj: Any, path: FilePath) -> None:
+def save(
+    obj: Any,
+    path: FilePath,
+    *,
+    dialect: str | None = None,
+) -> None:
     """Write a system or a fitted rule learner. If writing fails, an old file stays whole.
 
     Parameters
     ----------
     obj : FuzzySystem, or a fitted rule learner
     path : str or Path
-        Ending in ``.toml`` for a model file, or ``.fis`` for MATLAB's format.
+        Ending in ``.toml`` for a model file, ``.fis`` for MATLAB's format, or ``.fcl`` for the
+        Fuzzy Control Language of IEC 61131-7.
+    dialect : {"jfuzzylogic", "fuzzylite"}, optional
+        Whose FCL to write. By default it is the first that can hold the system.
 
     Raises
     ------
     MifuzzyError
         Naming anything that the format cannot hold.
     """
+    options = {"dialect": dialect}
     if isinstance(obj, FuzzySystem):
-        return save_parts(obj, None, path)
+        return save_parts(obj, None, path, **options)
     if not isinstance(getattr(obj, "record_", None), FitRecord):
         kind = type(obj).__name__
         raise MifuzzyError(
@@ -49,19 +56,20 @@ def save(obj: Any, path: FilePath) -> None:
             else f"save(obj, path) takes a FuzzySystem or a fitted rule learner "
             f"({', '.join(_LEARNERS)}), not a {kind}."
         )
-    return save_parts(obj.system_, obj.record_, path)
+    return save_parts(obj.system_, obj.record_, path, **options)
 
 
-def save_parts(system: FuzzySystem, record: FitRecord | None, path: FilePath) -> None:
-    """Write what `load_parts` returns. A ``.fis`` file holds the system alone."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".toml", ".fis"):
-        raise MifuzzyError(f"Cannot write {path}: end its name with .toml, or .fis for MATLAB.")
+def save_parts(
+    system: FuzzySystem, record: FitRecord | None, path: FilePath, **options: Any
+) -> None:
+    """Write what `load_parts` returns. Only a model file holds the record."""
+    chosen = format_to_write(Path(path))
+    options = {name: value for name, value in options.items() if value is not None}
     try:
+        for name in options.keys() - chosen.options:
+            raise MifuzzyError(f"There is no {name} to choose for {chosen.title}.")
         check_rule_count(len(system.rules))
-        content = (
-            format_fis(system) if suffix == ".fis" else format_model(system, record)
-        ).encode()
+        content = chosen.write(system, record, **options).encode()
         _check_size(content)
     except (MifuzzyError, UnicodeError) as error:
         raise MifuzzyError(f"Cannot write {path}. {error}") from None
@@ -70,7 +78,7 @@ def save_parts(system: FuzzySystem, record: FitRecord | None, path: FilePath) ->
 
 
 def load_system(path: FilePath, *, resolution: int | None = None) -> FuzzySystem:
-    """Read the system in a model file, fitted or hand-written, or in a MATLAB ``.fis`` file.
+    """Read the system in a model file, fitted or hand-written, or in a ``.fis`` or ``.fcl`` file.
 
     Parameters
     ----------
@@ -110,8 +118,7 @@ def load_model(path: FilePath) -> Any:
 def load_parts(path: FilePath) -> tuple[FuzzySystem, FitRecord | None]:
     """Read a file's system, and the record of its fit if it has one, without scikit-learn."""
     try:
-        text = _read_text(Path(path).expanduser())
-        return (parse_fis(text), None) if Path(path).suffix.lower() == ".fis" else parse_model(text)
+        return format_to_read(Path(path)).read(_read_text(Path(path).expanduser()))
     except OSError as error:
         raise MifuzzyError(f"Cannot load {path}: {error.strerror or error}.") from None
     except MifuzzyError as error:

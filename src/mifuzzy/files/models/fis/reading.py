@@ -1,15 +1,15 @@
-"""Reading MATLAB's ``.fis`` format, with Octave's comments, norms and hedges."""
+"""Reading MATLAB's ``.fis`` format, with what Octave and fuzzylite add to it."""
 
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from math import pi
+from math import isfinite, pi
 from typing import Any, NamedTuple
 
-from mifuzzy.errors import MifuzzyError, MifuzzyWarning
-from mifuzzy.files.models.fis_names import METHODS, SHAPES, UNREACHED, unused_name
+from mifuzzy.errors import MifuzzyError, unused_name, warn
+from mifuzzy.files.models.exchange import at_line, set_through
+from mifuzzy.files.models.fis.names import METHODS, OTHER_SHAPES, SHAPES
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic import sets
 from mifuzzy.logic.hedges import HEDGE_POWERS, Hedge
@@ -54,8 +54,8 @@ class _Section:
         """Yield a key's value, and give its line to any error."""
         if key.lower() not in self.values:
             raise MifuzzyError(f"[{self.heading}] has no {key}.")
-        with _at(self.values[key.lower()]) as text:
-            yield text
+        with at_line(self.values[key.lower()].number):
+            yield self.values[key.lower()].text
 
     def text(self, key: str) -> str:
         with self.reading(key) as value:
@@ -83,17 +83,19 @@ def parse_fis(text: str) -> FuzzySystem:
     """Read the text of a ``.fis`` file, with the meaning that MATLAB gives it."""
     sections, rule_lines = _split(text)
     system = _section(sections, "System")
-    if "typereductionmethod" in system.values:
+    if "typereductionmethod" in system.values or system.text("Type").endswith("2"):
         raise MifuzzyError("It holds a type-2 system, and only type-1 systems can be read.")
     methods = system.choice("Type", METHODS)
     operators = {option: system.choice(key, words) for key, (option, words) in methods.items()}
     inputs = _columns(sections, "Input", None)
     input_names = [column.variable.name for column in inputs]
     outputs = _columns(sections, "Output", input_names if methods is METHODS["sugeno"] else None)
-    rules = []
+    rules, from_fuzzylite = [], "generated with fuzzylite" in text[:200]
     for line in rule_lines:
-        with _at(line) as written:
-            rules.append(_rule(written, inputs, outputs))
+        with at_line(line.number):
+            rules.append(_rule(line.text, inputs, outputs))
+            if from_fuzzylite:
+                _check_fuzzylite_rule(rules[-1])
     result = FuzzySystem(
         [column.variable for column in inputs],
         [column.variable for column in outputs],
@@ -103,16 +105,19 @@ def parse_fis(text: str) -> FuzzySystem:
     )
     if (declared := system.count("NumRules")) != len(rules):
         message = f"The file says NumRules={declared} but lists {len(rules)} rules, which are used."
-        warnings.warn(f"{message} Check that it is complete.", MifuzzyWarning, stacklevel=4)
+        warn(f"{message} Check that it is complete.")
     return result
 
 
-@contextmanager
-def _at(line: _Line) -> Iterator[str]:
-    try:
-        yield line.text
-    except MifuzzyError as error:
-        raise MifuzzyError(f"Line {line.number}: {error}") from None
+def _check_fuzzylite_rule(rule: Rule) -> None:
+    if not rule.conditions:
+        raise MifuzzyError(
+            "This rule has no conditions. fuzzylite leaves out of a .fis those that use an output "
+            "as a condition: export the system as .fcl, which keeps them."
+        )
+    for part in rule.conditions + rule.consequents:
+        if not set(getattr(part, "hedges", ())) <= {"not", "somewhat", "very", 4.0}:
+            raise MifuzzyError("fuzzylite's hedges 'any', 'seldom' and 'extremely' are not read.")
 
 
 def _matched(pattern: re.Pattern[str], text: str, expected: str) -> re.Match[str]:
@@ -158,15 +163,22 @@ def _columns(
     columns: dict[str, Any] = {}
     for position in range(1, sections["system"].count(f"Num{role}s") + 1):
         section = _section(sections, f"{role}{position}")
-        name = unused_name(section.text("Name"), columns)
+        name = _numbered(section.text("Name"), columns)
         terms, meanings = _terms(section, name, linear_in)
         with section.reading("Range") as value:
             ends = _numbers(_matched(_VECTOR, value, "a range such as [0 10]")[1], 2)
             options: dict[str, Any] = {"default": sum(ends) / 2} if role == "Output" else {}
-            if ends[0] != ends[-1] or (role == "Output" and linear_in is None):
+            if not all(map(isfinite, ends)):  # fuzzylite's way to give none.
+                options = {}
+            elif ends[0] != ends[-1] or (role == "Output" and linear_in is None):
                 options["range"] = ends
             columns[name] = _Column(Variable(name, terms, **options), meanings)
     return list(columns.values())
+
+
+def _numbered(name: str, taken: dict[str, Any]) -> str:
+    """Return the name, numbered if it is taken. A file refers by position, so its names repeat."""
+    return unused_name(f"{name}_{len(taken) + 1}", taken) if name in taken else name
 
 
 def _terms(
@@ -179,13 +191,14 @@ def _terms(
             f"[{section.heading}] says NumMFs={declared} but lists {len(section.functions)}."
         )
     for line in section.functions:
-        with _at(line) as value:
-            written, shape, numbers = _matched(_FUNCTION, value, "'name':'type',[numbers]").groups()
+        with at_line(line.number):
+            match = _matched(_FUNCTION, line.text, "'name':'type',[numbers]")
+            written, shape, numbers = match.groups()
             meaning = _function(shape.lower(), numbers, variable, linear_in)
         if isinstance(meaning, Linear):
             meanings.append(meaning)
         else:
-            name = unused_name(written.replace("''", "'"), terms)
+            name = _numbered(written.replace("''", "'"), terms)
             terms[name] = meaning
             meanings.append(name)
     return terms, meanings
@@ -194,33 +207,16 @@ def _terms(
 def _function(
     shape: str, numbers: str, variable: str, linear_in: list[str] | None
 ) -> sets.FuzzySet | Linear:
+    if shape == "discretemf":
+        return set_through([_number(word) for word in numbers.replace(",", " ").split()])
     if linear_in is None:
-        kind, names = look_up(shape, SHAPES, "membership function")
-        values = _numbers(numbers, len(names), spare=True)  # MATLAB pads them with zeros.
-        return _fuzzy_set(kind, dict(zip(names, values, strict=False)))
+        known = look_up(shape, SHAPES | OTHER_SHAPES, "membership function")
+        return known.read(_numbers(numbers, len(known.fields), spare=True))  # MATLAB pads them.
     if look_up(shape, {"constant": True, "linear": False}, "Sugeno output function"):
         return sets.Singleton(_numbers(numbers, 1)[0])
     *slopes, constant = _numbers(numbers, len(linear_in) + 1)
     pairs = zip(linear_in, slopes, strict=True)
     return Linear(variable, constant, tuple((name, slope) for name, slope in pairs if slope))
-
-
-def _fuzzy_set(kind: Any, given: dict[str, float]) -> sets.FuzzySet:
-    # Training in MATLAB can leave a width negative, and only its size matters.
-    given = {name: abs(value) if "width" in name else value for name, value in given.items()}
-    values = list(given.values())
-    if kind is sets.Trapezoid and values[1] <= -UNREACHED:
-        return sets.LeftShoulder(*values[2:])
-    if kind is sets.Trapezoid and values[2] >= UNREACHED:
-        return sets.RightShoulder(*values[:2])
-    if kind is sets.TwoSidedGaussian and given["right_center"] >= UNREACHED:
-        return sets.Above(given["left_center"], given["left_width"])
-    if kind is sets.TwoSidedGaussian and given["left_center"] <= -UNREACHED:
-        return sets.Below(given["right_center"], given["right_width"])
-    if kind in (sets.SShape, sets.ZShape, sets.PiShape):  # A reversed edge is a step, half way.
-        edges = zip(values[::2], values[1::2], strict=True)
-        return kind(*(end for a, b in edges for end in ((a, b) if a <= b else [(a + b) / 2] * 2)))
-    return kind(**given)
 
 
 def _numbers(text: str, count: int, spare: bool = False) -> list[float]:

@@ -1,5 +1,6 @@
 """What the words of a ``.fis`` file mean here. Of two words for one thing, the first is written."""
 
+from mifuzzy.files.models.exchange import CORNERS, RAMP, RECTANGLE, Shape
 from mifuzzy.logic import sets
 
 T_NORMS = {
@@ -43,33 +44,26 @@ METHODS = {
     "sugeno": {**_CONNECTIVES, "DefuzzMethod": ("defuzzifier", SUGENO_DEFUZZIFIERS)},
 }
 
-_CORNERS = ("left", "top_left", "top_right", "right")
 _SIGMOIDS = ("left_slope", "left_center", "right_slope", "right_center")
-# Each membership function's kind of set, and that set's fields in the order of the file.
-SHAPES: dict[str, tuple[type[sets.FuzzySet], tuple[str, ...]]] = {
-    "trimf": (sets.Triangle, ("left", "peak", "right")),
-    "trapmf": (sets.Trapezoid, _CORNERS),
-    "gaussmf": (sets.Gaussian, ("width", "center")),
-    "gauss2mf": (
-        sets.TwoSidedGaussian,
-        ("left_width", "left_center", "right_width", "right_center"),
+SHAPES = {
+    "trimf": Shape(sets.Triangle, ("left", "peak", "right")),
+    "trapmf": Shape(sets.Trapezoid, CORNERS),
+    "gaussmf": Shape(sets.Gaussian, ("width", "center")),
+    "gauss2mf": Shape(
+        sets.TwoSidedGaussian, ("left_width", "left_center", "right_width", "right_center")
     ),
-    "gbellmf": (sets.Bell, ("width", "slope", "center")),
-    "sigmf": (sets.Sigmoid, ("slope", "center")),
-    "dsigmf": (sets.SigmoidDifference, _SIGMOIDS),
-    "psigmf": (sets.SigmoidProduct, _SIGMOIDS),
-    "smf": (sets.SShape, ("left", "right")),
-    "zmf": (sets.ZShape, ("left", "right")),
-    "pimf": (sets.PiShape, _CORNERS),
-    "linsmf": (sets.RightShoulder, ("left", "right")),
-    "linzmf": (sets.LeftShoulder, ("left", "right")),
+    "gbellmf": Shape(sets.Bell, ("width", "slope", "center")),
+    "sigmf": Shape(sets.Sigmoid, ("slope", "center")),
+    "dsigmf": Shape(sets.SigmoidDifference, _SIGMOIDS),
+    "psigmf": Shape(sets.SigmoidProduct, _SIGMOIDS),
+    "smf": Shape(sets.SShape, ("left", "right")),
+    "zmf": Shape(sets.ZShape, ("left", "right")),
+    "pimf": Shape(sets.PiShape, CORNERS),
 }
-
-UNREACHED = 1e300  # A gauss2mf with one centre this far away is `Above` or `Below` the other.
-
-
-def unused_name(name: str, taken: dict[str, object]) -> str:
-    """Return the name, numbered if it is taken. A file refers by position, so its names repeat."""
-    while name in taken:
-        name = f"{name}_{len(taken) + 1}"
-    return name
+# These are only read: older MATLABs lack the first two, and the rest are fuzzylite's.
+OTHER_SHAPES = {
+    "linsmf": Shape(sets.RightShoulder, ("left", "right")),
+    "linzmf": Shape(sets.LeftShoulder, ("left", "right")),
+    "rampmf": RAMP,
+    "rectmf": RECTANGLE,
+}

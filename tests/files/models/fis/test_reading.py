@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mifuzzy.errors import MifuzzyError, MifuzzyWarning
-from mifuzzy.files.models.fis_reading import parse_fis
+from mifuzzy.files.models.fis.reading import parse_fis
 from mifuzzy.files.models.saving import load_system, save
 from mifuzzy.logic.printing import format_rule
 
@@ -93,12 +93,25 @@ def logistic(x):
         ("'pimf',[2 6 7 8]", 0.125),
         ("'linsmf',[2 6]", 0.25),
         ("'linzmf',[2 6]", 0.75),
+        ("'rampmf',[6 2]", 0.75),
+        ("'rectmf',[3 4]", 1),
+        ("'discretemf',[2 0 6 0.8]", 0.2),
         ("'trapmf',[-Inf -Inf 2 6]", 0.75),
     ],
 )
 def test_parameters_are_in_matlabs_order(function, at_three):
     system = parse_fis(TEXT.replace("'gaussmf',[2 1 0 0]", function))
     assert system.inputs[0].terms["mild"](3) == pytest.approx(at_three)
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"), [("0 0, 1", "no conditions"), ("1.3 0, 1", "'extremely' are not read")]
+)
+def test_what_fuzzylite_means_differently_is_refused(rule, message):
+    text = TEXT.replace("2 0, -1", rule)
+    assert len(parse_fis(text).rules) == 2
+    with pytest.raises(MifuzzyError, match=message):
+        parse_fis(f"#Code automatically generated with fuzzylite 6.0.{text}")
 
 
 def test_a_wrong_count_of_rules_is_a_warning():

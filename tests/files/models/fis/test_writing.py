@@ -5,8 +5,9 @@ import pytest
 from written_systems import fan, learned
 
 from mifuzzy.errors import MifuzzyError
-from mifuzzy.files.models.fis_reading import parse_fis
-from mifuzzy.files.models.fis_writing import format_fis
+from mifuzzy.files.models.fis.reading import parse_fis
+from mifuzzy.files.models.fis.writing import format_fis
+from mifuzzy.logic.sets import LeftShoulder, RightShoulder, Singleton
 from mifuzzy.logic.variables import Variable
 
 ROWS = np.random.default_rng(0).uniform(0, 10, (50, 2))
@@ -40,6 +41,23 @@ def test_formulas_follow_the_order_of_the_inputs():
     assert parse_fis(text).evaluate(ROWS) == pytest.approx(system.evaluate(ROWS))
 
 
+def test_shoulders_are_trapezoids_and_come_back_as_shoulders():
+    terms = {"low": LeftShoulder(2, 6), "high": RightShoulder(2, 6)}
+    text = format_fis(with_heat(terms=terms, range=None))
+    assert "Range=[2 6]\nNumMFs=2\nMF1='low':'trapmf',[-2e300 -1e300 2 6]" in text
+    assert parse_fis(text).inputs[0].terms == terms
+
+
+@pytest.mark.parametrize("defuzzifier", ["weighted_average", "weighted_sum"])
+def test_a_bias_goes_into_the_rules(defuzzifier):
+    system = fan().replace(
+        outputs=[Variable("speed", {"slow": Singleton(2)}, bias=100)],
+        rules="if heat is low then speed = 3*damp if heat is high then speed is slow",
+        defuzzifier=defuzzifier,
+    )
+    assert parse_fis(format_fis(system)).evaluate(ROWS) == pytest.approx(system.evaluate(ROWS))
+
+
 def with_heat(**changes):
     heat, damp = fan().inputs
     return fan([]).replace(inputs=[replace(heat, **changes), damp])
@@ -59,7 +77,6 @@ def with_heat(**changes):
         (fan(defuzzifier="weighted_centroid"), "weighted_centroid"),
         (fan(resolution=11), "resolution of 11"),
         (fan().replace(outputs=[replace(fan().outputs[0], default=0)]), "default for 'speed'"),
-        (with_heat(range=None), "'heat' without a range"),
         (with_heat(fill=1), "fill of 'heat'"),
         (with_heat(name="a\nb"), "the name"),
     ],
