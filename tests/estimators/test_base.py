@@ -235,8 +235,8 @@ def test_a_series_sorted_by_groupby_is_not_paired_with_the_wrong_bags(argument):
     assert_array_equal(model.predict(bags), Y + 1)
 
 
-def test_a_label_column_left_among_the_features_is_pointed_out():
+def test_a_label_column_left_among_the_features_is_refused():
     frame = pd.DataFrame({"alarm": np.arange(40) // 2, "a": np.arange(40.0)})
     frame["mine"] = frame.alarm % 2
-    with pytest.warns(MifuzzyWarning, match="'mine' is a copy of y"):
+    with pytest.raises(MifuzzyError, match="'mine' is a copy of the label"):
         ClassMeans().fit(Bags.from_frame(frame, "alarm"), np.arange(20) % 2)

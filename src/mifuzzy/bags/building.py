@@ -86,7 +86,7 @@ def _joined_frames(frames: list[Any], reading: Reading) -> tuple[Any, set[str]]:
 
         frames = [pl.from_pandas(f) if cells.is_pandas(f) else f for f in frames]
     names = cells.column_names(frames[0])
-    by_model = reading.names is not None and are_names(names)
+    by_model = reading.in_order(names) is None
     if reading.names is not None and by_model:
         names = [reading.names[position] for position in reading.needed]
     frames = [_with_columns(frame, names, bag, by_model) for bag, frame in enumerate(frames)]

@@ -398,6 +398,15 @@ class Bags:
         vars(changed).update(vars(self), _store=store, **attributes)
         return changed
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
+        if not self.of_rows or self.categories:
+            raise MifuzzyError(
+                "These bags are not one table of numbers, which this function needs. Wrap a "
+                "transformer in PerInstance. In place of permutation_importance, see a model's "
+                "feature_importances_ or explain. The matrix itself is bags.instances."
+            )
+        return np.array(self.read(0, self.n_instances), dtype, copy=copy)
+
     def __getstate__(self) -> dict[str, Any]:
         # A view of memory sends its own rows, not the whole matrix behind it.
         in_memory = stores.is_in_memory(self._store)

@@ -43,6 +43,7 @@ def as_bags(
     *,
     used: Sequence[int] | None = None,
     na: Sequence[str] = (),
+    named: bool = True,
 ) -> Bags:
     """Return rows (as bags of one), a list of arrays or frames, or `Bags`, as `Bags`.
 
@@ -58,11 +59,13 @@ def as_bags(
         The only columns to take from data that has names.
     na : list of str
         More marks for an empty cell.
+    named : bool
+        False if `names` are made up. Data that lacks them is then taken by position.
     """
     as_it_is = not categories and not na
     if type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS and X.size and as_it_is:
         return Bags._of_rows(X)
-    reading = Reading(names, categories, used, na)
+    reading = Reading(names, categories, used, na, named)
     if isinstance(X, Bags):
         return X if names is None else recoded(X, reading)
     if isinstance(X, str | os.PathLike):
@@ -112,8 +115,8 @@ def _not_finite(value: float, bags: Bags, row: int, column: int) -> MifuzzyError
     if np.isnan(value):
         return MifuzzyError(
             f"There is an empty cell (NaN) in {place}; rows count from 0. Fill it in, or fit with "
-            'missing="median" (--missing median) to use the training median. A system written by '
-            "hand takes a `fill` for each input."
+            'missing="median" (--missing median) to use the training median. Rule learners take '
+            'gaps as they are with missing="keep", and a system written by hand takes a `fill`.'
         )
     return MifuzzyError(
         f"There is an infinity in {place}; rows count from 0. Replace it with a finite number, or "

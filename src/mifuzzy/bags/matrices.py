@@ -33,6 +33,7 @@ class Reading:
     categories: Categories | None = None  # Their values. Without them, all inputs are numbers.
     used: Sequence[int] | None = None  # The inputs to take from a table that has names.
     na: Collection[str] = ()
+    named: bool = True  # Whether the model's own data had names, or `names` are made up.
     categorical: Collection[str] = ()
     kept: Collection[str] = ()
     owners: NDArray | None = field(default=None, repr=False)
@@ -47,6 +48,19 @@ class Reading:
     def keeps_numbers(self) -> bool:
         """Whether a matrix of numbers needs no change."""
         return not (self.na or self.categorical or any(self.categories or ()))
+
+    def in_order(self, own: Sequence[str]) -> Sequence[int] | None:
+        """Return a table's columns in order if they go by position, and None if by name."""
+        if self.names is None:
+            return range(len(own))
+        if {self.names[position] for position in self.needed} <= set(own):
+            return None
+        if not are_names(own):
+            return range(len(own))
+        if self.named:
+            return None
+        positions = list(map(str, range(len(own))))
+        return find_columns(positions, own, "") if set(own) == set(positions) else range(len(own))
 
     def read(self, cells: Any, name: str, position: int) -> Feature:
         """Read one column, which is the input at `position` if there is a model."""
@@ -67,7 +81,7 @@ def to_matrix(table: Any, source: str = "the data", reading: Reading = Reading()
     check_shape(array.shape, source)
     width = array.shape[1]
     if reading.names is not None and len(reading.names) != width:
-        reading = Reading()  # The caller says what is wrong with the width.
+        return Matrix(np.empty(array.shape))  # The caller says what is wrong with the width.
     if array.dtype.kind in "biuf" and reading.keeps_numbers:
         mapped = mapping_of(array) is not None
         return Matrix(MappedRows(array) if mapped else np.asarray(array, float_type(array.dtype)))
@@ -77,15 +91,15 @@ def to_matrix(table: Any, source: str = "the data", reading: Reading = Reading()
 
 
 def _chosen_columns(frame: Any, source: str, reading: Reading) -> Matrix:
-    own = column_names(frame)
-    wanted = [reading.names[i] for i in reading.needed] if reading.names is not None else None
-    named = are_names(own)
-    if wanted is not None and (named or set(wanted) <= set(own)):
+    own, names = column_names(frame), reading.names or ()
+    if (columns := reading.in_order(own)) is None:
+        wanted = [names[position] for position in reading.needed]
         columns = find_columns(wanted, own, source)
         return frame_matrix(frame, columns, wanted, source, reading, reading.needed)
-    if reading.names is not None and len(reading.names) != len(own):
-        reading = Reading()
-    return frame_matrix(frame, range(len(own)), own, source, reading, named=named)
+    if reading.names is not None and len(names) != len(own):
+        return Matrix(np.empty(frame.shape))  # The caller says what is wrong with the width.
+    named = reading.names is None and are_names(own)
+    return frame_matrix(frame, columns, [own[c] for c in columns], source, reading, named=named)
 
 
 def are_names(columns: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """Giving bags the columns, and the codes, that a model was fitted on."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -17,9 +18,13 @@ if TYPE_CHECKING:
 
 def recoded(bags: "Bags", reading: Reading) -> "Bags":
     """Return the bags as a model reads them. A few new rows may have shown another kind."""
-    names, inputs = list(reading.names or ()), range(len(reading.names or ()))
+    names = list(reading.names or ())
+    inputs: Sequence[int] = range(len(names))
+    own_names = bags.feature_names
+    if own_names and (order := reading.in_order([*own_names, *bags.notes])) is not None:
+        bags = bags.select([own_names[i] for i in order if i < len(own_names)]).rename(None)
     if bags.feature_names is not None:
-        inputs = reading.needed  # type: ignore[assignment]
+        inputs = reading.needed
         names = [names[position] for position in inputs]
         bags = _with_notes(bags, reading).select(names)
     elif bags.n_features != len(names):

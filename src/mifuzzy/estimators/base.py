@@ -1,7 +1,7 @@
 """What all rule learners share: checked input goes in, and one `FuzzySystem` makes every answer."""
 
 import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,13 +10,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from mifuzzy.bags import Bags, as_bags
-from mifuzzy.errors import MifuzzyError
+from mifuzzy.bags.stores import spread_rows
+from mifuzzy.errors import MifuzzyError, warn
 from mifuzzy.estimators import targets, validation
 from mifuzzy.estimators.options import check_options, draw_seed, record_options, restore_options
 from mifuzzy.inference.record import FitRecord
 from mifuzzy.labels import positive_label
+from mifuzzy.learning.data.training_set import TrainingSet
 from mifuzzy.logic.decision import Decision
-from mifuzzy.logic.variables import Variable
 from mifuzzy.runtime.threads import single_threaded_blas
 
 if TYPE_CHECKING:
@@ -24,39 +25,9 @@ if TYPE_CHECKING:
     from mifuzzy.inference.system import FuzzySystem
 
 
-@dataclass(frozen=True, eq=False)
-class TrainingData:
-    """What a learner is given, checked and encoded.
+TrainingData = TrainingSet
 
-    Attributes
-    ----------
-    bags : Bags
-        Rows are bags of one. Bags of weight 0 are gone, and NaN is filled in if that was asked for.
-    targets : array of shape (n_bags,)
-        Positions in `classes`, or the numbers to predict.
-    weights : array of shape (n_bags,)
-        Positive, with mean 1. They include the class weights.
-    groups : array of shape (n_bags,) or None
-        Codes from 0.
-    classes : tuple or None
-        None for regression.
-    inputs : tuple of Variable
-        One for each feature.
-    output_name : str
-    seed : int
-    on_bags : bool
-        Whether any bag has more than one instance.
-    """
-
-    bags: Bags
-    targets: NDArray
-    weights: NDArray[np.float64]
-    groups: NDArray[np.int64] | None
-    classes: tuple[Any, ...] | None
-    inputs: tuple[Variable, ...]
-    output_name: str
-    seed: int
-    on_bags: bool
+_BAGS_FOR_VARIETY = 16
 
 
 class RuleLearner(TransformerMixin, BaseEstimator):
@@ -98,6 +69,7 @@ class RuleLearner(TransformerMixin, BaseEstimator):
             A weight of 0 removes its bag.
         groups : array of shape (n_bags,), optional
             Bags of one group, such as a patient's slides, stay on one side of every inner split.
+            By default they are `X.groups`. Copies of one bag always stay together.
 
         Returns
         -------
@@ -110,6 +82,7 @@ class RuleLearner(TransformerMixin, BaseEstimator):
         fitted._details = dict(getattr(self, "_details", {}))
         with single_threaded_blas():
             system = fitted._learn(data)
+        _warn_if_constant(system, data)
         record = FitRecord(
             type(self).__name__,
             record_options(self),
@@ -168,10 +141,10 @@ class RuleLearner(TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self._missing == "median"
+        tags.input_tags.allow_nan = self._missing != "error"
         return tags
 
-    def _learn(self, data: TrainingData) -> "FuzzySystem":
+    def _learn(self, data: TrainingSet) -> "FuzzySystem":
         """Return the rules. It may set `feature_importances_`, and plain values in `_details`."""
         raise NotImplementedError
 
@@ -191,7 +164,7 @@ class RuleLearner(TransformerMixin, BaseEstimator):
 
     def _prepare(
         self, X: Any, y: Any, sample_weight: Any, groups: Any
-    ) -> tuple[TrainingData, NDArray | None]:
+    ) -> tuple[TrainingSet, NDArray | None]:
         if y is None:
             raise MifuzzyError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None. "
@@ -201,23 +174,25 @@ class RuleLearner(TransformerMixin, BaseEstimator):
         labels = targets.one_for_each_bag(y, "y", bags)
         weights = targets.check_weights(sample_weight, bags)
         kept = weights > 0
-        if groups is not None:
-            _, groups = targets.encode(
-                targets.one_for_each_bag(groups, "groups", bags)[kept], "groups"
-            )
         classes, encoded, weights = self._encode(labels[kept], weights[kept] / weights.max())
-        validation.warn_of_copied_label(bags, labels)
+        bags = validation.screened(bags, labels, regression=classes is None)
+        if (groups := bags.groups if groups is None else groups) is not None:
+            groups = targets.one_for_each_bag(groups, "groups", bags)[kept]
         bags, inputs = validation.training_inputs(bags if kept.all() else bags[kept], self._missing)
-        data = TrainingData(
+        data = TrainingSet(
             bags,
             encoded,
             weights / weights.mean(),
-            groups,
+            targets.split_groups(groups, bags),
             None if classes is None else targets.storable_classes(classes),
             inputs,
             validation.output_name(bags, y, inputs, self._default_output),
             draw_seed(getattr(self, "random_state", None)),
             on_bags=bags.n_instances > len(bags),
+            directions=validation.directions(
+                getattr(self, "monotonic_cst", None), inputs, 0 if classes is None else len(classes)
+            ),
+            n_jobs=self._n_jobs,
         )
         return data, classes
 
@@ -229,7 +204,14 @@ class RuleLearner(TransformerMixin, BaseEstimator):
     def _matched(self, X: Any) -> Bags:
         check_is_fitted(self)
         names = [variable.name for variable in self.system_.inputs]
-        return validation.match_features(X, names, self.record_.named_features, type(self).__name__)
+        bags = as_bags(X, names, named=self.record_.named_features)
+        return validation.check_width(bags, self)
+
+    def _scored(self, X: Any, y: Any, sample_weight: Any) -> tuple[Bags, NDArray, NDArray]:
+        """Return the arguments of `score`, checked as those of `fit` are."""
+        bags = self._whole_bags(X)
+        labels = targets.one_for_each_bag(y, "y", bags)
+        return bags, labels, targets.check_weights(sample_weight, bags)
 
     def _whole_bags(self, X: Any) -> Bags:
         check_is_fitted(self)
@@ -271,6 +253,10 @@ class RuleClassifier(ClassifierMixin, RuleLearner):
         probabilities = self.predict_proba(X)
         return self.classes_[self._decision.choose(probabilities)]
 
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the share of bags whose label is predicted."""
+        return super().score(*self._scored(X, y, sample_weight))
+
     def with_threshold(self, threshold: float | None, pos_label: Any = None) -> Self:
         """Return a copy that predicts `pos_label` when its probability is at least `threshold`.
 
@@ -279,8 +265,8 @@ class RuleClassifier(ClassifierMixin, RuleLearner):
         threshold : float or None
             It becomes part of `system_`, so it is printed and saved. None removes it.
         pos_label : optional
-            Needed unless the labels settle it (0/1, ±1, booleans, yes/no), or an earlier
-            threshold did.
+            Needed unless the labels settle it (0/1, ±1, booleans, yes/no), or the model has
+            one already.
         """
         check_is_fitted(self)
         decision = self._decision
@@ -314,5 +300,23 @@ class RuleRegressor(RegressorMixin, RuleLearner):
         bags = self._whole_bags(X)
         return self.system_.evaluate(bags, n_jobs=self._n_jobs)[:, 0]
 
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return R², the share of the variance that is explained."""
+        return super().score(*self._scored(X, y, sample_weight))
+
     def _encode(self, y: NDArray, weights: NDArray) -> tuple[None, NDArray, NDArray[np.float64]]:
         return None, targets.as_numbers(y, "y"), weights
+
+
+def _warn_if_constant(system: "FuzzySystem", data: TrainingSet) -> None:
+    """Say so if the rules give every training bag the same answer."""
+    answer = system.evaluate if system.decision is None else system.probabilities
+    bags = data.bags
+    for count in (2, _BAGS_FOR_VARIETY, len(bags)):  # Two bags nearly always settle it.
+        answers = answer(bags[spread_rows(len(bags), min(count, len(bags)))], n_jobs=data.n_jobs)
+        if not np.allclose(answers, answers[0], rtol=1e-12, atol=0):
+            return
+    warn(
+        "The fitted model gives every training bag the same answer: no rule was found that "
+        "predicts the labels. Check the features and the labels."
+    )

@@ -58,6 +58,7 @@ _SHARED: dict[str, tuple] = {
     "n_jobs": (None, Whole(1), Whole(high=-1)),
     "missing": ("keep", "error", "median"),
     "class_weight": (None, "balanced", dict),
+    "monotonic_cst": (None, dict, list, tuple, np.ndarray),
     "warm_start": (True, False),
 }
 
@@ -75,12 +76,13 @@ def check_option(name: str, value: Any, allowed: tuple) -> None:
 
 def check_options(estimator: Any) -> None:
     """Check every option of an estimator against the `_allowed` of its class and its bases."""
-    allowed = dict(_SHARED)
-    for base in reversed(type(estimator).__mro__):
-        allowed.update(vars(base).get("_allowed", {}))
+    allowed = _allowed(estimator)
     for name, value in estimator.get_params(deep=False).items():
         if name in allowed:
             check_option(name, value, allowed[name])
+        if name == "monotonic_cst" and value is not None:
+            for key, direction in value.items() if isinstance(value, dict) else enumerate(value):
+                check_option(f"{name}[{key!r}]", direction, (-1, 0, 1))
 
 
 def draw_seed(random_state: Any) -> int:
@@ -98,9 +100,10 @@ def record_options(estimator: Any) -> dict[str, Any]:
     for name, value in estimator.get_params(deep=False).items():
         if isinstance(value, str | Real | np.bool_):
             recorded[name] = plain_label(value)
-        elif name == "class_weight" and value is not None:  # Keys in a file could only be text.
-            recorded[name] = [[plain_label(label), float(value[label])] for label in value]
-        elif isinstance(value, list | tuple) and all(isinstance(x, str | Real) for x in value):
+        elif isinstance(value, dict) and _are_plain([*value, *value.values()]):
+            # As pairs, since keys in a file could only be text.
+            recorded[name] = [list(map(plain_label, pair)) for pair in value.items()]
+        elif isinstance(value, list | tuple | np.ndarray) and _are_plain(value):
             recorded[name] = [plain_label(item) for item in value]
     return recorded
 
@@ -113,20 +116,34 @@ def begin_checkpoint(estimator: Any, bags: Bags, *given: Any) -> None:
 
 def restore_options(estimator: Any, recorded: Mapping[str, Any]) -> None:
     """Set and check the options that `record_options` returned, or that a person has edited."""
-    known = estimator.get_params(deep=False)
+    known, allowed = estimator.get_params(deep=False), _allowed(estimator)
     for name, value in recorded.items():
         if name not in known:
             raise MifuzzyError(
                 f"{type(estimator).__name__} has no option {name!r}.{suggest(name, known)}"
             )
-        setattr(estimator, name, _paired(value) if name == "class_weight" else value)
+        setattr(estimator, name, _paired(value) if dict in allowed.get(name, ()) else value)
     check_options(estimator)
+
+
+def _allowed(estimator: Any) -> dict[str, tuple]:
+    allowed = dict(_SHARED)
+    for base in reversed(type(estimator).__mro__):
+        allowed.update(vars(base).get("_allowed", {}))
+    return allowed
+
+
+def _are_plain(values: Any) -> bool:
+    return all(isinstance(value, str | Real | np.bool_) for value in values)
 
 
 def _paired(value: Any) -> Any:
     try:
         return dict(value)
-    except (TypeError, ValueError):  # "balanced", or something for the check to refuse.
+    except (
+        TypeError,
+        ValueError,
+    ):  # "balanced", a list of numbers, or something for the check to refuse.
         return value
 
 
@@ -136,10 +153,10 @@ def _admits(entry: Any, value: Any) -> bool:
     if isinstance(entry, type):
         return isinstance(value, entry)
     plain = value.item() if isinstance(value, np.generic) else value
-    return isinstance(plain, type(entry)) and plain == entry
+    return isinstance(plain, Real if type(entry) is int else type(entry)) and plain == entry
 
 
 def _describe(entry: Any) -> str:
     if isinstance(entry, type):
-        return f"a {entry.__name__}"
+        return "an array" if entry is np.ndarray else f"a {entry.__name__}"
     return str(entry) if isinstance(entry, Number) else repr(entry)

@@ -1,19 +1,20 @@
 """Matching columns and filling empty cells, for estimators that have no rules."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from mifuzzy.bags import Bags, as_bags
+from mifuzzy.bags import Bags, as_bags, require_numbers
 from mifuzzy.estimators.validation import match_remembered, remember_features, training_inputs
 
 
 class RowEstimator(BaseEstimator):
     """An estimator that remembers its features, and finds them again by name or by position."""
 
+    _allowed: ClassVar[dict[str, tuple]] = {"missing": ("error", "median")}
     missing: str
 
     def __sklearn_tags__(self) -> Any:
@@ -23,9 +24,10 @@ class RowEstimator(BaseEstimator):
 
     def _training_rows(self, X: Any) -> tuple[Bags, NDArray | None]:
         """Return the rows, and the medians that fill their empty cells if that was asked for."""
+        bags = require_numbers(as_bags(X), type(self).__name__)
         if self.missing != "median":
-            return as_bags(X), None
-        bags, inputs = training_inputs(as_bags(X), self.missing)
+            return bags, None
+        bags, inputs = training_inputs(bags, self.missing)
         return bags, np.array([variable.fill for variable in inputs])
 
     def _remember_features(self, bags: Bags, medians: NDArray | None) -> None:

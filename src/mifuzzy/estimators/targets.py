@@ -9,9 +9,14 @@ from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 
 from mifuzzy.bags import Bags
+from mifuzzy.bags.aligning import check_order
+from mifuzzy.bags.copies import copies_joined
 from mifuzzy.errors import MifuzzyError, first_few
 from mifuzzy.estimators.options import Number, check_option
 from mifuzzy.labels import match_label, plain_label
+
+_MANY_CLASSES = 20
+_TOO_MANY_CLASSES = 50
 
 
 def one_for_each_bag(values: Any, name: str, bags: Bags) -> NDArray:
@@ -23,11 +28,13 @@ def one_for_each_bag(values: Any, name: str, bags: Bags) -> NDArray:
         raise MifuzzyError(f"{name} should be a 1d array, but its shape is {array.shape}.")
     if len(array) != len(bags):
         raise MifuzzyError(_wrong_length(name, len(array), bags))
-    _check_order(values, name, bags)
-    absent = _absent(array)
+    check_order(values, name, vars(bags).get("ids"), bags.bag_column)
+    absent = (
+        _absent(array) | np.ma.getmask(values).ravel() if np.ma.isMA(values) else _absent(array)
+    )
     if absent.any():
         raise MifuzzyError(
-            f"{name} is missing, NaN or infinite for {_unit(bags)} {first_few(bags.ids[absent])}. "
+            f"{name} is missing, masked, NaN or infinite for {_unit(bags)} {first_few(bags.ids[absent])}. "
             "Fill it in, or leave them out."
         )
     return array
@@ -58,6 +65,13 @@ def check_weights(sample_weight: Any, bags: Bags) -> NDArray[np.float64]:
     return weights
 
 
+def split_groups(groups: Any, bags: Bags) -> NDArray[np.int64] | None:
+    """Return codes for the bags that no split may part: a group, given or carried, and copies."""
+    if (groups := bags.groups if groups is None else groups) is not None:
+        groups = encode(one_for_each_bag(groups, "groups", bags), "groups")[1]
+    return copies_joined(bags, groups)
+
+
 def encode(values: NDArray, name: str) -> tuple[NDArray, NDArray[np.int64]]:
     """Return the distinct values in order, and the position of each value among them."""
     if values.dtype == object and all(isinstance(value, Real | np.bool_) for value in values):
@@ -79,7 +93,8 @@ def encode_classes(y: NDArray) -> tuple[NDArray, NDArray[np.int64]]:
     if _are_measurements(classes, codes):
         raise MifuzzyError(
             f"The labels look continuous: {first_few(classes, 3)}. To predict a number, use "
-            "NeuroFuzzyRegressor (--model neuro-fuzzy-regressor). If they are classes, name them."
+            "NeuroFuzzyRegressor (--model neuro-fuzzy-regressor). If they are classes, give "
+            "them as text."
         )
     if len(classes) < 2:
         raise MifuzzyError(
@@ -113,25 +128,18 @@ def class_weights(
     return np.array(list(by_class.values()), dtype=np.float64)
 
 
-def _check_order(values: Any, name: str, bags: Bags) -> None:
-    """Refuse a series indexed by bag id in another order: `groupby` sorts, and bags do not."""
-    indexed_by = getattr(getattr(values, "index", None), "name", None)
-    if indexed_by is None or indexed_by != bags.bag_column:
-        return
-    index, ids = np.asarray(values.index).astype(str), bags.ids.astype(str)
-    if np.isin(index[index != ids], ids).any():  # 7 beside "007" is no sign of another order.
-        raise MifuzzyError(
-            f"{name} is in the order {first_few(index, 3)}, but the bags are in the order "
-            f"{first_few(bags.ids, 3)}. Line them up with {name}.loc[bags.ids]."
-        )
-
-
 def _are_measurements(classes: NDArray, codes: NDArray) -> bool:
-    """Tell fractions, or many whole numbers that hardly repeat, from numbered classes."""
+    """Tell fractions, or whole numbers such as ages and prices, from numbered classes."""
     if classes.dtype.kind not in "iuf":
         return False
-    hardly_repeat = len(classes) > 20 and np.median(np.bincount(codes)) <= 2
-    return bool(hardly_repeat or (classes % 1).any())
+    if (classes % 1).any() or len(classes) <= _MANY_CLASSES:
+        return bool((classes % 1).any())
+    counts, low, high = np.bincount(codes), float(classes[0]), float(classes[-1])
+    # Many classes are numbered from 0 or 1, or were collected in equal numbers, or have codes
+    # that lie far apart. Ages are none of these.
+    are_numbered = low in (0, 1) and len(classes) <= _TOO_MANY_CLASSES
+    are_even, are_apart = counts.max() <= 1.5 * counts.min(), high - low > 10 * len(classes)
+    return bool(np.median(counts) <= 2 or not (are_numbered or are_even or are_apart))
 
 
 def _absent(values: NDArray) -> NDArray[np.bool_]:

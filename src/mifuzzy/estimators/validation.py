@@ -1,37 +1,115 @@
 """From whatever a user passes as X to the bags that a learner or a fitted system takes."""
 
-import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.bags import Bags, as_bags, check_finite, is_rows
-from mifuzzy.bags.columns import default_names
-from mifuzzy.bags.stores import rows_of, spread_rows
-from mifuzzy.errors import MifuzzyError, MifuzzyWarning, first_few
+from mifuzzy.bags import Bags, as_bags, check_finite, is_rows, require_numbers
+from mifuzzy.bags.columns import default_names, find_columns
+from mifuzzy.bags.kinds import Categories, text_of
+from mifuzzy.bags.leaks import check_leaks
+from mifuzzy.bags.recoding import with_seen_categories
+from mifuzzy.bags.stores import blocks, is_in_memory, rows_of, spread_rows
+from mifuzzy.errors import MifuzzyError, first_few, unused_name
 from mifuzzy.logic.variables import Variable
 
 # What is worked out from a sample of streamed bags uses this many numbers, from this many places.
 SAMPLE_VALUES = 2**23
 _SAMPLE_RUNS = 2048
-_ROWS_FOR_COPY = 20  # Fewer may equal the labels by chance.
+
+
+def screened(bags: Bags, labels: NDArray, regression: bool) -> Bags:
+    """Check named columns for leaks, unless whatever read these labels has done so."""
+    was_read = bags.label_column is not None and np.array_equal(bags.labels, labels)  # type: ignore[arg-type]
+    if was_read or bags.feature_names is None:
+        return bags
+    return check_leaks(bags, labels, regression=regression)
 
 
 def training_inputs(bags: Bags, missing: str) -> tuple[Bags, tuple[Variable, ...]]:
-    """Return the bags with any NaN filled in, and a variable for each of their features.
+    """Return the bags as a learner takes them, and a variable for each of their features.
 
-    Bags that stream are not read through here: the learner checks them as it reads.
+    Bags that stream are not searched for gaps here: the learner meets them as it reads.
     """
+    bags = with_seen_categories(bags)
     names = bags.feature_names or default_names(bags.n_features)
-    if not bags.streams:
-        check_finite(bags.instances, bags, allow_nan=missing == "median")
-    if missing != "median":
-        return bags, tuple(Variable(name) for name in names)
-    medians = _medians(sample_instances(bags)[0], names)
-    inputs = tuple(Variable(name, fill=fill) for name, fill in zip(names, medians, strict=True))
-    return bags.fill(medians), inputs
+    categories = bags.categories or (None,) * len(names)
+    gaps = np.zeros(len(names), bool) if bags.streams else _gaps(bags, missing != "error")
+    fills: list[float | None] = [None] * len(names)
+    if missing == "median":  # A category has no median, so its gaps stay.
+        fills = _medians(sample_instances(bags)[0], names, categories)
+        bags = bags.fill(np.array(fills, float))
+    if not hasattr(Variable, "gaps"):
+        require_numbers(bags, "This learner")
+        return bags, tuple(Variable(n, fill=f) for n, f in zip(names, fills, strict=True))
+    facts = zip(names, categories, fills, gaps.tolist(), _bag_level(bags).tolist(), strict=True)
+    return bags, tuple(
+        Variable(name, fill=fill, categories=own or (), gaps=gap and fill is None, bag_level=level)
+        for name, own, fill, gap, level in facts
+    )
+
+
+def _gaps(bags: Bags, allowed: bool) -> NDArray[np.bool_]:
+    """Tell which columns have an empty cell, and refuse infinity."""
+    gaps = np.zeros(bags.n_features, bool)
+    for start, block in blocks(bags.read, bags.n_instances, bags.n_features):
+        if not np.isfinite(block).all():
+            check_finite(block, bags, start, allow_nan=allowed)
+            gaps |= np.isnan(block).any(axis=0)
+    return gaps
+
+
+def _bag_level(bags: Bags) -> NDArray[np.bool_]:
+    """Tell which columns differ between bags, and never within one."""
+    columns = np.arange(bags.n_features if bags.n_instances > len(bags) else 0)
+    varies = np.zeros(bags.n_features, bool)
+    most = bags.n_instances if is_in_memory(bags._store) else SAMPLE_VALUES // bags.n_features
+    last = None
+    for start, block in blocks(bags.read, min(most, bags.n_instances), bags.n_features, 64):
+        if not len(columns):
+            break
+        rows = np.concatenate([block[:1] if last is None else last, block])[:, columns]
+        gaps, last = np.isnan(rows), block[-1:]
+        changes = (rows[1:] != rows[:-1]) & ~(gaps[1:] & gaps[:-1])
+        varies[columns] |= changes.any(axis=0)
+        first, stop = bags.offsets.searchsorted([start, start + len(block)])
+        changes[bags.offsets[first:stop] - start] = False
+        columns = columns[~changes.any(axis=0)]
+    return varies & np.isin(np.arange(bags.n_features), columns)
+
+
+def directions(
+    monotonic_cst: Any, inputs: Sequence[Variable], n_classes: int
+) -> NDArray[np.int8] | None:
+    """Return 1, -1 or 0 for each input, or None if the option constrains nothing."""
+    if monotonic_cst is None:
+        return None
+    names, signs = [variable.name for variable in inputs], np.zeros(len(inputs), np.int8)
+    if isinstance(monotonic_cst, Mapping):
+        keys = [text_of(key) if text_of(key) in names else key for key in monotonic_cst]
+        try:
+            signs[find_columns(keys, names, "the features")] = list(monotonic_cst.values())
+        except MifuzzyError as error:
+            raise MifuzzyError(f"monotonic_cst (--rising, --falling): {error}") from None
+    elif len(monotonic_cst) == len(names):
+        signs[:] = monotonic_cst
+    else:
+        raise MifuzzyError(
+            f"monotonic_cst has {len(monotonic_cst)} entries, but there are {len(names)} features. "
+            "Give one for each, or a dict by name."
+        )
+    if unordered := [names[i] for i in np.flatnonzero(signs) if inputs[i].categories]:
+        raise MifuzzyError(
+            f"monotonic_cst (--rising, --falling) names {first_few(unordered)}, whose values are "
+            "categories and have no order."
+        )
+    if signs.any() and n_classes > 2:
+        raise MifuzzyError(
+            f"monotonic_cst (--rising, --falling) needs two classes, and there are {n_classes}."
+        )
+    return signs if signs.any() else None
 
 
 def sample_instances(bags: Bags) -> tuple[NDArray, NDArray[np.int64]]:
@@ -46,49 +124,25 @@ def sample_instances(bags: Bags) -> tuple[NDArray, NDArray[np.int64]]:
     return sample, rows_of(starts, np.full(n_runs, length))
 
 
-def _medians(instances: NDArray, names: Sequence[str]) -> list[float]:
-    medians, empty = [], []
-    for name, column in zip(names, instances.T, strict=True):
-        known = column[np.isfinite(column)].astype(np.float64)
-        if len(known):
-            medians.append(float(np.median(known)))
-        else:
-            empty.append(name)
-    if empty:
+def _medians(
+    instances: NDArray, names: Sequence[str], categories: Categories
+) -> list[float | None]:
+    known = (column[np.isfinite(column)].astype(np.float64) for column in instances.T)
+    medians = [float(np.median(values)) if len(values) else None for values in known]
+    numbers = [column for column, values in enumerate(categories) if not values]
+    if empty := [names[column] for column in numbers if medians[column] is None]:
         raise MifuzzyError(
             f"Column {first_few(empty)} has no values to take a median of. "
             "Leave it out (drop=, or --drop)."
         )
-    return medians
-
-
-def warn_of_copied_label(bags: Bags, labels: NDArray) -> None:
-    """Warn of a named feature that is the label, as a frame has until that column is dropped."""
-    named_by_reader = bags.label_column is not None  # Then it was set aside, or kept on purpose.
-    if named_by_reader or bags.feature_names is None or bags.streams:
-        return
-    if labels.dtype.kind not in "biuf" or bags.n_instances < _ROWS_FOR_COPY:
-        return
-    expected = np.repeat(labels, bags.sizes)
-    head = bags.read(0, _ROWS_FOR_COPY) == expected[:_ROWS_FOR_COPY, None]
-    for column in np.flatnonzero(head.all(axis=0)):
-        if (bags.instances[:, column] == expected).all():
-            warnings.warn(
-                f"Feature {bags.feature_names[column]!r} is a copy of y, so the rules will only "
-                "read the answer from it. Drop that column, or name it in Bags.from_frame(label=).",
-                MifuzzyWarning,
-                stacklevel=4,
-            )
+    return [None if values else median for median, values in zip(medians, categories, strict=True)]
 
 
 def output_name(bags: Bags, y: Any, inputs: Sequence[Variable], default: str) -> str:
     """Return what the rules call their output: the labels' own name, unless a feature has it."""
     own = getattr(y, "name", None)
     name = own if own and isinstance(own, str) else bags.label_column or default
-    taken = {variable.name for variable in inputs}
-    while name in taken:
-        name += "_"
-    return name
+    return unused_name(name, {variable.name for variable in inputs})
 
 
 def remember_features(estimator: Any, count: int, names: Sequence[str] | None) -> None:
@@ -99,26 +153,20 @@ def remember_features(estimator: Any, count: int, names: Sequence[str] | None) -
         estimator.feature_names_in_ = np.array(names, dtype=object)
 
 
-def match_remembered(estimator: Any, X: Any) -> Bags:
+def match_remembered(estimator: Any, X: Any, categories: Categories | None = None) -> Bags:
     """Return X as bags with the features that `remember_features` noted."""
     named = hasattr(estimator, "feature_names_in_")
     names = estimator.feature_names_in_ if named else default_names(estimator.n_features_in_)
-    return match_features(X, list(names), named, type(estimator).__name__)
+    return check_width(as_bags(X, list(names), categories, named=named), estimator)
 
 
-def match_features(X: Any, names: Sequence[str], named: bool, owner: str) -> Bags:
-    """Return X as bags with the features that `owner` was fitted on.
-
-    Columns are matched by name where both sides have names, and by position otherwise.
-    """
-    bags = as_bags(X, names if named else None)
-    if bags.feature_names is not None and not named:
-        by_name = set(names) <= set(bags.feature_names)
-        bags = bags.select(names) if by_name else bags.rename(None)
-    if bags.n_features != len(names):
+def check_width(bags: Bags, estimator: Any) -> Bags:
+    """Refuse columns that have no names, unless there is one for each feature."""
+    if bags.feature_names is None and bags.n_features != estimator.n_features_in_:
         raise MifuzzyError(
-            f"X has {bags.n_features} features, but {owner} is expecting {len(names)} features "
-            "as input. Columns without names are matched by position."
+            f"X has {bags.n_features} features, but {type(estimator).__name__} is expecting "
+            f"{estimator.n_features_in_} features as input. Columns without names are matched by "
+            "position."
         )
     return bags
 
