@@ -11,7 +11,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 
 from mifuzzy import And, Bags, Condition, Decision, FuzzySystem, Gaussian, MifuzzyError, Rule, Vote
-from mifuzzy.errors import MifuzzyWarning
 from mifuzzy.estimators import validation
 from mifuzzy.estimators.base import RuleClassifier
 
@@ -236,7 +235,7 @@ def test_a_series_sorted_by_groupby_is_not_paired_with_the_wrong_bags(argument):
 
 
 def test_a_label_column_left_among_the_features_is_refused():
-    frame = pd.DataFrame({"alarm": np.arange(40) // 2, "a": np.arange(40.0)})
+    frame = pd.DataFrame({"alarm": np.arange(40) // 2, "a": np.sin(np.arange(40))})
     frame["mine"] = frame.alarm % 2
     with pytest.raises(MifuzzyError, match="'mine' is a copy of the label"):
         ClassMeans().fit(Bags.from_frame(frame, "alarm"), np.arange(20) % 2)

@@ -14,6 +14,7 @@ from mifuzzy.errors import MifuzzyError, counted, first_few
 EMPTY_MARKS = ("", "?", ".", "na", "n/a", "#n/a", "#na", "<na>", "nan", "nat", "null", "#null!")
 
 UNSEEN = -1  # The code of a value that is not among a model's categories.
+UNSEEN_TEXT = "(unseen)"
 
 Categories = tuple[tuple[str, ...] | None, ...]
 Place = Callable[[int], str]

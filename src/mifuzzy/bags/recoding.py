@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mifuzzy.bags import stores
 from mifuzzy.bags.cells import cells_of
-from mifuzzy.bags.kinds import Categories, Coded, positions_among
+from mifuzzy.bags.kinds import UNSEEN_TEXT, Categories, Coded, positions_among
 from mifuzzy.bags.matrices import Reading, stack_columns
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def _reread(reading: Reading, changes: list[tuple], block: NDArray) -> NDArray:
         if own is not None:
             # The code -1, a value that another model had not seen, stays unseen.
             codes = np.where(cells < 0, len(own), np.nan_to_num(cells, nan=-1)).astype(np.intp)
-            cells = Coded([*own, "(unseen)"], codes, declared=True)
+            cells = Coded([*own, UNSEEN_TEXT], codes, declared=True)
         changed[:, column] = reading.read(cells, name, position).values
     return changed
 
