@@ -1,13 +1,15 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from mifuzzy import Bags, MifuzzyError, PerInstance
@@ -73,3 +75,32 @@ def test_a_pipeline_that_asks_for_frames_still_gives_bags():
 def test_a_class_is_not_a_transformer():
     with pytest.raises(MifuzzyError, match="needs a transformer"):
         PerInstance(PCA).fit(make_bags())
+
+
+VISITS = pd.DataFrame(
+    {"id": [1, 1, 2, 2], "edema": ["mild", "none", None, "severe"], "bili": [0.0, 2, 4, 8]}
+)
+
+
+@pytest.mark.parametrize("bag", ["id", None])
+def test_categories_pass_by_a_transformer_of_numbers(bag):
+    bags = Bags.from_frame(VISITS, bag, drop=None if bag else "id")
+    step = PerInstance(make_pipeline(SimpleImputer(), MaxAbsScaler()))
+    scaled = step.fit(bags[: len(bags) // 2]).transform(bags if bag else VISITS)
+    assert scaled.feature_names == ("bili", "edema")
+    assert scaled.categories == (None, ("mild", "none"))
+    assert_array_equal(scaled.instances.T, [[0, 1, 2, 4], [0, 1, np.nan, -1]])
+
+
+def test_an_encoder_is_given_the_text():
+    bags = Bags.from_frame(VISITS, "id")
+    columns = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["edema"]))
+    encoded = PerInstance(columns).fit(bags[:1]).transform(bags)
+    assert encoded.feature_names == ("onehotencoder__edema_mild", "onehotencoder__edema_none")
+    assert (encoded.categories, encoded.instances.T.tolist()) == (None, np.eye(2, 4).tolist())
+
+
+def test_a_scaler_is_never_given_codes():
+    columns = make_column_transformer((MaxAbsScaler(), ["edema"]))
+    with pytest.raises(ValueError, match="mild"):
+        PerInstance(columns).fit(Bags.from_frame(VISITS, "id"))

@@ -98,7 +98,7 @@ def check_copies(bags: "Bags", labels: NDArray, *, regression: bool = False) -> 
     if regression or bags.n_features == 1:
         return
     # The first rows of one class rule out nearly every column, before any sorting.
-    head = bags.read(0, _FIRST_ROWS)
+    head = _marked(bags.read(0, _FIRST_ROWS))
     head = head[labels[_owners(bags, 0, len(head))] == labels[0]]
     columns = columns[(head == head[0]).all(axis=0)[columns]]
     if not len(columns):
@@ -106,7 +106,7 @@ def check_copies(bags: "Bags", labels: NDArray, *, regression: bool = False) -> 
     firsts, codes = _classes(labels)
     if bags.n_instances < max(_ROWS_FOR_CODES, 3 * len(firsts)) or not _are_classes(labels):
         return
-    by_class = bags.take(bags.offsets[firsts])
+    by_class = _marked(bags.take(bags.offsets[firsts]))
     steps = np.diff(np.sort(by_class, axis=0), axis=0)
     are_codes = (steps == 1).all(axis=0) | (np.abs(by_class) == 1).all(axis=0)
     recodes = (steps > 0).all(axis=0) & (are_codes | (bags.n_instances >= _ROWS_FOR_ANY_RECODING))
@@ -144,7 +144,7 @@ def _check_record_ids(bags: "Bags", labels: NDArray, changes: NDArray, regressio
     """Refuse whole numbers that no two bags share, if they are called ids or give the class."""
     if len(bags) < _BAGS_FOR_IDS or bags.n_features == 1:
         return
-    in_order = not regression and changes.sum() < len(bags) / 10 and _are_classes(labels)
+    in_order = not regression and changes.sum() <= len(bags) / 10 and _are_classes(labels)
     names = _suspects(bags, _are_whole(bags.read(0, _FIRST_ROWS)))
     names = {c: name for c, name in names.items() if in_order or ID_NAME.fullmatch(name)}
     for count in (_FIRST_ROWS, len(bags)):
@@ -154,7 +154,7 @@ def _check_record_ids(bags: "Bags", labels: NDArray, changes: NDArray, regressio
         faults = {c: _id_fault(firsts[:, c], name, in_order) for c, name in names.items()}
         names = {column: name for column, name in names.items() if faults[column]}
     for column, name in names.items():
-        raise _refusal(name, faults[column])
+        raise _refusal(name, faults[column].format("row" if bags.of_rows else "bag"))
 
 
 def _id_fault(values: NDArray, name: str, in_order: bool) -> str:
@@ -163,7 +163,7 @@ def _id_fault(values: NDArray, name: str, in_order: bool) -> str:
         return ""
     steps = np.diff(known)
     if in_order and ((steps > 0).all() or (steps < 0).all()) and not _MEASURE_NAME.fullmatch(name):
-        return "just the bag's number, in data that is listed class by class"
+        return "just the {}'s number, in data that is listed class by class"
     is_id = ID_NAME.fullmatch(name) and len(np.unique(known)) >= 0.95 * len(known)
     return "an id" if is_id else ""
 
@@ -297,10 +297,15 @@ def _are_classes(labels: NDArray) -> bool:
 def _matching(bags: "Bags", columns: NDArray, expected: Callable[[NDArray], NDArray]) -> NDArray:
     """Return the columns in which every row holds what is `expected` of its bag."""
     for start, block in stores.blocks(bags.read, bags.n_instances, bags.n_features, _FIRST_ROWS):
-        equal = block == expected(_owners(bags, start, start + len(block)))
+        equal = _marked(block) == expected(_owners(bags, start, start + len(block)))
         if not len(columns := columns[equal.all(axis=0)[columns]]):
             break
     return columns
+
+
+def _marked(block: NDArray) -> NDArray:
+    """Make a gap a value: a column of ticks and blanks can copy the label too."""
+    return np.where(block == block, block, -1)
 
 
 def _owners(bags: "Bags", start: int, stop: int) -> NDArray:

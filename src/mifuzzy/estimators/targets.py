@@ -34,8 +34,8 @@ def one_for_each_bag(values: Any, name: str, bags: Bags) -> NDArray:
     )
     if absent.any():
         raise MifuzzyError(
-            f"{name} is missing, masked, NaN or infinite for {_unit(bags)} {first_few(bags.ids[absent])}. "
-            "Fill it in, or leave them out."
+            f"{name} is missing, masked, NaN or infinite for {_unit(bags)} "
+            f"{first_few(bags.ids[absent])}. Fill it in, or leave them out."
         )
     return array
 
