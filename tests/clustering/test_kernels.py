@@ -1,4 +1,4 @@
-"""The compiled pass against the textbook formulas. All the data is simulated."""
+"""The passes, compiled and in NumPy, against the textbook formulas. All the data is simulated."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from mifuzzy.clustering import kernels
 from mifuzzy.clustering.points import Points
-from mifuzzy.clustering.space import Update, memberships_from
+from mifuzzy.clustering.space import Update, memberships_from, squared_distances
 
 SHAPES = [(1, 1, 1), (127, 3, 2), (128, 4, 3), (300, 9, 7)]  # Rows, features and clusters.
 
@@ -19,14 +19,15 @@ def problem(n_rows, n_features, n_clusters):
 
 
 def assert_pass(X, weights, centers, update, degrees, pulls, squared):
-    points = Points.in_memory(X, weights)
-    inside = points.units.enter(centers)
     pulls = pulls * weights[:, None]
-    found, objective = points.partition(inside, update)
-    assert_allclose(found, degrees, rtol=1e-10, atol=1e-200)
-    assert objective == pytest.approx((pulls * squared).sum())
-    moved = points.units.leave(points.step(inside, update).centers)
-    assert_allclose(moved, pulls.T @ X / pulls.sum(axis=0)[:, None], atol=1e-11)
+    for compiled in (True, False):
+        points = Points.in_memory(X, weights, compiled=compiled)
+        inside = points.units.enter(centers)
+        found, objective = points.partition(inside, update)
+        assert_allclose(found, degrees, rtol=1e-10, atol=1e-200)
+        assert objective == pytest.approx((pulls * squared).sum())
+        moved = points.units.leave(points.step(inside, update).centers)
+        assert_allclose(moved, pulls.T @ X / pulls.sum(axis=0)[:, None], atol=1e-11)
 
 
 @pytest.mark.parametrize("m", [1.1, 1.5, 1.7, 2, 3, 40])
@@ -62,3 +63,8 @@ def test_powers_match_the_library(exponent):
     kernels._fill_powers(bases, float(exponent), powers)
     assert_allclose(powers, bases**exponent, rtol=1e-10, atol=1e-270)
     assert powers[:2].tolist() == [0, 1]
+
+
+def test_distances_by_matrix_product_do_not_cancel():
+    rows = np.array([[0.0], [1e9], [1e9 + 1]])
+    assert_allclose(squared_distances(rows, rows), (rows - rows.T) ** 2, rtol=1e-12)

@@ -7,7 +7,7 @@ from large_bags import shifted_bags, thin_small_bags
 from numpy.testing import assert_array_equal
 
 import mifuzzy as mf
-from mifuzzy.learning import training
+from mifuzzy.learning.optimization import training
 from mifuzzy.runtime.progress import reporting
 
 BAGS, Y, _ = shifted_bags(size=10, n_features=20, share=0.1)

@@ -6,18 +6,20 @@ Otherwise it can be negative. As in Hathaway and Bezdek's non-Euclidean relation
 constant, the spread, is then added to R between distinct objects: here the least that suffices.
 """
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.clustering.space import Step, Update, memberships_from, top_eigenvalue
+from mifuzzy.clustering.space import Step, Update, means_or, pulls_from, top_eigenvalue
 from mifuzzy.errors import MifuzzyError
 
 # Of the largest squared dissimilarity: anything smaller is rounding.
 _NEGLIGIBLE = 1e-12
 # Of the largest dissimilarity: the asymmetry and the diagonal that float32 distances can have.
 _TOLERANCE = 1e-3
+_FOR_FEATURES = "For rows of features, use FuzzyCMeans (--method fuzzy)."
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,15 @@ class Mixes:
 class Relations:
     """Weighted objects and their squared dissimilarities, in units of the largest."""
 
-    def __init__(self, dissimilarities: NDArray, weights: NDArray) -> None:
-        self.weights, self.width = weights, len(weights)
+    def __init__(self, dissimilarities: NDArray, weights: NDArray | None = None) -> None:
+        check_dissimilarities(dissimilarities)
+        if len(dissimilarities) != dissimilarities.shape[1]:
+            raise MifuzzyError(
+                f"Dissimilarities must be a square matrix, not of shape {dissimilarities.shape}. "
+                f"{_FOR_FEATURES}"
+            )
+        self.width = len(dissimilarities)
+        self.weights = np.ones(self.width) if weights is None else weights
         self.unit = float(dissimilarities.max()) or 1.0
         self._squared = _checked(np.divide(dissimilarities, self.unit, dtype=np.float64)) ** 2
         self._distinct: NDArray | None = None
@@ -55,16 +64,15 @@ class Relations:
 
     def step(self, centers: NDArray, update: Update) -> Step:
         plain, distances, _ = self._measure(centers)
-        pulls = memberships_from(distances, update.m) ** update.m * self.weights
+        pulls = pulls_from(distances, update, self.weights)[1]
         totals = pulls.sum(axis=1)
-        moved = np.divide(pulls, totals[:, None], out=centers.copy(), where=totals[:, None] > 0)
+        moved = means_or(centers, pulls, totals)
         return Step(moved, totals, np.vecdot(pulls, plain), np.abs(moved - centers).sum(1).max())
 
     def partition(self, centers: NDArray, update: Update) -> tuple[NDArray, float]:
         plain, distances, _ = self._measure(centers)
-        memberships = memberships_from(distances, update.m)
-        objective = (memberships**update.m * plain).sum(axis=0) @ self.weights
-        return np.ascontiguousarray(memberships.T), float(objective)
+        memberships, pulls = pulls_from(distances, update, self.weights)
+        return np.ascontiguousarray(memberships.T), float(np.vdot(pulls, plain))
 
     def distances(self, centers: NDArray) -> NDArray:
         return self._measure(centers)[1]
@@ -79,6 +87,11 @@ class Relations:
 
     def sample(self, size: int, random: np.random.Generator) -> "Relations":
         return self
+
+    def reweighted(self, weights: NDArray) -> "Relations":
+        other = copy(self)
+        other.weights = weights
+        return other
 
     def alignment(self) -> float:
         shares = self.weights / self.weights.sum()
@@ -97,8 +110,8 @@ class Relations:
     def _measure(self, centers: NDArray) -> tuple[NDArray, NDArray, float]:
         """Return squared distances as they are, the same with the spread added, and the spread."""
         plain = _from_mixes(centers @ self._squared, centers)
-        if plain.min() > -_NEGLIGIBLE:
-            return plain, np.maximum(plain, 0), 0.0
+        if (least := plain.min()) > -_NEGLIGIBLE:
+            return plain, plain if least >= 0 else np.maximum(plain, 0), 0.0
         gains = _from_mixes(self._times_distinct(centers), centers)
         curable = (plain < 0) & (gains > _NEGLIGIBLE)
         spread = float((-plain[curable] / gains[curable]).max(initial=0))
@@ -134,14 +147,14 @@ def _checked(matrix: NDArray) -> NDArray:
     if matrix.diagonal().max() > _TOLERANCE:
         raise MifuzzyError(
             f"Object {matrix.diagonal().argmax()} is dissimilar to itself: the diagonal must be 0. "
-            "For similarities, give 1 - similarity; for rows of features, use FuzzyCMeans."
+            f"For similarities, give 1 - similarity. {_FOR_FEATURES}"
         )
     asymmetry = matrix - matrix.T
     if asymmetry.max() > _TOLERANCE:
         row, column = np.unravel_index(asymmetry.argmax(), matrix.shape)
         raise MifuzzyError(
             f"The dissimilarities are not symmetric: row {row}, column {column} differs from row "
-            f"{column}, column {row}. Give (D + D.T) / 2 if their mean is what you want."
+            f"{column}, column {row}. Give both cells their mean, if that is what you want."
         )
     matrix -= asymmetry / 2
     np.fill_diagonal(matrix, 0)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.clustering import validity
-from mifuzzy.clustering.cmeans import Run, TooFewRows, best_start, iterate
+from mifuzzy.clustering.cmeans import TRIAL_TOLERANCE, Run, TooFewRows, best_start, iterate
+from mifuzzy.clustering.separation import count_separate_groups
 from mifuzzy.clustering.space import Space, Update
 from mifuzzy.logic.rounding import round_significant
 
@@ -61,6 +62,7 @@ class Clustering:
     objective: float
     merged: int
     scores: dict[int, float] = field(default_factory=dict)
+    outliers: NDArray = field(default_factory=lambda: np.empty(0, np.intp))
 
     @property
     def centers(self) -> NDArray:
@@ -78,11 +80,24 @@ class Search:
         """Run fuzzy c-means. An m that is not given is lowered until no centres merge."""
         n_clusters, scores = self.settings.n_clusters, {}
         if n_clusters is None:
-            scores = self._score_counts()
-            n_clusters = _best_count(scores, self.settings.validity)
+            n_clusters, scores = self._choose_count()
+        elif n_clusters > (n_rows := np.count_nonzero(self.space.weights)):
+            which = "" if n_rows == len(self.space.weights) else " of weight above 0"
+            raise TooFewRows(
+                f"Cannot make {n_clusters} clusters from {n_rows} row(s){which} "
+                f"(n_samples={n_rows}). Ask for fewer clusters."
+            )
         fuzzifiers = [self.settings.m] if self.settings.m else ladder(self._highest_m)
         found = first_distinct(self._fit_with(n_clusters, m) for m in fuzzifiers)
         return replace(found, scores=scores)
+
+    def leave_out(self, rows: NDArray) -> None:
+        """Give rows a weight of 0, and forget the choices that they had a part in."""
+        weights = np.array(self.space.weights)
+        weights[rows] = 0
+        self.settings, self.space = self.settings_from_centers(), self.space.reweighted(weights)
+        for name in ("sample", "_highest_m"):
+            vars(self).pop(name, None)
 
     def safe_m(self, n_clusters: int, unsafe: float) -> float:
         """Return an m below `unsafe` at which the sample's centres stay distinct."""
@@ -127,27 +142,42 @@ class Search:
             return self.space.centers_of(settings.partition**m * self.space.weights[:, None])
         return best_start(self.sample, n_clusters, m, n_init, self._random, settings.n_jobs)
 
+    def settings_from_centers(self) -> Settings:
+        """Return the settings with any given partition made centres, which suit other rows too."""
+        if (partition := self.settings.partition) is None:
+            return self.settings
+        centers = self.start(partition.shape[1], self.settings.m or USUAL_M)
+        return replace(self.settings, centers=centers, partition=None)
+
     def _try(self, centers: NDArray, m: float, tol: float) -> Clustering:
         run = iterate(self.sample, centers, Update(m), self.settings.max_iter, tol)
         return finish(self.sample, run)
 
-    def _score_counts(self) -> dict[int, float]:
-        """Score 2, 3, ... clusters by the validity index, for as long as it keeps improving."""
+    def _choose_count(self) -> tuple[int, dict[int, float]]:
+        """Return the count with the best index, or a higher one if its clusters are all separate.
+
+        Counts are tried for as long as the choice keeps changing, and their indices are returned.
+        """
         settings, n_rows = self.settings, int(np.count_nonzero(self.sample.weights))
-        score = self._scorer()
+        score, sign = self._scorer(), 1 if VALIDITY_RISES[settings.validity] else -1
         scores: dict[int, float] = {}
+        best = chosen = n_groups = 1  # If the rows are all the same.
         # Near one cluster a row, every index looks perfect.
         for count in range(2, min(settings.max_clusters, max(2, n_rows // 3)) + 1):
-            best = _best_count(scores, settings.validity)
-            if count > max(_COUNTS_ALWAYS_TRIED, best + _PATIENCE):
+            if count > max(_COUNTS_ALWAYS_TRIED, chosen + _PATIENCE):
                 break
             m = settings.m or self._highest_m
             try:
-                trial = self._try(self.start(count, m, min(3, settings.n_init)), m, tol=3e-3)
+                trial = self._try(self.start(count, m, min(3, settings.n_init)), m, TRIAL_TOLERANCE)
             except TooFewRows:
                 break
             scores[count] = score(trial)
-        return scores
+            # Rows shared by merged centres drop out of the fuzzy silhouette, which flatters it.
+            if best == 1 or (sign * scores[count] > sign * scores[best] and not trial.merged):
+                best = chosen = n_groups = count
+            elif (separate := count_separate_groups(self.sample, trial.centers)) > n_groups:
+                chosen, n_groups = count, separate
+        return chosen, scores
 
     def _scorer(self) -> Callable[[Clustering], float]:
         sample, index = self.sample, self.settings.validity
@@ -189,9 +219,3 @@ def finish(space: Space, run: Run) -> Clustering:
         squares = np.diag(products) + np.diag(products)[:, None]
         close &= squares - 2 * products <= _MERGED**2 * (squares + 2 * products)
     return Clustering(run, memberships, objective, int(close.any(axis=1).sum()))
-
-
-def _best_count(scores: dict[int, float], index: str) -> int:
-    """Return the count with the best score; 1 if the rows are all the same."""
-    sign = 1 if VALIDITY_RISES[index] else -1
-    return max(scores, key=lambda count: sign * scores[count], default=1)

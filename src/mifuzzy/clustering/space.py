@@ -4,7 +4,6 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse.linalg import eigsh
 
 
 class Update(NamedTuple):
@@ -62,6 +61,9 @@ class Space(Protocol):
     def sample(self, size: int, random: np.random.Generator) -> "Space":
         """Return a stand-in of about `size` rows that shares this space's centres, or itself."""
 
+    def reweighted(self, weights: NDArray) -> "Space":
+        """Return the same rows with other weights."""
+
     def alignment(self) -> float:
         """Return the top eigenvalue of mean(z zᵀ), over unit vectors z from the mean to a row."""
 
@@ -71,15 +73,54 @@ def memberships_from(distances: NDArray, m: float) -> NDArray:
     if m == 1:
         return (np.arange(len(distances))[:, None] == distances.argmin(axis=0)).astype(float)
     nearest = distances.min(axis=0)
-    shares = np.divide(nearest, distances, out=np.ones_like(distances), where=distances > nearest)
+    if nearest.all():
+        shares = nearest / distances
+    else:  # A row that lies on centres is shared among those alone.
+        shares = np.divide(nearest, distances, out=np.ones_like(distances), where=distances > 0)
     shares **= 1 / (m - 1)
     shares /= shares.sum(axis=0)
     return shares
+
+
+def pulls_from(distances: NDArray, update: Update, weights: NDArray) -> tuple[NDArray, NDArray]:
+    """Return the memberships or typicalities, and the pulls, all of shape (n_clusters, n_rows)."""
+    pulls = weights
+    if update.m:
+        degrees = memberships_from(distances, update.m)
+        pulls = degrees**update.m * pulls
+    if update.scales is not None:
+        with np.errstate(over="ignore"):
+            degrees = 1 / (1 + (distances / update.scales[:, None]) ** (1 / (update.typical_m - 1)))
+        pulls = degrees**update.typical_m * pulls
+    return degrees, pulls
+
+
+def means_or(centers: NDArray, sums: NDArray, totals: NDArray) -> NDArray:
+    """Divide sums by their totals. A centre that nothing pulls on stays where it is."""
+    if totals.all():
+        return sums / totals[:, None]
+    return np.divide(sums, totals[:, None], out=centers.copy(), where=totals[:, None] > 0)
+
+
+def squared_distances(first: NDArray, second: NDArray) -> NDArray:
+    """Return (len(first), len(second)) by a matrix product, but directly where that cancels."""
+    with np.errstate(over="ignore", invalid="ignore"):  # Callers say which row is to blame.
+        lengths = np.vecdot(first, first)[:, None]
+        squares = (-2 * first) @ second.T
+        squares += np.einsum("ij,ij->i", second, second)
+        squares += lengths
+        close = squares <= 1e-4 * lengths
+        for index in np.flatnonzero(close.any(axis=1)):
+            differences = second[close[index]] - first[index]
+            squares[index, close[index]] = np.vecdot(differences, differences)
+    return squares
 
 
 def top_eigenvalue(symmetric: NDArray) -> float:
     """Return the largest eigenvalue, without finding the others if there are many."""
     if len(symmetric) <= 200 or not symmetric.any():
         return float(np.linalg.eigvalsh(symmetric)[-1])
+    from scipy.sparse.linalg import eigsh
+
     start = np.random.default_rng(0).normal(size=len(symmetric))
     return float(eigsh(symmetric, 1, which="LA", v0=start, tol=1e-6)[0][0])

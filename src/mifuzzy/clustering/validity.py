@@ -8,10 +8,8 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.distance import cdist, squareform
-from scipy.special import entr
 
-from mifuzzy.bags import as_bags, check_finite
+from mifuzzy.bags import as_bags, check_finite, require_numbers
 from mifuzzy.clustering.points import Points
 from mifuzzy.errors import MifuzzyError
 
@@ -59,6 +57,11 @@ def partition_coefficient(memberships: ArrayLike, sample_weight: ArrayLike | Non
     memberships : array of shape (n_objects, n_clusters)
         A fuzzy partition.
     sample_weight : array of shape (n_objects,), optional
+
+    Examples
+    --------
+    >>> partition_coefficient([[1, 0], [0.5, 0.5]])
+    0.75
     """
     degrees = _fuzzy(memberships)
     return float(np.vecdot(degrees, degrees) @ _shares(sample_weight, len(degrees)))
@@ -72,9 +75,15 @@ def partition_entropy(memberships: ArrayLike, sample_weight: ArrayLike | None = 
     memberships : array of shape (n_objects, n_clusters)
         A fuzzy partition.
     sample_weight : array of shape (n_objects,), optional
+
+    Examples
+    --------
+    >>> round(partition_entropy([[1, 0], [0.5, 0.5]]), 3)
+    0.347
     """
     degrees = _fuzzy(memberships)
-    return float(entr(degrees).sum(axis=1) @ _shares(sample_weight, len(degrees)))
+    logarithms = np.log(degrees, out=np.zeros_like(degrees), where=degrees > 0)
+    return float(np.vecdot(degrees, -logarithms) @ _shares(sample_weight, len(degrees)))
 
 
 def xie_beni(
@@ -95,8 +104,20 @@ def xie_beni(
     m : float, default 2
         The power of the memberships.
     sample_weight : array of shape (n_objects,), optional
+
+    References
+    ----------
+    Xie and Beni (1991). A validity measure for fuzzy clustering. IEEE Transactions on Pattern
+    Analysis and Machine Intelligence 13(8).
+
+    Examples
+    --------
+    >>> xie_beni([[0], [2], [10], [12]], [[1, 0], [1, 0], [0, 1], [0, 1]], [[1], [11]])
+    0.01
     """
-    bags, centers = as_bags(X), np.asarray(centers, np.float64)
+    from scipy.spatial.distance import cdist
+
+    bags, centers = require_numbers(as_bags(X), "xie_beni"), np.asarray(centers, np.float64)
     degrees = _of_several_clusters(memberships, bags.n_instances)
     if centers.shape != (shape := (degrees.shape[1], bags.n_features)):
         raise MifuzzyError(f"centers should have the shape {shape}, not {centers.shape}.")
@@ -105,9 +126,8 @@ def xie_beni(
     for start in range(0, len(degrees), step):
         rows = slice(start, min(start + step, len(degrees)))
         check_finite(block := bags.read(rows.start, rows.stop), bags, start)
-        objective += (
-            np.vecdot(degrees[rows] ** m, cdist(block, centers, "sqeuclidean")) @ shares[rows]
-        )
+        squares = cdist(block, centers, "sqeuclidean")
+        objective += np.vecdot(degrees[rows] ** m, squares) @ shares[rows]
     return compactness(objective, cdist(centers, centers, "sqeuclidean"))
 
 
@@ -123,7 +143,7 @@ def fuzzy_silhouette(
     """Return the mean silhouette, from -1 to 1, in which mixed objects count for little.
 
     Each object has the silhouette of its strongest cluster, weighted by the gap between its two
-    largest memberships (Campello and Hruschka's index).
+    largest memberships.
 
     Parameters
     ----------
@@ -137,8 +157,18 @@ def fuzzy_silhouette(
     sample_size : int or None, default 5000
         The cost is quadratic, so more objects than this are sampled, the same way every time.
     sample_weight : array of shape (n_objects,), optional
+
+    References
+    ----------
+    Campello and Hruschka (2006). A fuzzy extension of the silhouette width criterion for cluster
+    analysis. Fuzzy Sets and Systems 157(21).
+
+    Examples
+    --------
+    >>> round(fuzzy_silhouette([[0], [2], [10], [12]], [[1, 0], [1, 0], [0, 1], [0, 1]]), 2)
+    0.8
     """
-    bags = as_bags(X)
+    bags = require_numbers(as_bags(X), "fuzzy_silhouette")
     degrees = _of_several_clusters(memberships, bags.n_instances)
     weights = _shares(sample_weight, len(degrees))
     rows = np.flatnonzero(weights)
@@ -155,7 +185,7 @@ def fuzzy_silhouette(
 
 def compactness(mean_objective: float, separations: NDArray) -> float:
     """Return the Xie-Beni index from its parts. It is infinite if two centres coincide."""
-    least = squareform(separations, checks=False).min()
+    least = separations[np.triu_indices(len(separations), 1)].min()
     return float(mean_objective / least) if least > 0 else np.inf
 
 
@@ -202,6 +232,8 @@ def check_degrees(values: ArrayLike, name: str) -> NDArray[np.float64]:
 
 def _distance_blocks(table: NDArray, rows: NDArray, metric: str) -> Iterator[NDArray]:
     """Yield the distances among the objects in `table`, which are `rows` of all, in blocks."""
+    from scipy.spatial.distance import cdist
+
     parts = np.array_split(np.arange(len(table)), -(-(len(table) ** 2) // _BLOCK_VALUES))
     if metric == "precomputed":
         return (table[np.ix_(part, rows)] for part in parts)

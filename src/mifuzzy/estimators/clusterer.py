@@ -10,10 +10,12 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 from sklearn.exceptions import ConvergenceWarning
 
 from mifuzzy.bags import Bags, as_bags
+from mifuzzy.clustering import advice
+from mifuzzy.clustering.outliers import fit_trimmed
 from mifuzzy.clustering.selection import VALIDITY_RISES, Clustering, Search, Settings
 from mifuzzy.clustering.space import Space
 from mifuzzy.clustering.validity import check_degrees
-from mifuzzy.errors import MifuzzyError, MifuzzyWarning
+from mifuzzy.errors import MifuzzyError, warn
 from mifuzzy.estimators import targets
 from mifuzzy.estimators.options import (
     Number,
@@ -39,6 +41,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
         "tol": (Number(0),),
         "validity": tuple(VALIDITY_RISES),
         "max_clusters": (Whole(2),),
+        "trim": (True, False),
     }
 
     def __init__(
@@ -52,6 +55,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
         tol: float = 1e-4,
         validity: str = "fuzzy_silhouette",
         max_clusters: int = 50,
+        trim: bool = True,
         missing: str = "error",
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -64,6 +68,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
         self.tol = tol
         self.validity = validity
         self.max_clusters = max_clusters
+        self.trim = trim
         self.missing = missing
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -95,7 +100,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
             search = Search(space, settings)
             found = self._cluster(search)
             self._warn(found, search)
-            self._keep(space, found)
+            self._keep(search.space, found)
         self.memberships_, self.labels_ = found.memberships, found.memberships.argmax(axis=1)
         self.n_clusters_ = self._n_features_out = len(found.centers)
         self.n_iter_, self.validity_scores_ = found.run.n_iter, found.scores
@@ -124,7 +129,9 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
         raise NotImplementedError
 
     def _cluster(self, search: Search) -> Clustering:
-        return search.fit()
+        found = fit_trimmed(search) if self.trim else search.fit()
+        self.outliers_ = found.outliers
+        return found
 
     def _keep(self, space: Any, found: Clustering) -> None:
         """Set the attributes that are in the data's units, and whatever new rows need."""
@@ -149,36 +156,19 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
             check_option("init", self.init, ("k-means++", np.ndarray))
         else:
             settings = _with_start(settings, _in_feature_order(self.init, bags), bags, weights)
-        n_rows = bags.n_instances if weights is None else np.count_nonzero(weights)
-        if (settings.n_clusters or 1) > n_rows:
-            counted = "" if n_rows == bags.n_instances else " of weight above 0"
-            raise MifuzzyError(
-                f"Cannot make {settings.n_clusters} clusters from {n_rows} row(s){counted} "
-                f"(n_samples={n_rows}). Ask for fewer clusters."
-            )
         return settings
 
     def _warn(self, found: Clustering, search: Search) -> None:
-        count, m = len(found.centers), found.run.update.m
+        if len(found.outliers):
+            warn(advice.about_outliers(found.outliers.tolist()))
         if found.merged:
-            warnings.warn(
-                f"The centres have merged: only about {count - found.merged} of {count} are "
-                f"distinct. {self._remedy(search, count, m)}",
-                MifuzzyWarning,
-                stacklevel=3,
-            )
+            warn(advice.about_merging(found, search, self._remedy_for_merging()))
         elif self.tol and not found.run.converged:
-            warnings.warn(
-                f"The centres were still moving after {self.max_iter} iterations. Raise max_iter.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+            warnings.warn(advice.about_stopping(found), ConvergenceWarning, stacklevel=3)
 
-    def _remedy(self, search: Search, count: int, m: float) -> str:
-        if m == 1:
-            return "The rows do not support so many clusters: ask for fewer."
-        safe = search.safe_m(count, m)
-        return f'm={m:g} is too fuzzy for this data. Use m={safe:g}, or m="auto".'
+    def _remedy_for_merging(self) -> str:
+        """Return what to do about merged centres, if it is not to lower m."""
+        return ""
 
 
 def row_weights(sample_weight: Any, bags: Bags) -> NDArray:

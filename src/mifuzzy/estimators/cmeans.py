@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mifuzzy.bags import Bags
+from mifuzzy.clustering.pieces import Units
 from mifuzzy.clustering.points import Points
 from mifuzzy.clustering.possibilistic import fit_possibilistic
 from mifuzzy.clustering.selection import Clustering, Search
@@ -29,8 +30,12 @@ class _PointClusterer(Clusterer):
         return space.units.enter(centers)
 
     def _memberships(self, bags: Bags) -> NDArray:
-        points = Points.to_predict(bags, self.cluster_centers_, self.n_jobs)
+        points = self._new_points(bags)
         return points.partition(*self._in_units(points))[0]
+
+    def _new_points(self, bags: Bags, weights: NDArray | None = None) -> Points:
+        units = Units.around(self.cluster_centers_, bags.dtype)
+        return Points.to_predict(bags, units, self.n_jobs, weights)
 
     def _in_units(self, points: Points) -> tuple[NDArray, Update]:
         """Return the fitted centres and the update, in the units of new rows."""
@@ -49,7 +54,8 @@ class FuzzyCMeans(_PointClusterer):
     Parameters
     ----------
     n_clusters : int or "auto", default "auto"
-        "auto" takes the number with the best `validity`, or the number in `init`.
+        "auto" takes the number in `init`, or else the number with the best `validity`, or a higher
+        one if that parts the rows into groups with a clear gap between every two.
     m : float of at least 1, or "auto", default "auto"
         The fuzzifier; 1 is hard c-means. In many dimensions the usual 2 draws the centres onto
         each other. "auto" is 2 where that is safe, and otherwise low enough to keep them apart.
@@ -57,8 +63,8 @@ class FuzzyCMeans(_PointClusterer):
     init : "k-means++" or array, default "k-means++"
         Centres of shape (n_clusters, n_features), or a partition of shape (n_rows, n_clusters).
     n_init : int, default 10
-        The number of k-means++ starts. Each has a short run, on a sample if there are many rows,
-        and the best goes on.
+        The number of k-means++ starts. They run side by side, on a sample if there are many rows,
+        and the worse half is dropped every few iterations.
     max_iter : int, default 300
         The limit of the final run.
     tol : float, default 1e-4
@@ -67,6 +73,9 @@ class FuzzyCMeans(_PointClusterer):
         The index that chooses the number of clusters.
     max_clusters : int, default 50
         The most that "auto" tries. It stops sooner once the index no longer improves.
+    trim : bool, default True
+        If a stray row or two far from all the others would take a cluster, give them no weight,
+        and warn. They still get memberships.
     missing : {"error", "median"}, default "error"
         Whether NaN is refused, or read as its feature's training median.
     random_state : int, generator or None, default 0
@@ -87,6 +96,15 @@ class FuzzyCMeans(_PointClusterer):
         Iterations of the final run.
     validity_scores_ : dict
         The index for each number of clusters that "auto" tried.
+    outliers_ : array
+        The positions of the rows that `trim` gave no weight.
+
+    References
+    ----------
+    Bezdek (1981). Pattern Recognition with Fuzzy Objective Function Algorithms. Plenum.
+
+    Yu, Cheng and Huang (2004). Analysis of the weighting exponent in the FCM. IEEE Transactions
+    on Systems, Man, and Cybernetics B 34(1).
 
     Examples
     --------
@@ -99,7 +117,7 @@ class FuzzyCMeans(_PointClusterer):
         """Return minus the objective on `X`. It compares fits of the same m and n_clusters."""
         bags = self._matched(X)
         weights = None if sample_weight is None else row_weights(sample_weight, bags)
-        points = Points.to_predict(bags, self.cluster_centers_, self.n_jobs, weights)
+        points = self._new_points(bags, weights)
         return -float(points.step(*self._in_units(points)).scatters.sum()) * points.units.unit**2
 
     def _in_units(self, points: Points) -> tuple[NDArray, Update]:
@@ -138,6 +156,17 @@ class PossibilisticCMeans(_PointClusterer):
         The sum of each pull times its squared distance.
     cluster_centers_, labels_, n_clusters_, n_iter_, validity_scores_
         As for `FuzzyCMeans`.
+
+    References
+    ----------
+    Krishnapuram and Keller (1993). A possibilistic approach to clustering. IEEE Transactions on
+    Fuzzy Systems 1(2).
+
+    Examples
+    --------
+    >>> model = PossibilisticCMeans(2).fit([[0], [1], [2], [10], [11], [12]])
+    >>> model.transform([[1], [100]]).max(axis=1).round(2)
+    array([1., 0.])
     """
 
     _allowed: ClassVar = {"m": ("auto", Number(1, strict=True)), "compete": (True, False)}
@@ -185,7 +214,6 @@ class PossibilisticCMeans(_PointClusterer):
         _, self.m_, scales = found.run.update
         self.radii_ = np.sqrt(np.asarray(scales)) * space.units.unit
 
-    def _remedy(self, search: Search, count: int, m: float) -> str:
-        if not self.compete:
-            return "Without competition, clusters that overlap share a centre. Use compete=True."
-        return super()._remedy(search, count, m)
+    def _remedy_for_merging(self) -> str:
+        remedy = "Without competition, clusters that overlap share a centre. Use compete=True."
+        return "" if self.compete else remedy

@@ -48,6 +48,11 @@ class FuzzyKNeighborsClassifier(ClassifierMixin, RowEstimator):
     label_vectors_ : array of shape (n_rows, n_classes)
         The training labels as memberships.
 
+    References
+    ----------
+    Keller, Gray and Givens (1985). A fuzzy k-nearest neighbor algorithm. IEEE Transactions on
+    Systems, Man, and Cybernetics 15(4).
+
     Examples
     --------
     >>> labels = [[1.0, 0.0], [0.2, 0.8], [0.5, 0.6]]

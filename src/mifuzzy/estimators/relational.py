@@ -24,7 +24,7 @@ class RelationalCMeans(Clusterer):
 
     Parameters
     ----------
-    n_clusters, m, n_init, max_iter, validity, max_clusters, random_state, n_jobs
+    n_clusters, m, n_init, max_iter, validity, max_clusters, trim, random_state, n_jobs
         As for `FuzzyCMeans`.
     metric : str or callable, default "precomputed"
         Any other is a metric of `scipy.spatial.distance.cdist`, and `X` is then rows of features.
@@ -39,8 +39,13 @@ class RelationalCMeans(Clusterer):
         The position of the object nearest to each centre.
     spread_ : float
         What was added to the squared dissimilarities; 0 for Euclidean ones.
-    memberships_, labels_, n_clusters_, m_, objective_, n_iter_, validity_scores_
+    memberships_, labels_, n_clusters_, m_, objective_, n_iter_, validity_scores_, outliers_
         As for `FuzzyCMeans`.
+
+    References
+    ----------
+    Hathaway and Bezdek (1994). NERF c-means: non-Euclidean relational fuzzy clustering. Pattern
+    Recognition 27(3).
 
     Examples
     --------
@@ -62,6 +67,7 @@ class RelationalCMeans(Clusterer):
         tol: float = 1e-4,
         validity: str = "fuzzy_silhouette",
         max_clusters: int = 50,
+        trim: bool = True,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -74,6 +80,7 @@ class RelationalCMeans(Clusterer):
             tol=tol,
             validity=validity,
             max_clusters=max_clusters,
+            trim=trim,
             random_state=random_state,
             n_jobs=n_jobs,
         )
@@ -87,13 +94,7 @@ class RelationalCMeans(Clusterer):
     def _open(self, bags: Bags, weights: NDArray | None) -> Relations:
         given = self.metric == "precomputed"
         self._objects = None if given else bags.read(0, bags.n_instances).copy()
-        matrix = self._dissimilarities(bags)
-        if matrix.shape[0] != matrix.shape[1]:
-            raise MifuzzyError(
-                f"Dissimilarities must be a square matrix, not of shape {matrix.shape}. For rows "
-                "of features, name a metric or use FuzzyCMeans."
-            )
-        return Relations(matrix, np.ones(len(matrix)) if weights is None else weights)
+        return Relations(self._dissimilarities(bags), weights)
 
     def _enter(self, space: Relations, centers: NDArray) -> NDArray:
         raise MifuzzyError(
@@ -103,21 +104,20 @@ class RelationalCMeans(Clusterer):
 
     def _keep(self, space: Relations, found: Clustering) -> None:
         self._mixes = space.mixes(found.centers)
-        self.medoids_ = np.where(space.weights > 0, space.distances(found.centers), np.inf).argmin(
-            1
-        )
+        distances = np.where(space.weights > 0, space.distances(found.centers), np.inf)
+        self.medoids_ = distances.argmin(axis=1)
         self.m_, self.objective_ = found.run.update.m, found.objective * space.unit**2
         self.spread_ = self._mixes.spread * space.unit**2
 
     def _memberships(self, bags: Bags) -> NDArray:
-        return memberships_from(self._mixes.distances(self._dissimilarities(bags)), self.m_).T
+        check_dissimilarities(matrix := self._dissimilarities(bags))
+        return memberships_from(self._mixes.distances(matrix), self.m_).T
 
     def _dissimilarities(self, bags: Bags) -> NDArray:
         matrix = bags.read(0, bags.n_instances)
         if self._objects is not None:
             check_finite(matrix, bags)
             matrix = cdist(matrix, self._objects, self.metric, **self._metric_options())
-        check_dissimilarities(matrix)
         return matrix
 
     def _metric_options(self) -> dict[str, NDArray]:

@@ -61,12 +61,15 @@ def on_this_thread() -> Iterator[None]:
 
 
 @contextmanager
-def single_threaded_blas() -> Iterator[None]:
-    """Keep BLAS on the calling thread. The limit is per process, so its users are counted."""
+def single_threaded_blas(numpy_only: bool = False) -> Iterator[None]:
+    """Keep BLAS on the calling thread. The limit is per process, so its users are counted.
+
+    Compiled code calls SciPy's own BLAS, which is loaded to be limited too, unless `numpy_only`.
+    """
     global _blas_users, _blas_limit
     with _blas_lock:
         if _blas_users == 0:
-            _blas_limit = _blas_controller().limit(limits=1, user_api="blas")
+            _blas_limit = _blas_controller(numpy_only).limit(limits=1, user_api="blas")
         _blas_users += 1
     try:
         yield
@@ -85,10 +88,11 @@ def _core_count() -> int:
 
 
 @cache
-def _blas_controller() -> Any:
-    import scipy.linalg  # noqa: F401  Compiled code calls SciPy's BLAS, so it must be loaded.
+def _blas_controller(numpy_only: bool) -> Any:
     from threadpoolctl import ThreadpoolController
 
+    if not numpy_only:
+        import scipy.linalg  # noqa: F401
     return ThreadpoolController()
 
 
