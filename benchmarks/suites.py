@@ -17,7 +17,7 @@ from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
 
 import mifuzzy as mf
 
-# The table, the class of the witnesses, the instances in a bag, and the witnesses in a positive one.
+# The table, the witnesses' class, the instances in a bag, and the witnesses in a positive one.
 WITNESS = {
     f"{table} {label}": (table, label, size, count)
     for table, label, size, count in [
@@ -32,6 +32,7 @@ WITNESS = {
         ("optdigits", "8", 20, 1),
     ]
 }
+MIXED = "adult chess credit german magic phoneme pima spambase splice tic_tac_toe vehicle"
 
 
 class Suite(NamedTuple):
@@ -47,11 +48,7 @@ SUITES = {
         "AUC",
         10,
     ),
-    "mixed": Suite(
-        "adult chess credit german magic phoneme pima spambase splice tic_tac_toe vehicle".split(),
-        "accuracy",
-        5,
-    ),
+    "mixed": Suite(MIXED.split(), "accuracy", 5),
     "raw": Suite(["pbc_visits", "ames_atoms", "review_clauses"], "AUC", 5),
     "witness": Suite(list(WITNESS), "AUC", 1),
     "tables": Suite(["iris", "wine", "breast_cancer", "digits"], "accuracy", 5),

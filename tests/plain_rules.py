@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from mifuzzy.bags import as_bags
 from mifuzzy.learning.conditions import BOUNDED_SUM, EVERY, Premises
 from mifuzzy.learning.data.blocks import lay_out
+from mifuzzy.learning.data.packing import pack_bags
+from mifuzzy.learning.data.training_set import TrainingSet
 
 N_MODELS, N_RULES, N_FEATURES = 2, 3, 5
 
@@ -15,7 +18,14 @@ def problem(n_outputs=1, sizes=(4, 1, 7, 3, 5, 2, 6, 3), seed=0):
     labels = np.arange(len(sizes)) % max(n_outputs, 2)
     targets = (labels == np.arange(1, n_outputs + 1)[:, None] % max(n_outputs, 2)).astype("f")
     weights = random.uniform(0.5, 1.5, (N_MODELS, len(sizes))).astype("f")
-    return bags, lay_out(np.vstack(bags), np.array(sizes), 0, targets, weights), targets, weights
+    block = lay_out(np.vstack(bags).T, np.array(sizes), 0, targets, weights)
+    return bags, block, targets, weights
+
+
+def packed_of(X, y, classes=True):
+    bags, y = as_bags(X), np.asarray(y)
+    labels = tuple(range(y.max() + 1)) if classes else None
+    return pack_bags(TrainingSet(bags, y, np.ones(len(y)), None, labels, (), "y", 0, True))
 
 
 def random_premises(quantifier=1, by_min=False, n_slots=3, seed=1):

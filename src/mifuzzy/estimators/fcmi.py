@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from mifuzzy.bags.stores import spread_rows
 from mifuzzy.estimators import translation
-from mifuzzy.estimators.base import TrainingData
 from mifuzzy.estimators.mi_mamdani import ConceptLearner
 from mifuzzy.estimators.options import Whole
 from mifuzzy.inference.system import FuzzySystem
+from mifuzzy.learning.data.training_set import TrainingSet
 from mifuzzy.learning.mi_mamdani import MamdaniRecipe
 from mifuzzy.learning.optimization.diverse_density import memberships
 from mifuzzy.logic.quantifiers import Some
@@ -96,7 +96,7 @@ class FCMI(ConceptLearner):
     def scales_(self) -> NDArray[np.float64]:
         return 0.5 / self._by_feature("width", np.inf) ** 2
 
-    def _learn(self, data: TrainingData) -> FuzzySystem:
+    def _learn(self, data: TrainingSet) -> FuzzySystem:
         recipe = MamdaniRecipe(
             translation.limit(self.n_concepts),
             None,

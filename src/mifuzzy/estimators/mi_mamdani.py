@@ -5,13 +5,14 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from mifuzzy.estimators import translation
-from mifuzzy.estimators.base import RuleClassifier, TrainingData
+from mifuzzy.estimators.base import RuleClassifier
 from mifuzzy.estimators.options import Number, Whole
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.labels import match_label, settled_positive
 from mifuzzy.learning.conditions import Premises
+from mifuzzy.learning.data.training_set import TrainingSet
 from mifuzzy.learning.large_bags.working_set import learn_in_rounds
-from mifuzzy.learning.mi_mamdani import Description, MamdaniRecipe, calibrate
+from mifuzzy.learning.mi_mamdani import Description, MamdaniRecipe, logistic_link
 from mifuzzy.learning.optimization.diverse_density import positive_shares
 from mifuzzy.learning.selection.rule_base import describe_rounded
 from mifuzzy.logic.decision import Decision
@@ -37,7 +38,7 @@ class ConceptLearner(RuleClassifier):
         described = self.classes_[[source is not None for source in self._decision.sources]]
         return described[0] if len(described) == 1 else described
 
-    def _mamdani(self, data: TrainingData, recipe: MamdaniRecipe, by_share: bool) -> FuzzySystem:
+    def _mamdani(self, data: TrainingSet, recipe: MamdaniRecipe, by_share: bool) -> FuzzySystem:
         classes = data.classes or ()
         given = None if self.concept_class is None else match_label(self.concept_class, classes)
         label, likely = (
@@ -45,7 +46,7 @@ class ConceptLearner(RuleClassifier):
             for each in (given, settled_positive(classes))
         )
         learned = learn_in_rounds(
-            translation.lesson_of(data, data.targets, self),
+            translation.resumable(data, self),
             lambda packed: recipe.learn(packed, label, likely),
             lambda found: [(each.models.premises[-1:], each.models.activation) for each in found],
         )
@@ -74,7 +75,7 @@ class ConceptLearner(RuleClassifier):
         )
         # Calibration is fitted to what the rounded rules really give.
         raw = system.evaluate(learned.bags[packed.order], n_jobs=self.n_jobs)
-        slope, bias = calibrate(packed, descriptions, raw.T)
+        slope, bias = logistic_link(packed, descriptions, raw.T)
         described = {each.label for each in descriptions}
         decision = Decision(
             data.output_name,
@@ -170,7 +171,7 @@ class MIMamdaniClassifier(ConceptLearner):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _learn(self, data: TrainingData) -> FuzzySystem:
+    def _learn(self, data: TrainingSet) -> FuzzySystem:
         recipe = MamdaniRecipe(
             translation.limit(self.n_rules),
             translation.limit(self.max_conditions),

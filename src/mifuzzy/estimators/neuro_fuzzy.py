@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.estimators import translation
-from mifuzzy.estimators.base import RuleClassifier, RuleLearner, RuleRegressor, TrainingData
+from mifuzzy.estimators.base import RuleClassifier, RuleLearner, RuleRegressor
 from mifuzzy.estimators.options import Whole
 from mifuzzy.estimators.starting import premises_of
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.data.scaling import Scaling
-from mifuzzy.learning.large_bags.working_set import learn_in_rounds, true_of_whole_bags
+from mifuzzy.learning.data.training_set import TrainingSet
+from mifuzzy.learning.large_bags.working_set import learn_rule_base
 from mifuzzy.learning.neuro_fuzzy import NeuroFuzzyRecipe
-from mifuzzy.learning.optimization.objectives import SUM
 from mifuzzy.learning.selection.rule_base import RuleBase
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.rounding import round_condition, round_significant
@@ -82,7 +82,7 @@ class _NeuroFuzzy(RuleLearner):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _rule_base(self, data: TrainingData, targets: NDArray) -> tuple[RuleBase, Scaling]:
+    def _rule_base(self, data: TrainingSet, targets: NDArray) -> tuple[RuleBase, Scaling]:
         linear = self.consequent == "linear"
         if linear and data.on_bags:
             raise MifuzzyError(
@@ -97,11 +97,9 @@ class _NeuroFuzzy(RuleLearner):
             start = None if system is None else premises_of(system, data, packed.scaling)
             return recipe.learn(packed, start)
 
-        lesson = translation.lesson_of(
-            data, targets, self, system and (system.inputs, system.rules)
-        )
-        learned = learn_in_rounds(lesson, learn, lambda rules: [(rules.premises, SUM)])
-        rules, scaling = true_of_whole_bags(learned), learned.packed.scaling
+        data = replace(data, targets=targets)
+        data = translation.resumable(data, self, system and (system.inputs, system.rules))
+        rules, scaling = learn_rule_base(data, learn)
         self.feature_importances_ = translation.feature_importances(
             data, scaling, rules.importances
         )
@@ -155,31 +153,9 @@ class NeuroFuzzyClassifier(RuleClassifier, _NeuroFuzzy):
         )
         self.class_weight = class_weight
 
-    def _learn(self, data: TrainingData) -> FuzzySystem:
+    def _learn(self, data: TrainingSet) -> FuzzySystem:
         rules, scaling = self._rule_base(data, data.targets)
-        name, classes = data.output_name, data.classes or ()
-        unscored = len(classes) - len(rules.bias)  # Of two classes, the first keeps the score 0.
-        bias = (0.0,) * unscored + tuple(round(float(value), 3) for value in rules.bias)
-        if rules.lines is not None:
-            outputs = translation.class_outputs(data)[unscored:]
-            lines = [
-                _lines(data, scaling, rules, index, output) for index, output in enumerate(outputs)
-            ]
-            decision = Decision(
-                name, classes, bias=bias, sources=(None,) * unscored + tuple(outputs)
-            )
-            options = {"defuzzifier": "weighted_average", "decision": decision}
-            return _system(
-                data,
-                scaling,
-                rules,
-                [Variable(output, default=0.0) for output in outputs],
-                list(zip(*lines, strict=True)),
-                options,
-            )
-        votes = [_votes(name, classes, weights) for weights in rules.weights.T]
-        options = {"aggregation": "sum", "decision": Decision(name, classes, bias=bias)}
-        return _system(data, scaling, rules, [Variable(name)], votes, options)
+        return voting_system(data, scaling, rules)
 
 
 class NeuroFuzzyRegressor(RuleRegressor, _NeuroFuzzy):
@@ -196,7 +172,7 @@ class NeuroFuzzyRegressor(RuleRegressor, _NeuroFuzzy):
         Each feature's share in what the rules add to the prediction.
     """
 
-    def _learn(self, data: TrainingData) -> FuzzySystem:
+    def _learn(self, data: TrainingSet) -> FuzzySystem:
         mean = float(np.average(data.targets, weights=data.weights))
         spread = float(np.sqrt(np.average((data.targets - mean) ** 2, weights=data.weights)))
         rules, scaling = self._rule_base(data, (data.targets - mean) / (spread or 1.0))
@@ -214,8 +190,32 @@ class NeuroFuzzyRegressor(RuleRegressor, _NeuroFuzzy):
         return _system(data, scaling, rules, [output], constants, {"defuzzifier": "weighted_sum"})
 
 
+def voting_system(data: TrainingSet, scaling: Scaling, rules: RuleBase) -> FuzzySystem:
+    name, classes = data.output_name, data.classes or ()
+    unscored = len(classes) - len(rules.bias)  # Of two classes, the first keeps the score 0.
+    bias = (0.0,) * unscored + tuple(round(float(value), 3) for value in rules.bias)
+    if rules.lines is not None:
+        outputs = translation.class_outputs(data)[unscored:]
+        lines = [
+            _lines(data, scaling, rules, index, output) for index, output in enumerate(outputs)
+        ]
+        decision = Decision(name, classes, bias=bias, sources=(None,) * unscored + tuple(outputs))
+        options = {"defuzzifier": "weighted_average", "decision": decision}
+        return _system(
+            data,
+            scaling,
+            rules,
+            [Variable(output, default=0.0) for output in outputs],
+            list(zip(*lines, strict=True)),
+            options,
+        )
+    votes = [_votes(name, classes, weights) for weights in rules.weights.T]
+    options = {"aggregation": "sum", "decision": Decision(name, classes, bias=bias)}
+    return _system(data, scaling, rules, [Variable(name)], votes, options)
+
+
 def _system(
-    data: TrainingData,
+    data: TrainingSet,
     scaling: Scaling,
     rules: RuleBase,
     outputs: list[Variable],
@@ -239,7 +239,7 @@ def _votes(name: str, classes: tuple, weights: NDArray) -> tuple[Vote, ...]:
 
 
 def _lines(
-    data: TrainingData,
+    data: TrainingSet,
     scaling: Scaling,
     rules: RuleBase,
     output: int,

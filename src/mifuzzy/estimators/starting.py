@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.errors import MifuzzyError, suggest
-from mifuzzy.estimators.base import TrainingData
 from mifuzzy.estimators.translation import QUANTIFIERS, SETS_BY_SIDE
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.learning.conditions import ABOVE, BELOW, BOUNDED_SUM, NEAR, SOME, Premises
 from mifuzzy.learning.data.scaling import Scaling
+from mifuzzy.learning.data.training_set import TrainingSet
 from mifuzzy.logic.quantifiers import AtLeastShare, Quantifier, Some
 from mifuzzy.logic.rules import And, Antecedent, Condition, Not
 from mifuzzy.logic.sets import Above, Below, FuzzySet, Gaussian
@@ -30,7 +30,7 @@ class _Slot(NamedTuple):
     width: float
 
 
-def premises_of(system: FuzzySystem, data: TrainingData, scaling: Scaling) -> Premises | None:
+def premises_of(system: FuzzySystem, data: TrainingSet, scaling: Scaling) -> Premises | None:
     """Return a system's antecedents as conjunctions, or None if none of them tells bags apart.
 
     "Or" becomes separate rules. A set that is not Gaussian becomes the near, above or below set
@@ -55,7 +55,7 @@ def premises_of(system: FuzzySystem, data: TrainingData, scaling: Scaling) -> Pr
 
 
 class _Reader:
-    def __init__(self, system: FuzzySystem, data: TrainingData, scaling: Scaling) -> None:
+    def __init__(self, system: FuzzySystem, data: TrainingSet, scaling: Scaling) -> None:
         self._variables = {variable.name: variable for variable in system.inputs}
         self._names, self._scaling = [variable.name for variable in data.inputs], scaling
         if data.bags.feature_names is None and len(system.inputs) == len(data.inputs):

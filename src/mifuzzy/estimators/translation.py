@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.estimators.base import TrainingData
 from mifuzzy.estimators.options import begin_checkpoint
 from mifuzzy.learning.conditions import ABOVE, BELOW, BOUNDED_SUM, EVERY, NEAR, SOME, Premises
 from mifuzzy.learning.data.scaling import Scaling
-from mifuzzy.learning.large_bags.working_set import Lesson
+from mifuzzy.learning.data.training_set import TrainingSet
 from mifuzzy.learning.optimization.shared_terms import nearest_terms
 from mifuzzy.logic.quantifiers import AtLeast, AtLeastShare, Quantifier, Some
 from mifuzzy.logic.rules import And, Condition, Consequent, Rule
@@ -27,12 +26,11 @@ QUANTIFIERS: dict[int, Quantifier] = {
 }
 
 
-def lesson_of(data: TrainingData, targets: NDArray, estimator: Any, *settings: Any) -> Lesson:
-    """Return what a learner is given. A checkpoint is tied to it, the options and `settings`."""
-    labels = targets, data.weights, data.groups
+def resumable(data: TrainingSet, estimator: Any, *settings: Any) -> TrainingSet:
+    """Tie any checkpoint to the data, the options and `settings`, and take up its seed."""
+    labels = data.targets, data.weights, data.groups
     begin_checkpoint(estimator, data.bags, *labels, data.classes, *settings)
-    n_classes = None if data.classes is None else len(data.classes)
-    return Lesson(data.bags, *labels, n_classes, remembered_seed(data.seed), estimator.n_jobs)
+    return replace(data, seed=remembered_seed(data.seed))
 
 
 def limit(option: int | str) -> int | None:
@@ -40,7 +38,7 @@ def limit(option: int | str) -> int | None:
     return None if option == "auto" else int(option)
 
 
-def feature_importances(data: TrainingData, scaling: Scaling, importances: NDArray) -> NDArray:
+def feature_importances(data: TrainingSet, scaling: Scaling, importances: NDArray) -> NDArray:
     """Return importances for all features, constant ones too, that sum to 1 unless all are 0."""
     every = np.zeros(len(data.inputs))
     every[scaling.columns] = importances
@@ -48,7 +46,7 @@ def feature_importances(data: TrainingData, scaling: Scaling, importances: NDArr
 
 
 def write_rules(
-    data: TrainingData,
+    data: TrainingSet,
     scaling: Scaling,
     premises: Premises,
     consequents: Sequence[tuple[Consequent, ...]],
@@ -79,7 +77,7 @@ def write_rules(
 
 
 def name_terms(
-    data: TrainingData, scaling: Scaling, premises: Premises, terms: Premises
+    data: TrainingSet, scaling: Scaling, premises: Premises, terms: Premises
 ) -> list[Variable]:
     """Return the inputs, with named terms on those that the rules use."""
     inputs, n_terms = list(data.inputs), terms.shape[1] // len(scaling.columns)
@@ -104,7 +102,7 @@ def _sets(scaling: Scaling, premises: Premises) -> Iterator[list]:
         ]
 
 
-def class_outputs(data: TrainingData) -> list[str]:
+def class_outputs(data: TrainingSet) -> list[str]:
     """Return a name for each class's output variable, unlike any input's and each other's."""
     taken, names = {variable.name for variable in data.inputs}, []
     for label in data.classes or ():

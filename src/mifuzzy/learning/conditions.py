@@ -1,6 +1,6 @@
 """The if-parts of rules as arrays, for several models that train side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -69,11 +69,8 @@ class Premises:
 
     def __getitem__(self, models_and_rules: Any) -> "Premises":
         """Index the first two axes, in a way that keeps both."""
-        arrays = (*self.conditions, self.quantifiers)
-        features, sides, centers, scales, quantifiers = (
-            np.ascontiguousarray(array[models_and_rules]) for array in arrays
-        )
-        return Premises(features, sides, centers, scales, quantifiers, self.by_min)
+        quantifiers = np.ascontiguousarray(self.quantifiers[models_and_rules])
+        return self._each(lambda array: np.ascontiguousarray(array[models_and_rules]), quantifiers)
 
     def take_rules(self, chosen: NDArray) -> "Premises":
         """Return rules `chosen[m]` of each model m. A single model is shared by all."""
@@ -81,10 +78,7 @@ class Premises:
 
     def take_slots(self, chosen: NDArray) -> "Premises":
         """Return slots `chosen[m, r]` of each rule."""
-        features, sides, centers, scales = (
-            np.take_along_axis(array, chosen, axis=2) for array in self.conditions
-        )
-        return Premises(features, sides, centers, scales, self.quantifiers, self.by_min)
+        return self._each(lambda array: np.take_along_axis(array, chosen, axis=2), self.quantifiers)
 
     def with_scales(self, scales: NDArray) -> "Premises":
         return replace(self, scales=_filled(scales, self.shape, np.float32))
@@ -94,11 +88,12 @@ class Premises:
 
     def flattened(self) -> "Premises":
         """Return the rules of all models as one model."""
-        features, sides, centers, scales = (
-            array.reshape(1, -1, self.shape[2]) for array in self.conditions
-        )
-        quantifiers = self.quantifiers.reshape(1, -1)
-        return Premises(features, sides, centers, scales, quantifiers, self.by_min)
+        shape = 1, -1, self.shape[2]
+        return self._each(lambda array: array.reshape(shape), self.quantifiers.reshape(1, -1))
+
+    def _each(self, change: Callable[[NDArray], NDArray], quantifiers: NDArray) -> "Premises":
+        arrays: list[Any] = [*map(change, self.conditions), quantifiers, self.by_min]
+        return Premises(*arrays)
 
 
 def concatenate(parts: Sequence[Premises]) -> Premises:

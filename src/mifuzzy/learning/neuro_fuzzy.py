@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mifuzzy.learning.conditions import NEAR, Premises
+from mifuzzy.learning import anfis
+from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.initialization.beam_search import BeamSearch
-from mifuzzy.learning.initialization.candidates import Candidates, around_instances
+from mifuzzy.learning.initialization.candidates import Candidates
 from mifuzzy.learning.optimization.models import Models, fit_models, tune
 from mifuzzy.learning.optimization.objectives import SUM, BagLoss, LocalLines, Strengths
 from mifuzzy.learning.optimization.shared_terms import (
@@ -19,16 +20,12 @@ from mifuzzy.learning.optimization.shared_terms import (
 from mifuzzy.learning.optimization.training import Schedule, train
 from mifuzzy.learning.selection import base_learners
 from mifuzzy.learning.selection.distilling import distil
-from mifuzzy.learning.selection.holdout import LENIENT, STRICT, Holdout
+from mifuzzy.learning.selection.holdout import STRICT, Holdout
 from mifuzzy.learning.selection.pruning import SHORT, drop_idle_conditions, fewest_rules, shortening
 from mifuzzy.learning.selection.rule_base import RuleBase, finish
 from mifuzzy.learning.selection.stacking import Blend, learn_blend
 from mifuzzy.runtime import progress
 
-# A linear consequent uses at most this many features: those that best predict the target alone.
-MOST_LINEAR_FEATURES = 64
-_LINEAR_RULE_COUNTS = (1, 3, 6, 12)
-_MOST_LINEAR_INPUTS = 1024
 _SPLIT_RULES = 12  # The fewest that a student may use when only its rules' length is limited.
 
 
@@ -44,7 +41,7 @@ class NeuroFuzzyRecipe:
 
     def learn(self, packed: PackedBags, start: Premises | None) -> RuleBase:
         """Learn a rule base, from scratch or from the premises `start` of one model."""
-        activation = _local_lines(packed) if self.linear else SUM
+        activation = anfis.local_lines(packed) if self.linear else SUM
         holdout, terms = Holdout(packed, seen=start is not None), None
         if start is not None:
             start = self._within_limits(packed, start[np.zeros(packed.n_models, np.int64)])
@@ -55,7 +52,7 @@ class NeuroFuzzyRecipe:
             with progress.stage(0, 1, "refining the rules"):
                 models = _refined(packed, start, activation)
         elif isinstance(activation, LocalLines):
-            models = self._local_models(packed, activation)
+            models = anfis.learn_local_models(packed, activation, self.n_rules, self.max_conditions)
         else:
             return self._blended(packed, holdout)
         factors = holdout.validate(models).factors
@@ -91,7 +88,7 @@ class NeuroFuzzyRecipe:
             packed,
             premises,
             self.max_conditions or premises.shape[2],
-            lambda long: tune(packed, long, SUM, Schedule(15)).premises,
+            lambda long: tune(packed, long, SUM, Schedule(15)),
         )
 
     def _linguistic(
@@ -99,7 +96,7 @@ class NeuroFuzzyRecipe:
     ) -> tuple[Models, Premises]:
         terms = even_terms(packed, n_terms)
         if premises is None:
-            most = _most_linear_rules(activation) if isinstance(activation, LocalLines) else 256
+            most = anfis.most_rules(activation) if isinstance(activation, LocalLines) else 256
             count = min(self.n_rules or max(24, 8 * len(packed.targets)), most)
             candidates = BeamSearch(packed).grow(
                 terms, min(self.max_conditions or 3, SHORT), max(16, count)
@@ -122,40 +119,7 @@ class NeuroFuzzyRecipe:
             )
         return models, terms[-1:]
 
-    def _local_models(self, packed: PackedBags, lines: LocalLines) -> Models:
-        most = min(self.n_rules or _LINEAR_RULE_COUNTS[-1], _most_linear_rules(lines))
-        counts = sorted({most, *(count for count in _LINEAR_RULE_COUNTS if count < most)})
-        candidates = around_instances(packed, max(256, 4 * most), tightness=2)
-        order, options = candidates.for_sum(most), []
-        schedule = Schedule(80, head_rate=0.02, ridge=1.0)
-        for done, count in enumerate(counts):
-            with progress.stage(
-                done / len(counts), (done + 1) / len(counts), "fitting local lines"
-            ):
-                premises = shortening(
-                    packed,
-                    candidates.take(order[:, :count]),
-                    self.max_conditions or SHORT,
-                    lambda long: tune(packed, long, lines, replace(schedule, steps=20)).premises,
-                )
-                options.append(tune(packed, premises, lines, schedule))
-        return Holdout(packed).smallest(options, LENIENT + 1)
-
 
 def _refined(packed: PackedBags, start: Premises, activation: Strengths) -> Models:
     dropout = 0.5 if start.shape[2] > 2 * SHORT else 0.0
     return tune(packed, start, activation, Schedule(60, center_rate=0.02, dropout=dropout))
-
-
-def _local_lines(packed: PackedBags) -> LocalLines:
-    features = np.flatnonzero(~packed.scaling.strayed)  # A line would follow a stray value.
-    if len(features) > MOST_LINEAR_FEATURES:
-        # Far out on the side of a wide set, its truth is nearly a straight line in the feature.
-        slopes = Premises.of(features[:, None], NEAR, 20, 1 / 800)
-        merits = BeamSearch(packed).merits(slopes)[-1, 0]
-        features = features[np.sort(np.argsort(-merits, kind="stable")[:MOST_LINEAR_FEATURES])]
-    return LocalLines(features)
-
-
-def _most_linear_rules(lines: LocalLines) -> int:
-    return _MOST_LINEAR_INPUTS // (len(lines.features) + 1)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from large_bags import subsample_few_bags
 from numpy.testing import assert_allclose
+from plain_rules import packed_of
 
 import mifuzzy as mf
 from mifuzzy.learning.conditions import Premises
-from mifuzzy.learning.data.packing import pack_bags
 from mifuzzy.learning.optimization.losses import LogisticLoss
 from mifuzzy.runtime.shards import Shards
 
@@ -23,7 +23,7 @@ def count_targets(block, premises):
 
 
 def test_the_subsample_has_rare_classes_at_their_true_weight():
-    packed = pack_bags(mf.bags.as_bags(X), Y, np.ones(4000), None, n_classes=3, seed=0, n_jobs=1)
+    packed = packed_of(X, Y)
     assert packed.n_bags < 450
     assert np.bincount(Y[packed.order]).min() >= 400 // 12
     assert_allclose(
@@ -32,7 +32,7 @@ def test_the_subsample_has_rare_classes_at_their_true_weight():
 
 
 def test_batches_cover_every_bag_and_follow_new_targets():
-    packed = pack_bags(mf.bags.as_bags(X), Y, np.ones(4000), None, n_classes=3, seed=0, n_jobs=1)
+    packed = packed_of(X, Y)
     rare = packed.relabelled(packed.targets[2:], LogisticLoss())
     common = rare.relabelled(1 - rare.targets, LogisticLoss())
     for each, expected in ((packed, np.bincount(Y)), (rare, sum(Y == 2)), (common, sum(Y < 2))):

@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
-from plain_rules import instance_truths, problem
+from plain_rules import instance_truths, packed_of, problem
 
-from mifuzzy import Bags
 from mifuzzy.learning.conditions import Premises
-from mifuzzy.learning.data.packing import pack_bags
 from mifuzzy.learning.initialization.beam_search import BeamSearch
 
 
@@ -12,14 +10,12 @@ from mifuzzy.learning.initialization.beam_search import BeamSearch
 def test_a_merit_is_the_variance_that_the_joined_rule_explains(counting):
     arrays = problem(sizes=np.arange(40) % 6 + 1)[0]
     labels = np.array([bag[:, 0].max() > 1 for bag in arrays]).astype(int)
-    packed = pack_bags(
-        Bags.from_list(arrays), labels, np.ones(40), None, n_classes=2, seed=0, n_jobs=1
-    )
+    packed = packed_of(arrays, labels)
     # The parent is wide, so that no instance is skipped.
     parent, word = Premises.of(1, 0, 0.5, 0.1), Premises.of(0, 1, 1.5, 2.0)
     truths = [
         instance_truths(scaled, parent) * instance_truths(scaled, word)
-        for scaled in (packed.scaling.apply(arrays[index]) for index in packed.order)
+        for scaled in (packed.scaling.apply(arrays[index]).T for index in packed.order)
     ]
     strengths = np.array([each.sum() if counting else each.max() for each in truths])
     merits = BeamSearch(packed, counting).merits(word, parent)[:, 0, 0]

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from mifuzzy.learning.optimization.losses import LogisticLoss, Loss, SoftmaxLoss, fit_bias, fit_head
+from mifuzzy.learning.optimization.losses import LogisticLoss, Loss, SoftmaxLoss, fit_head
+from mifuzzy.learning.selection.calibration import calibrate
 
 RANDOM = np.random.default_rng(0)
 INPUTS = RANDOM.random((1, 6, 200)).astype("f")
@@ -30,5 +31,5 @@ def test_a_logistic_head_is_logistic_regression(cuts):
 def test_the_bias_makes_mean_probabilities_match_the_class_shares():
     targets, loss = np.eye(3)[np.digitize(SIGNAL, [0, 2])].T, SoftmaxLoss()
     scores = 3.0 * INPUTS[0, :3] + [[4], [0], [-3]]
-    bias = fit_bias(scores, targets, np.ones(200), loss, np.zeros((3, 1)))
+    bias = calibrate(scores[None], targets, np.ones(200), loss, (1, 1)).bias[:, None]
     np.testing.assert_allclose(loss.expected(scores + bias).mean(1), targets.mean(1), atol=1e-3)

@@ -71,7 +71,9 @@ def test_strongest_rule(by_min):
     def strongest(each, _):
         return each.max(axis=1, keepdims=True)
 
-    check_bag_loss("logistic", Strongest(HARD), strongest, 1, random_premises(by_min=by_min))
+    check_bag_loss(
+        "logistic", Strongest(sharpness=HARD), strongest, 1, random_premises(by_min=by_min)
+    )
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -81,7 +83,7 @@ def test_local_lines(loss):
         shares = [np.ones_like(each[:, 0]), *np.moveaxis(each / each.sum(1, keepdims=True), 1, 0)]
         return np.stack([share * term for share in shares for term in terms], axis=1)
 
-    activation, n_inputs = LocalLines(np.array([0, 3])), 3 * (N_RULES + 1)
+    activation, n_inputs = LocalLines(features=np.array([0, 3])), 3 * (N_RULES + 1)
     check_bag_loss(loss, activation, lines, n_inputs, random_premises(), sizes=(1,) * 12)
 
 

@@ -42,18 +42,15 @@ class Block:
         """Return the distance of each instance to each rule, of shape (all rules, instances)."""
         conditions = _by_rule(premises)
         distances = np.empty((len(conditions[0]), self.columns.shape[1]), np.float32)
-        join = kernels.largest_distances if premises.by_min else kernels.sum_distances
-        join(self.columns, *conditions, distances)
+        kernels.join_distances(self.columns, conditions, premises.by_min, distances)
         return distances
 
     def moments(self, premises: Premises, pulls: NDArray, distances: NDArray) -> NDArray:
         """Return each condition's sums of pull * deviation and of pull * deviation^2."""
         conditions = _by_rule(premises)
         moments = np.zeros((2, *conditions[0].shape), np.float32)
-        if premises.by_min:
-            kernels.largest_deviations(self.columns, *conditions, pulls, distances, moments)
-        else:
-            kernels.sum_deviations(self.columns, *conditions, pulls, moments)
+        least = distances if premises.by_min else None
+        kernels.sum_deviations(self.columns, conditions, pulls, least, moments)
         return moments.reshape(2, *premises.shape)
 
     def ranked(self, distances: NDArray, ranks: NDArray) -> NDArray[np.float32]:
@@ -127,19 +124,18 @@ class Pooling:
 
 
 def lay_out(
-    instances: NDArray, sizes: NDArray, first_bag: int, targets: NDArray, weights: NDArray
+    columns: NDArray, sizes: NDArray, first_bag: int, targets: NDArray, weights: NDArray
 ) -> Block:
-    """Make a block of scaled instances, given bag by bag. The labels are those of all bags."""
+    """Make a block of scaled columns, given bag by bag. The labels are those of all bags."""
     order = np.argsort(-sizes, kind="stable")
     counts = np.searchsorted(-sizes[order], -np.arange(sizes.max()))
     layers = np.concatenate([[0], np.cumsum(counts)])
     layer_of = np.repeat(np.arange(len(counts)), counts)
-    places = np.arange(len(instances)) - layers[layer_of]
+    places = np.arange(columns.shape[1]) - layers[layer_of]
     rows = (np.cumsum(sizes) - sizes)[order][places] + layer_of
-    columns = np.ascontiguousarray(instances[rows].T, np.float32)
     bags = first_bag + order
     labels = targets.take(bags, axis=1), weights.take(bags, axis=1)
-    return Block(columns, layers.astype(np.uint64), places, bags, *labels)
+    return Block(columns.take(rows, axis=1), layers.astype(np.uint64), places, bags, *labels)
 
 
 def truths(distances: NDArray) -> NDArray[np.float32]:
@@ -147,7 +143,5 @@ def truths(distances: NDArray) -> NDArray[np.float32]:
     return np.exp(np.negative(exponents, out=exponents), out=exponents)
 
 
-def _by_rule(premises: Premises) -> tuple[NDArray, NDArray, NDArray, NDArray]:
-    shape = -1, premises.shape[2]
-    features, sides, centers, scales = (array.reshape(shape) for array in premises.conditions)
-    return features, sides, centers, scales
+def _by_rule(premises: Premises) -> tuple[NDArray, ...]:
+    return tuple(array.reshape(-1, premises.shape[2]) for array in premises.conditions)

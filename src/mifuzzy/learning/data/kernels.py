@@ -5,8 +5,8 @@ vectorises whichever features a rule uses. Instances come in layers (see `blocks
 pooling runs along bags and vectorises too. Indices are unsigned, as a check for negative ones
 would stop both.
 
-`columns` is (features, instances). `features`, `sides`, `centers` and `scales` are
-(rules, conditions). `distances` and `pulls` are (rules, instances), and `pooled` is (rules, bags).
+`columns` is (features, instances). `conditions` holds the arrays of `Premises`, each as
+(rules, slots). `distances` and `pulls` are (rules, instances), and `pooled` is (rules, bags).
 """
 
 import numpy as np
@@ -23,6 +23,44 @@ index = np.uint64
 TILE_VALUES = 2**17
 
 
+def readable(block: NDArray) -> NDArray:
+    """Return rows in single or double precision, in the one form that the kernels take."""
+    rows = np.ascontiguousarray(block, np.promote_types(block.dtype, np.float32)).view()
+    rows.flags.writeable = False  # As a mapped file is.
+    return rows
+
+
+@reordering_kernel
+def add_moments(rows: NDArray, middle: NDArray, reach: NDArray, moments: NDArray) -> None:
+    """Update the count, sum, sum of squares, least and greatest of each column, less `middle`.
+
+    Values farther than `reach` from it are passed over.
+    """
+    for i in range(len(rows)):
+        for j in range(index(rows.shape[1])):
+            value = rows[i, j] - middle[j]
+            within = abs(value) <= reach[j]
+            value = value if within else 0.0
+            moments[0, j] += 1.0 if within else 0.0
+            moments[1, j] += value
+            moments[2, j] += value * value
+            moments[3, j], moments[4, j] = min(moments[3, j], value), max(moments[4, j], value)
+
+
+@reordering_kernel
+def scale_columns(
+    rows: NDArray, chosen: NDArray, means: NDArray, factors: NDArray, columns: NDArray
+) -> None:
+    """Fill `columns` with the `chosen` ones of `rows`, scaled, and kept small enough to square."""
+    for start in range(0, len(rows), 8):
+        instances = range(index(start), index(min(start + 8, len(rows))))
+        for place in range(len(chosen)):
+            column, mean, factor = chosen[place], means[place], factors[place]
+            for i in instances:
+                value = (rows[i, column] - mean) * factor
+                columns[place, i] = -1e6 if value < -1e6 else 1e6 if value > 1e6 else value
+
+
 @inlined
 def _deviation(value: float, center: float, side: int) -> float:
     """How far a value misses a condition: side 0 is near, 1 is above and -1 is below."""
@@ -36,15 +74,9 @@ def _tile_length(n_conditions: int) -> int:
 
 
 @reordering_kernel
-def sum_distances(
-    columns: NDArray,
-    features: NDArray,
-    sides: NDArray,
-    centers: NDArray,
-    scales: NDArray,
-    distances: NDArray,
-) -> None:
-    """Fill `distances` with the sum of scale * deviation^2: conditions joined by product."""
+def join_distances(columns: NDArray, conditions: tuple, by_min: bool, distances: NDArray) -> None:
+    """Fill `distances` with the sum of scale * deviation^2, or under `by_min` the largest."""
+    features, sides, centers, scales = conditions
     n_rules, n_conditions = features.shape
     tile = _tile_length(n_conditions)
     for start in range(0, columns.shape[1], tile):
@@ -63,88 +95,40 @@ def sum_distances(
                 for i in instances:
                     u = _deviation(columns[feature_a, i], center_a, side_a)
                     v = _deviation(columns[feature_b, i], center_b, side_b)
-                    distances[rule, i] += scale_a * u * u + scale_b * v * v
+                    u, v, before = scale_a * u * u, scale_b * v * v, distances[rule, i]
+                    distances[rule, i] = max(before, u, v) if by_min else before + u + v
 
 
 @reordering_kernel
 def sum_deviations(
-    columns: NDArray,
-    features: NDArray,
-    sides: NDArray,
-    centers: NDArray,
-    scales: NDArray,
-    pulls: NDArray,
-    moments: NDArray,
+    columns: NDArray, conditions: tuple, pulls: NDArray, least: NDArray | None, moments: NDArray
 ) -> None:
     """Add the sums of pull * deviation and pull * deviation^2 to `moments` (2, rules, conditions).
 
-    A pull is the loss's derivative by a distance.
+    A pull is the loss's derivative by a distance. Under min, it acts only on a condition whose own
+    distance is at least `least`, the rule's.
     """
+    features, sides, centers, scales = conditions
     n_rules, n_conditions = features.shape
     tile = _tile_length(n_conditions)
     for start in range(0, columns.shape[1], tile):
         instances = range(index(start), index(min(start + tile, columns.shape[1])))
         for rule in range(n_rules):
             for slot in range(n_conditions):
-                if scales[rule, slot] == 0:
+                scale = scales[rule, slot] * np.float32(1.00001)  # Beyond a product's rounding.
+                if scale == 0:
                     continue
                 feature, center, side = features[rule, slot], centers[rule, slot], sides[rule, slot]
                 first = second = ZERO
                 for i in instances:
                     deviation = _deviation(columns[feature, i], center, side)
                     pulled = pulls[rule, i] * deviation
+                    if least is not None:
+                        pulled *= np.float32(scale * deviation * deviation >= least[rule, i])
                     first += pulled
                     second += pulled * deviation
                 moments[0, rule, slot] += first
                 moments[1, rule, slot] += second
-
-
-@reordering_kernel
-def largest_distances(
-    columns: NDArray,
-    features: NDArray,
-    sides: NDArray,
-    centers: NDArray,
-    scales: NDArray,
-    distances: NDArray,
-) -> None:
-    """Fill `distances` with the largest scale * deviation^2: conditions joined by min."""
-    for rule in range(features.shape[0]):
-        for i in range(index(columns.shape[1])):
-            distances[rule, i] = ZERO
-        for slot in range(features.shape[1]):
-            feature, center, side = features[rule, slot], centers[rule, slot], sides[rule, slot]
-            scale = scales[rule, slot]
-            for i in range(index(columns.shape[1])):
-                deviation = _deviation(columns[feature, i], center, side)
-                distances[rule, i] = max(distances[rule, i], scale * deviation * deviation)
-
-
-@reordering_kernel
-def largest_deviations(
-    columns: NDArray,
-    features: NDArray,
-    sides: NDArray,
-    centers: NDArray,
-    scales: NDArray,
-    pulls: NDArray,
-    distances: NDArray,
-    moments: NDArray,
-) -> None:
-    """Like `sum_deviations`, but an instance pulls only on the condition that set its distance."""
-    for rule in range(features.shape[0]):
-        for slot in range(features.shape[1]):
-            feature, center, side = features[rule, slot], centers[rule, slot], sides[rule, slot]
-            scale = scales[rule, slot] * np.float32(1.00001)  # Beyond the rounding of the product.
-            first = second = ZERO
-            for i in range(index(columns.shape[1])):
-                deviation = _deviation(columns[feature, i], center, side)
-                decides = np.float32(scale * deviation * deviation >= distances[rule, i])
-                pulled = decides * pulls[rule, i] * deviation
-                first += pulled
-                second += pulled * deviation
-            moments[0, rule, slot] += first
-            moments[1, rule, slot] += second
 
 
 @reordering_kernel

@@ -22,6 +22,7 @@ from mifuzzy.learning.data.subsampling import (
     representatives,
     subsample_size,
 )
+from mifuzzy.learning.data.training_set import TrainingSet
 from mifuzzy.learning.optimization.losses import LogisticLoss, Loss, SoftmaxLoss
 from mifuzzy.runtime.checkpoints import remembered
 from mifuzzy.runtime.shards import SHARD_VALUES, Shards, open_shards
@@ -47,7 +48,6 @@ class PackedBags:
     targets : (outputs, bags)
     weights : (models, bags)
     batches : all the bags, for `train`, where the rest describes only a subsample of them
-    thinned : whether the bags are a working set, drawn from larger ones
     """
 
     blocks: Shards
@@ -56,10 +56,9 @@ class PackedBags:
     targets: NDArray[np.float32]
     weights: NDArray[np.float32]
     loss: Loss
-    largest_bag: int
+    sizes: NDArray[np.int64]
     random: Generator
     batches: Batches | None = None
-    thinned: bool = False
 
     @property
     def n_models(self) -> int:
@@ -72,6 +71,20 @@ class PackedBags:
     @property
     def n_bags(self) -> int:
         return self.weights.shape[1]
+
+    @property
+    def members(self) -> NDArray[np.float32]:
+        """Each bag's share in each class, of shape (classes, bags). Numbers make one class."""
+        if not isinstance(self.loss, LogisticLoss):
+            return np.ones_like(self.targets)
+        return (
+            np.vstack([1 - self.targets, self.targets]) if len(self.targets) == 1 else self.targets
+        )
+
+    def share_out(self, count: int) -> NDArray[np.int64]:
+        """Deal `count` rules to the classes in turn, the largest class first."""
+        ranks = np.argsort(np.argsort(-self.members @ self.weights[-1], kind="stable"))
+        return count // len(ranks) + (ranks < count % len(ranks))
 
     def sum(self, function: Callable[..., tuple], *arguments: Any) -> tuple:
         """Add up `function(block, *arguments)` over the blocks."""
@@ -91,48 +104,38 @@ class PackedBags:
     @cached_property
     def sample(self) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
         """Random instances, each class and each bag in it equally likely, and the bag of each."""
-        chances = np.ones(self.targets.shape[1])
-        if isinstance(self.loss, LogisticLoss):
-            targets = self.targets
-            members = np.vstack([targets, 1 - targets]) if len(targets) == 1 else targets
-            chances = (members / (members.sum(axis=1, keepdims=True) + 1e-9)).sum(axis=0)
+        chances = (self.members / (self.members.sum(axis=1, keepdims=True) + 1e-9)).sum(axis=0)
         counts = self.random.multinomial(SAMPLE_INSTANCES, chances / chances.sum(dtype=float))
         parts = self.blocks.map(_draw_instances, counts, self.random.integers(2**32))
         instances, bags = (np.concatenate(part) for part in zip(*parts, strict=True))
-        instances[self.scaling.is_stray(instances)] = 0  # No rule starts from a stray value.
+        instances = instances.clip(self.scaling.lowest, self.scaling.highest)
         shuffled = self.random.permutation(len(bags))
         return instances[shuffled], bags[shuffled]
 
     def relabelled(self, targets: NDArray, loss: Loss) -> "PackedBags":
         """Return the same bags with other targets."""
-        blocks = self.blocks.derive(_relabel, targets)
+        blocks = self.blocks.derive(_relabel, targets, self.n_models)
         batches = self.batches and self.batches.relabelled(self.targets, targets)
         return replace(self, blocks=blocks, targets=targets, loss=loss, batches=batches)
 
     def without_folds(self) -> "PackedBags":
         """Return the same bags, for the one model that is kept."""
-        return replace(self, blocks=self.blocks.derive(_last_model), weights=self.weights[-1:])
+        blocks = self.blocks.derive(_relabel, self.targets, 1)
+        return replace(self, blocks=blocks, weights=self.weights[-1:])
 
 
-def pack_bags(
-    bags: Bags,
-    targets: NDArray,
-    weights: NDArray,
-    groups: NDArray | None,
-    *,
-    n_classes: int | None,
-    seed: int,
-    n_jobs: int | None,
-) -> PackedBags:
-    """Prepare bags. `targets` are class codes or, without `n_classes`, numbers of variance 1."""
-    random, scaling = np.random.default_rng(seed), _measure(bags, targets, n_jobs)
+def pack_bags(data: TrainingSet) -> PackedBags:
+    """Prepare a training set. Targets that are numbers should have a variance of about 1."""
+    bags, groups, n_jobs = data.bags, data.groups, data.n_jobs
+    n_classes = None if data.classes is None else len(data.classes)
+    (encoded, loss), batches = _encode(data.targets, n_classes), None
+    random, scaling = np.random.default_rng(data.seed), _measure(bags, encoded, n_jobs)
     # Shuffled, every shard is a fair sample, however the bags were sorted.
     order = random.permutation(len(bags))
-    targets, weights = targets[order], weights[order]
-    strata = np.zeros(len(bags), np.int64) if n_classes is None else targets
+    encoded, weights = encoded.take(order, axis=1), data.weights[order]
+    strata = np.zeros(len(bags), np.int64) if n_classes is None else data.targets[order]
     seen = inner_folds(strata, np.arange(len(bags)) if groups is None else groups[order])
     model_weights = (seen * weights).astype(np.float32)
-    (encoded, loss), batches = _encode(targets, n_classes), None
     if (count := subsample_size(bags)) < len(bags):
         n_bytes = 4 * bags.n_instances * (bags.n_features + len(encoded) + len(seen) + 4)
         batches = Batches.of(_cut(bags[order], n_jobs), n_bytes, scaling, encoded, model_weights)
@@ -140,10 +143,8 @@ def pack_bags(
         order, encoded = order[subsample], encoded.take(subsample, axis=1)
         model_weights = model_weights.take(subsample, axis=1) * corrections(strata, subsample)
     blocks = _cut(bags[order], n_jobs).derive(pack, scaling, encoded, model_weights)
-    largest = int(bags.sizes.max())
-    return PackedBags(
-        blocks, scaling, order, encoded, model_weights, loss, largest, random, batches
-    )
+    sizes = bags.sizes[order]
+    return PackedBags(blocks, scaling, order, encoded, model_weights, loss, sizes, random, batches)
 
 
 def _measure(bags: Bags, targets: NDArray, n_jobs: int | None) -> Scaling:
@@ -168,16 +169,12 @@ def _encode(targets: NDArray, n_classes: int | None) -> tuple[NDArray[np.float32
     return (targets == np.arange(n_classes)[:, None]).astype(np.float32), SoftmaxLoss()
 
 
-def _relabel(block: Block, targets: NDArray) -> Block:
-    return replace(block, targets=targets.take(block.bags, axis=1))
+def _relabel(block: Block, targets: NDArray, n_models: int) -> Block:
+    return replace(block, targets=targets.take(block.bags, 1), weights=block.weights[-n_models:])
 
 
 def _in_order(block: Block, function: Callable[..., NDArray], *arguments: Any) -> NDArray:
     return function(block, *arguments).take(np.argsort(block.bags), axis=-1)
-
-
-def _last_model(block: Block) -> Block:
-    return replace(block, weights=block.weights[-1:])
 
 
 def _draw_instances(block: Block, counts: NDArray, seed: int) -> tuple[NDArray, NDArray]:

@@ -1,4 +1,4 @@
-"""Very many bags: a subsample of them to search and judge on, and mini-batches of all to train on."""
+"""Very many bags: a subsample to search and judge on, and mini-batches of all to train on."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -44,8 +44,8 @@ def corrections(classes: NDArray, chosen: NDArray) -> NDArray[np.float32]:
 
 def pack(shard: Shard, scaling: Scaling, targets: NDArray, weights: NDArray) -> Block:
     """Read and scale a shard. The labels are those of all bags."""
-    instances = np.concatenate([scaling.apply(block) for _, block in shard.blocks()])
-    return lay_out(instances, shard.bags.sizes, shard.first_bag, targets, weights)
+    columns = np.hstack([scaling.apply(block) for _, block in shard.blocks()])
+    return lay_out(columns, shard.bags.sizes, shard.first_bag, targets, weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Batches:
         return self.pieces.sum(_visit, self.table, objective, *arguments, only=only)
 
     def relabelled(self, before: NDArray, after: NDArray) -> "Batches | None":
-        """Change the targets as the subsample's changed; None unless that merely regrouped classes."""
+        """Change the targets likewise; None unless the change merely regrouped classes."""
         classes, table = _classes(before), np.zeros((len(after), max(len(before), 2)), np.float32)
         table[:, classes] = after
         if not np.isin(before, (0, 1)).all() or not np.array_equal(table[:, classes], after):

@@ -56,7 +56,6 @@ class BeamSearch:
         """
         n_bags = self.packed.n_bags
         word_merits = self.merits(vocabulary)[:, 0]
-        word_merits *= ~_on_copies(vocabulary, word_merits, self.packed.sample[0])
         allowed = _on_best_features(vocabulary, word_merits, np.clip(n_bags // 12, 12, 48))
         in_use = np.flatnonzero(allowed.any(axis=0))
         words, allowed = vocabulary[:, in_use], allowed[:, in_use]
@@ -120,15 +119,6 @@ def _extension_sums(
     return (np.concatenate(parts, axis=2),)
 
 
-def _on_copies(vocabulary: Premises, merits: NDArray, sample: NDArray) -> NDArray[np.bool_]:
-    """Say which words are on near-copies of other features, and would crowd out the rest."""
-    features = vocabulary.features[0, :, 0]
-    rivals = np.unique(features[_on_best_features(vocabulary, merits, 96).any(axis=0)])
-    columns = sample[:256, rivals] - sample[:256, rivals].mean(axis=0)
-    columns /= np.linalg.norm(columns, axis=0) + np.float32(1e-6)
-    return np.isin(features, rivals[np.triu(np.abs(columns.T @ columns) > 0.99, 1).any(axis=0)])
-
-
 def _on_best_features(vocabulary: Premises, merits: NDArray, count: int) -> NDArray[np.bool_]:
     """Say which words are on the features with each model's best words."""
     features = vocabulary.features[0, :, 0]
@@ -151,8 +141,7 @@ def _join(left: Premises, right: Premises) -> Premises:
 
 def _best(values: NDArray, count: int) -> NDArray:
     """Return the positions of each row's largest values, largest first."""
-    count = min(count, values.shape[1])
-    top = np.argpartition(-values, count - 1, axis=1)[:, :count]
+    top = np.argpartition(-values, min(count, values.shape[1]) - 1, axis=1)[:, :count]
     return _take(top, np.argsort(-_take(values, top), axis=1, kind="stable"))
 
 

@@ -100,10 +100,10 @@ def around_instances(
     return candidates
 
 
-def around_middle(packed: PackedBags, by_min: bool = False) -> Premises:
+def around_middle(packed: PackedBags) -> Premises:
     """Make each model one rule: every instance is near the median in every feature."""
     middle, scales = np.median(packed.sample[0], axis=0), np.ones((packed.n_models, 1, 1))
-    premises = Premises.of(np.arange(packed.n_features), NEAR, middle, scales, EVERY, by_min)
+    premises = Premises.of(np.arange(packed.n_features), NEAR, middle, scales, EVERY)
     return fit_widths(packed, premises, 1.0)[0]
 
 
@@ -112,10 +112,9 @@ def fit_widths(
 ) -> tuple[Premises, NDArray]:
     """Stretch rules to put their median bag at distance `tightness`. Return their strengths too."""
     pooled = packed.pooled(premises)
-    usual = pooled
-    if packed.scaling.strayed.any():  # Bags that a stray value puts far off set no width.
-        median = np.median(pooled, axis=2, keepdims=True)
-        usual = np.where(median > 0, np.minimum(pooled, 50 * median), pooled)
+    usual = (
+        np.minimum(pooled, 50 * packed.n_features) if packed.scaling.has_outliers.any() else pooled
+    )
     factors = (tightness / typical_distances(usual)).astype(np.float32)
     return premises.with_scales(premises.scales * factors), truths(pooled * factors)
 

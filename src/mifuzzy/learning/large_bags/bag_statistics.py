@@ -8,8 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.bags import Bags, check_finite
+from mifuzzy.bags import Bags, as_bags, check_finite
 from mifuzzy.bags.stores import spread_rows
+from mifuzzy.learning.data.kernels import readable
+from mifuzzy.learning.data.scaling import measure_features
 from mifuzzy.learning.large_bags import kernels
 from mifuzzy.learning.large_bags.top_k import padded, top_k
 
@@ -31,11 +33,12 @@ class BagStatistics:
     def of(cls, bags: Bags, quota: int) -> "BagStatistics":
         """Make the statistics for a working set of about `quota` instances a bag."""
         size = min(max(_SAMPLE_VALUES // bags.n_features, 256), 4096)
-        sample = bags.take(spread_rows(bags.n_instances, size)).astype(np.float64)
-        known = np.ma.masked_invalid(sample)  # The survey refuses the others, and says where.
-        means, deviations = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
+        # The survey refuses what is not finite, and says where.
+        sample = np.nan_to_num(bags.take(spread_rows(bags.n_instances, size)), posinf=0, neginf=0)
+        scaling = measure_features(as_bags(sample), np.zeros((1, size)), 1)
         precision = np.promote_types(bags.dtype, np.float32)
-        factors = 1 / np.where(deviations > np.finfo(precision).tiny, deviations, 1)
+        means, factors = sample[0].astype(float), np.ones(bags.n_features)
+        means[scaling.columns], factors[scaling.columns] = scaling.means, 1 / scaling.deviations
         count, with_extremes = min(quota // 2, _MOST_PICKED), bags.n_features <= quota // 4
         return cls(means.astype(precision), factors.astype(precision), count, with_extremes)
 
@@ -49,7 +52,7 @@ class BagStatistics:
 
         def score(block: NDArray, first_row: int) -> NDArray:
             lengths, own = np.empty(len(block), np.float32), np.zeros(sums.shape, np.float32)
-            kernels.measure_rows(kernels.readable(block), self.means, self.factors, own, lengths)
+            kernels.measure_rows(readable(block), self.means, self.factors, own, lengths)
             sums[:] += own
             if not np.isfinite(lengths).all():
                 check_finite(block, bag, first_row)
@@ -76,7 +79,7 @@ class BagStatistics:
 
         def score(block: NDArray, _: int) -> NDArray:
             scores = np.empty((n_scorers, len(block)), np.float32)
-            kernels.score_rows(kernels.readable(block), self.means, self.factors, own, scores)
+            kernels.score_rows(readable(block), self.means, self.factors, own, scores)
             return scores[: len(weights)]
 
         with np.errstate(all="ignore"):

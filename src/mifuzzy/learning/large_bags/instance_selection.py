@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
+from mifuzzy.learning.initialization.linear import ridge_slopes
 from mifuzzy.learning.large_bags.bag_statistics import BagStatistics
 from mifuzzy.learning.large_bags.density_ratio import MOST_FEATURES, density_ratio_peaks
 from mifuzzy.learning.large_bags.top_k import over_bags
@@ -144,15 +145,10 @@ class _Scout:
         spreads = means.std(axis=0)
         spreads += 0.1 * spreads.mean() + 1e-12
         columns = (means - means.mean(axis=0)) / spreads
-        products, dense = columns @ columns.T, np.zeros((N_FOLDS, means.shape[1]))
-        for fold, weights in enumerate(dense):
-            seen = np.flatnonzero(self.folds != fold)
-            if len(seen) > 1:
-                gram, targets = products[np.ix_(seen, seen)].astype(float), self.targets[row, seen]
-                gram -= gram.mean(axis=0)
-                gram -= gram.mean(axis=1, keepdims=True)
-                gram += (gram.trace() / len(seen) + 1e-6) * np.eye(len(seen))
-                weights[:] = np.linalg.solve(gram, targets - targets.mean()) @ columns[seen]
+        seen, targets = 1.0 * (self.folds != np.arange(N_FOLDS)[:, None]), self.targets[row, None]
+        dense = np.vstack(
+            [ridge_slopes(columns.T, targets, own if own.any() else own + 1, 1.0) for own in seen]
+        )
         sizes = np.abs(dense)
         floor = np.minimum(4 * np.median(sizes, axis=1), sizes.max(axis=1) / 2)[:, None]
         fitted = _unit(np.stack([dense, np.sign(dense) * np.maximum(sizes - floor, 0)]) / spreads)

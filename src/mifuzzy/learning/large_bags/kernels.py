@@ -10,13 +10,6 @@ _ROWS_AT_ONCE = 64  # They stay in the cache from one set of scorers to the next
 index = np.uint64
 
 
-def readable(block: NDArray) -> NDArray:
-    """Return rows in single or double precision, in the one form that the kernels take."""
-    rows = np.ascontiguousarray(block, np.promote_types(block.dtype, np.float32)).view()
-    rows.flags.writeable = False  # As a mapped file is.
-    return rows
-
-
 @reordering_kernel
 def measure_rows(
     rows: NDArray, means: NDArray, factors: NDArray, sums: NDArray, lengths: NDArray
@@ -48,16 +41,3 @@ def score_rows(
                     c += value * (weights[p + 2, 0, j] + value * weights[p + 2, 1, j])
                     d += value * (weights[p + 3, 0, j] + value * weights[p + 3, 1, j])
                 scores[p, i], scores[p + 1, i], scores[p + 2, i], scores[p + 3, i] = a, b, c, d
-
-
-@reordering_kernel
-def scale_columns(
-    rows: NDArray, columns: NDArray, means: NDArray, factors: NDArray, scaled: NDArray
-) -> None:
-    """Fill `scaled` (columns, rows) with those columns."""
-    for start in range(0, len(rows), 8):
-        instances = range(index(start), index(min(start + 8, len(rows))))
-        for place in range(len(columns)):
-            column, mean, factor = columns[place], means[place], factors[place]
-            for i in instances:
-                scaled[place, i] = (rows[i, column] - mean) * factor

@@ -22,9 +22,7 @@ class TopK(NamedTuple):
 def over_bags(shards: Shards, function: Callable[..., tuple], *arguments: Any) -> list[NDArray]:
     """Stack each array that `function(bag, its number, *arguments)` returns, leaving out None."""
     results = [each for part in shards.tracked(_each_bag, function, *arguments) for each in part]
-    columns = (
-        [each for each in column if each is not None] for column in zip(*results, strict=True)
-    )
+    columns = ([each for each in own if each is not None] for own in zip(*results, strict=True))
     return [np.stack(column) for column in columns if column]
 
 

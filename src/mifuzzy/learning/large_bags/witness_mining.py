@@ -9,7 +9,6 @@ from mifuzzy.bags import Bags
 from mifuzzy.learning.conditions import BOUNDED_SUM, EVERY, Premises
 from mifuzzy.learning.data.blocks import FARTHEST, Block, truths
 from mifuzzy.learning.data.scaling import Scaling
-from mifuzzy.learning.large_bags import kernels
 from mifuzzy.learning.large_bags.top_k import padded, top_k
 
 _NOTHING: NDArray = np.empty(0)
@@ -17,21 +16,17 @@ _NOTHING: NDArray = np.empty(0)
 
 @dataclass(frozen=True, eq=False)
 class WitnessMiner:
-    """One model's rules, and the scaling of just the `columns` that they read."""
+    """One model's rules, and the scaling of just the features that they read."""
 
     premises: Premises
-    columns: NDArray[np.uint64]
-    means: NDArray[np.float64]
-    factors: NDArray[np.float64]
+    scaling: Scaling
 
     @classmethod
     def of(cls, premises: Premises, scaling: Scaling) -> "WitnessMiner":
         used, features = np.unique(premises.features, return_inverse=True)
         return cls(
             replace(premises, features=features.reshape(premises.shape).astype(np.uint32)),
-            scaling.columns[used].astype(np.uint64),
-            scaling.means[used],
-            1 / scaling.deviations[used],
+            scaling[used],
         )
 
     def fire(self, bag: Bags, _: int, count: int) -> tuple[NDArray, NDArray]:
@@ -55,9 +50,7 @@ class WitnessMiner:
         return positions[np.arange(most) < counts[:, None]], pooled
 
     def _distances(self, block: NDArray) -> NDArray[np.float32]:
-        rows = kernels.readable(block)
         # Rows a power of two apart would compete for the same few lines of the cache.
-        scaled = np.zeros((len(self.columns), len(rows) + 16), np.float32)
-        kernels.scale_columns(rows, self.columns, self.means, self.factors, scaled)
+        scaled = self.scaling.apply(block, spare=16)
         no_bags = Block(scaled, _NOTHING, _NOTHING, _NOTHING, _NOTHING, _NOTHING)
-        return no_bags.distances(self.premises)[:, : len(rows)]
+        return no_bags.distances(self.premises)[:, : len(block)]

@@ -13,13 +13,16 @@ from mifuzzy.bags import Bags
 from mifuzzy.learning.conditions import Premises, concatenate
 from mifuzzy.learning.data.blocks import truths
 from mifuzzy.learning.data.packing import PackedBags, pack_bags
+from mifuzzy.learning.data.scaling import Scaling
 from mifuzzy.learning.data.subsampling import NARROWEST, representatives
+from mifuzzy.learning.data.training_set import TrainingSet
 from mifuzzy.learning.large_bags import instance_selection
 from mifuzzy.learning.large_bags.top_k import over_bags
 from mifuzzy.learning.large_bags.witness_mining import WitnessMiner
 from mifuzzy.learning.optimization.losses import fit_head
-from mifuzzy.learning.optimization.objectives import Strengths
-from mifuzzy.learning.selection.rule_base import RuleBase, calibrated_bias
+from mifuzzy.learning.optimization.objectives import SUM, Strengths
+from mifuzzy.learning.selection.calibration import calibrated_bias
+from mifuzzy.learning.selection.rule_base import RuleBase
 from mifuzzy.runtime import progress
 from mifuzzy.runtime.checkpoints import remembered
 from mifuzzy.runtime.shards import Shards, open_pass, placing
@@ -36,26 +39,13 @@ _CLOSE = 0.03  # A change in mean loss, from the working set to whole bags, that
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
-    """Labelled bags: the arguments of `pack_bags`."""
-
-    bags: Bags
-    targets: NDArray
-    weights: NDArray
-    groups: NDArray | None
-    n_classes: int | None
-    seed: int
-    n_jobs: int | None
-
-
-@dataclass(frozen=True, eq=False)
 class Learned(Generic[Result]):
-    """What a learner made, and the packed that it had.
+    """What a learner made, and the packed bags that it had.
 
     Attributes
     ----------
     bags : the bags, with at least every instance that is a witness of a rule
-    pooled : (1, rules, bags of the packed), distances of whole bags; None if it had them whole
+    pooled : (1, rules, packed bags), distances of whole bags; None if it had them whole
     """
 
     result: Result
@@ -65,31 +55,33 @@ class Learned(Generic[Result]):
 
 
 def learn_in_rounds(
-    lesson: Lesson, learn: Callable[[PackedBags], Result], rules_of: Callable[[Result], RuleGroups]
+    data: TrainingSet,
+    learn: Callable[[PackedBags], Result],
+    rules_of: Callable[[Result], RuleGroups],
 ) -> Learned[Result]:
     """Run a learner on bags of any size. `rules_of` gives the rules of the model that it keeps.
 
     Large bags are thinned to a working set. Rules that do otherwise on the whole bags have their
     true witnesses added to it, and are learned again.
     """
-    quota = working_size(lesson.bags)
+    quota = working_size(data.bags)
     if quota is None:
-        return _learn(lesson, learn)
-    shards, outcomes = open_pass(lesson.bags, lesson.n_jobs), []
+        return _learn(data, learn)
+    shards, outcomes = open_pass(data.bags, data.n_jobs), []
     with progress.stage(0, _ROUNDS[0]):
-        kept = _first_working_set(lesson, shards, quota)
+        kept = _first_working_set(data, shards, quota)
     for start, stop in pairwise(_ROUNDS):
         middle = start + 0.7 * (stop - start)
         # A working set is too small to gain from a cluster.
         with progress.stage(start, middle), placing(None):
-            learned = _learn(replace(lesson, bags=lesson.bags.thinned(kept)), learn, thinned=True)
+            learned = _learn(replace(data, bags=data.bags.thinned(kept)), learn)
         packed, groups = learned.packed, rules_of(learned.result)
         premises = packed.scaling.rounded(concatenate([each for each, _ in groups]))
         with progress.stage(middle, stop, "checking the rules on whole bags"):
             witnesses, pooled = _fire(shards, packed, premises, quota)
         kept = list(map(np.union1d, kept, witnesses))
         hoped, real = (_loss(packed, groups, each) for each in (packed.pooled(premises), pooled))
-        outcomes.append((real, replace(learned, bags=lesson.bags.thinned(kept), pooled=pooled)))
+        outcomes.append((real, replace(learned, bags=data.bags.thinned(kept), pooled=pooled)))
         outcomes = [min(outcomes, key=lambda outcome: outcome[0])]
         if abs(real - hoped) <= _CLOSE:
             break
@@ -110,40 +102,42 @@ def working_size(bags: Bags) -> int | None:
     return _MOST_KEPT if bags.sizes.max() > 16 * _MOST_KEPT else None
 
 
-def true_of_whole_bags(learned: Learned[RuleBase]) -> RuleBase:
-    """Return the rules with the weights that give whole bags what the working set was given.
+def learn_rule_base(
+    data: TrainingSet, learn: Callable[[PackedBags], RuleBase]
+) -> tuple[RuleBase, Scaling]:
+    """Learn weighted rules, with the weights that give whole bags what the working set was given.
 
-    That keeps the learner's own blend and calibration wherever the two agree.
+    That keeps the learner's own stacking and calibration wherever the two agree.
     """
+    learned = learn_in_rounds(data, learn, lambda rules: [(rules.premises, SUM)])
     rules, packed = learned.result, learned.packed
     if learned.pooled is None:
-        return rules
+        return rules, packed.scaling
     scores = rules.head.scores(packed.strengths(rules.premises))[0]
     intended, strengths = packed.loss.expected(scores).astype(np.float32), truths(learned.pooled)
     head = fit_head(strengths, intended, packed.weights[-1:], packed.loss, 1e-3)
     weights = head.weights[0].astype(np.float64)
-    return replace(rules, weights=weights, bias=calibrated_bias(packed, weights @ strengths[0]))
+    bias = calibrated_bias(packed, weights @ strengths[0])
+    return replace(rules, weights=weights, bias=bias), packed.scaling
 
 
-def _learn(
-    lesson: Lesson, learn: Callable[[PackedBags], Result], thinned: bool = False
-) -> Learned[Result]:
+def _learn(data: TrainingSet, learn: Callable[[PackedBags], Result]) -> Learned[Result]:
     with progress.stage(0, 0.05, "reading the data"):
-        packed = replace(pack_bags(**vars(lesson)), thinned=thinned)
+        packed = pack_bags(data)
     with progress.stage(0.05, 1):
-        return Learned(learn(packed), packed, lesson.bags)
+        return Learned(learn(packed), packed, data.bags)
 
 
-def _first_working_set(lesson: Lesson, shards: Shards, quota: int) -> list[NDArray]:
+def _first_working_set(data: TrainingSet, shards: Shards, quota: int) -> list[NDArray]:
     """Return each bag's positions: those that scouting picks, and then random ones."""
-    bags, labels, random = lesson.bags, lesson.targets, np.random.default_rng([lesson.seed, 1])
-    if lesson.n_classes is None:
+    bags, labels, random = data.bags, data.targets, np.random.default_rng([data.seed, 1])
+    if data.classes is None:
         strata, targets = np.zeros(len(bags), np.int64), np.array([labels, -labels])
     else:
-        strata, targets = labels, 1.0 * (labels == np.arange(lesson.n_classes)[:, None])
+        strata, targets = labels, 1.0 * (labels == np.arange(len(data.classes))[:, None])
     order, scouted = random.permutation(len(bags)), np.zeros(len(bags), bool)
     scouted[order[representatives(strata[order], MOST_SCOUTED_BAGS)]] = True
-    folds = (order if lesson.groups is None else order[lesson.groups]) % instance_selection.N_FOLDS
+    folds = (order if data.groups is None else order[data.groups]) % instance_selection.N_FOLDS
     picks, convinced = instance_selection.pick_instances(
         bags, shards, quota, targets, folds, scouted
     )
@@ -160,7 +154,7 @@ def _first_working_set(lesson: Lesson, shards: Shards, quota: int) -> list[NDArr
 def _fire(
     shards: Shards, packed: PackedBags, premises: Premises, quota: int
 ) -> tuple[NDArray, NDArray]:
-    """Return every bag's true witnesses, and the pooled distances of the packed's bags."""
+    """Return every bag's true witnesses, and the pooled distances of the packed bags."""
     rules, count = WitnessMiner.of(premises, packed.scaling), quota // (2 * premises.shape[1])
     witnesses, pooled = remembered(
         partial(over_bags, shards, rules.fire, max(count, 1)), *premises.conditions

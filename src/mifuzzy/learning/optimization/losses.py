@@ -14,7 +14,7 @@ class Loss:
     """Half the squared error, of targets with unit variance."""
 
     longest_step = np.inf  # How far one step of `fit_head` may move a score.
-    negligible = 0.001  # The share of the loss without any rule that does not matter.
+    margin = 0.001  # A rise in mean loss that is too small to matter.
 
     def expected(self, scores: NDArray) -> NDArray:
         """The targets that the scores predict. Less the true ones, this is the gradient."""
@@ -41,7 +41,7 @@ class LogisticLoss(Loss):
     """Log loss for two classes, with one score: the log odds."""
 
     longest_step = 5.0
-    negligible = 0.008
+    margin = 0.01
 
     def expected(self, scores: NDArray) -> NDArray:
         return expit(scores)
@@ -95,12 +95,18 @@ def weighted_mean(values: NDArray, weights: NDArray) -> NDArray:
 
 
 def fit_head(
-    inputs: NDArray, targets: NDArray, weights: NDArray, loss: Loss, ridge: float, steps: int = 25
+    inputs: NDArray,
+    targets: NDArray,
+    weights: NDArray,
+    loss: Loss,
+    ridge: float,
+    voters: NDArray | None = None,
 ) -> Head:
     """Minimise each model's loss plus ridge / 2 * |weights|^2, on inputs (models, n, bags).
 
     This is conjugate gradients, preconditioned by one Hessian that all outputs share. For one
-    output that is Newton's method; for many it avoids a matrix of (outputs * n)^2.
+    output that is Newton's method; for many it avoids a matrix of (outputs * n)^2. Weights outside
+    the mask `voters` stay 0.
     """
     means = weighted_mean(inputs, weights)
     design = np.concatenate([inputs - means, np.ones_like(inputs[:, :1])], axis=1)
@@ -108,18 +114,20 @@ def fit_head(
     penalty = np.append(np.full(inputs.shape[1], ridge), 1e-3).astype(np.float32)
     solution = np.zeros((len(design), len(targets), design.shape[1]), np.float32)
     solution[:, :, -1:] = loss.neutral(weighted_mean(targets, weights))
+    free = np.ones_like(solution)
+    free[:, :, :-1] = 1 if voters is None else voters
     scores = solution @ design
     direction, last_gradient, last_progress = np.zeros_like(solution), 0, np.float32(np.inf)
-    for step in range(steps):
+    for step in range(25):
         expected = loss.expected(scores)
-        gradient = ((expected - targets) * by_bag) @ transposed + penalty * solution
+        gradient = (((expected - targets) * by_bag) @ transposed + penalty * solution) * free
         if step & (step - 1) == 0:  # The Hessian changes less and less: steps 0, 1, 2, 4, 8, ...
             variances = loss.variances(expected).mean(axis=1, keepdims=True) * by_bag
             hessian = (design * variances) @ transposed
             # The small multiple of the diagonal outweighs single-precision rounding.
             hessian += np.eye(len(penalty), dtype=np.float32) * (penalty + 1e-5 * hessian)
             inverse, last_progress = np.linalg.inv(hessian), np.float32(np.inf)
-        descent = gradient @ inverse
+        descent = gradient @ inverse * free
         progress = _dot(gradient, descent)
         if progress.max() < max(2e-3, 1e-5 * inputs.shape[2]):
             break
@@ -135,21 +143,6 @@ def fit_head(
         scores += length * change
     slopes = solution[:, :, :-1]
     return Head(slopes.copy(), solution[:, :, -1:] - slopes @ means)
-
-
-def fit_bias(
-    scores: NDArray, targets: NDArray, weights: NDArray, loss: Loss, start: NDArray, steps: int = 30
-) -> NDArray:
-    """Return the bias (outputs, 1) that best fits one model's scores (outputs, bags)."""
-    bias = start
-    for _ in range(steps):
-        expected = loss.expected(scores + bias)
-        shift = (expected - targets) @ weights / (loss.variances(expected) @ weights + 0.1)
-        # Classes of a softmax all move at once, so each goes half way.
-        bias = bias - shift.clip(-1, 1)[:, None] / min(len(shift), 2)
-        if np.abs(shift).max() < 1e-4:
-            break
-    return bias
 
 
 def _dot(left: NDArray, right: NDArray) -> NDArray:

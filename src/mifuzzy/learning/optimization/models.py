@@ -43,7 +43,7 @@ def fit_models(
 ) -> Models:
     """Fit the head of fixed premises."""
     inputs = packed.by_bag(_inputs, premises, activation)
-    head = fit_head(inputs, packed.targets, packed.weights, packed.loss, ridge)
+    head = fit_head(inputs, packed.targets, packed.weights, packed.loss, ridge, activation.voters)
     return Models(premises, head, inputs, activation, ridge)
 
 

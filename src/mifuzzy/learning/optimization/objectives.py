@@ -1,7 +1,8 @@
 """What training minimises on one block, each with its gradient beside it."""
 
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,12 +21,17 @@ class Gradient(NamedTuple):
     head_bias: NDArray
 
 
-class Objective(Protocol):
-    def __call__(self, block: Block, premises: Premises, head: Head, /) -> Gradient: ...
+Objective = Callable[[Block, Premises, Head], Gradient]
 
 
+@dataclass(frozen=True, eq=False)
 class Strengths:
-    """The inputs of a head are the rules' firing strengths, so its score is their weighted sum."""
+    """The inputs of a head are the rules' firing strengths, so its score is their weighted sum.
+
+    The mask `voters` (outputs, rules) says which rules may speak about which outputs.
+    """
+
+    voters: NDArray[np.bool_] | None = None
 
     def on(self, block: Block) -> "Strengths":
         """Return this activation, given whatever else it needs of a block."""
@@ -42,7 +48,7 @@ class Strengths:
 SUM = Strengths()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Strongest(Strengths):
     """The one input is the largest strength: Mamdani rules that all conclude the singleton 1.
 
@@ -58,7 +64,7 @@ class Strongest(Strengths):
         return -inputs * slopes * normalised(np.float32(self.sharpness) * pooled)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class LocalLines(Strengths):
     """ANFIS, on rows: each rule's normalised strength, alone and times each of `features`.
 
@@ -71,7 +77,7 @@ class LocalLines(Strengths):
 
     def on(self, block: Block) -> "LocalLines":
         ones = np.ones_like(block.columns[:1])
-        return LocalLines(self.features, np.vstack([block.columns[self.features], ones]))
+        return replace(self, terms=np.vstack([block.columns[self.features], ones]))
 
     def forward(self, pooled: NDArray) -> NDArray:
         shares = np.concatenate([np.ones_like(pooled[:, :1]), normalised(pooled)], axis=1)
@@ -107,10 +113,11 @@ class BagLoss:
         errors = (self.loss.expected(scores) - block.targets) * block.weights[:, None]
         by_input = head.weights.transpose(0, 2, 1) @ _centered(errors)
         slopes = activation.backward(pooling.pooled, inputs, by_input)
+        voters = True if activation.voters is None else activation.voters
         return Gradient(
             (self.loss.values(scores, block.targets) * block.weights).sum(axis=1),
             pooling.moments(slopes, self.sharpness),
-            errors @ centered.transpose(0, 2, 1),
+            errors @ centered.transpose(0, 2, 1) * voters,
             errors.sum(axis=2, keepdims=True),
         )
 

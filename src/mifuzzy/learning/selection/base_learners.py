@@ -13,10 +13,12 @@ from mifuzzy.learning.initialization.candidate_conditions import (
     shoulder_conditions,
 )
 from mifuzzy.learning.initialization.candidates import Candidates, around_instances, around_middle
+from mifuzzy.learning.initialization.linear import along_directions
 from mifuzzy.learning.optimization.models import Models, fit_models, tune
 from mifuzzy.learning.optimization.objectives import SUM
 from mifuzzy.learning.optimization.training import Schedule
-from mifuzzy.learning.selection.holdout import LENIENT, Holdout, Validation
+from mifuzzy.learning.selection.calibration import Calibration
+from mifuzzy.learning.selection.holdout import LENIENT, Holdout
 from mifuzzy.learning.selection.pruning import drop_idle_conditions, fewest_rules, shortening
 
 _COUNTING_QUANTIFIERS = (2, 3, 4, 5, 7, 10, BOUNDED_SUM)
@@ -41,7 +43,7 @@ def short_rules(packed: PackedBags) -> Models:
         packed,
         candidates.take(candidates.for_sum(count, 0.1)),
         10,
-        lambda premises: tune(packed, premises, SUM, Schedule(6)).premises,
+        lambda premises: tune(packed, premises, SUM, Schedule(6)),
         ratio=4,
     )
     return tune(packed, premises, SUM, Schedule(50))
@@ -60,9 +62,18 @@ def ordinary_rule(packed: PackedBags) -> Models:
     return tune(packed, around_middle(packed), SUM, Schedule(30, dropout=0.5))
 
 
+def linear_rules(packed: PackedBags) -> Models:
+    """A rule for each class, for correlated features among which a class lies off to one side."""
+    targets = packed.targets
+    both_ways = targets if len(targets) > 1 else np.vstack([targets, -targets])
+    premises = along_directions(packed, both_ways, tightness=3.0)
+    variance = float(packed.strengths(premises).var(axis=2).mean())
+    return fit_models(packed, premises, SUM, 3 * variance + 1e-6)
+
+
 def grown_rules(
     packed: PackedBags,
-    rival: Validation | None,
+    rival: Calibration | None,
     n_rules: int | None = None,
     length: int = 3,
     *,
@@ -90,7 +101,7 @@ def grown_rules(
         candidates = Candidates(packed, variants)
         picked = candidates.take(candidates.for_sum(count, 0.02))
         models = fit_models(packed, picked, SUM, schedule.ridge)
-    if Holdout(packed).is_hopeless(models, rival):
+    if Holdout(packed).is_beaten(models, rival):
         return models
     for done in range(2):  # Rules tuned together show their spare ones only once cut down.
         lean = drop_idle_conditions(packed, fewest_rules(packed, models, LENIENT))
@@ -100,7 +111,7 @@ def grown_rules(
     return models
 
 
-def counting_rules(packed: PackedBags, rival: Validation | None) -> Models:
+def counting_rules(packed: PackedBags, rival: Calibration | None) -> Models:
     return grown_rules(packed, rival, counting=True)
 
 

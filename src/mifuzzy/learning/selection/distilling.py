@@ -43,7 +43,7 @@ def distil(
             lessons,
             premises,
             length,
-            lambda long: _taught(lessons, long, 15).premises,
+            lambda long: _taught(lessons, long, 15),
             2,
         )
     with progress.stage(0.7, 0.8):
@@ -59,7 +59,7 @@ def _taught(lessons: PackedBags, premises: Premises, steps: int) -> Models:
 
 def _lessons(packed: PackedBags, teacher: Premises, head: Head) -> PackedBags:
     """Return the bags and noisy copies of them, as noisy as the teacher's judgement can bear."""
-    (n_values,) = packed.sum(_count_values)
+    n_values = int(packed.sizes.sum()) * packed.n_features
     copies = min(_WANTED_BAGS // packed.n_bags, _MOST_COPIES, _MOST_VALUES // n_values)
     seed = int(packed.random.integers(2**32))
     for noise in _NOISE_LEVELS:
@@ -76,11 +76,10 @@ def _lessons(packed: PackedBags, teacher: Premises, head: Head) -> PackedBags:
 
 def _with_copies(packed: PackedBags, copies: int, noise: float, seed: int) -> PackedBags:
     """Follow each bag by its noisy copies."""
-    targets, weights = (
-        np.repeat(each, copies + 1, axis=1) for each in (packed.targets, packed.weights)
-    )
+    by_bag = packed.targets, packed.weights, packed.sizes
+    targets, weights, sizes = (np.repeat(each, copies + 1, axis=-1) for each in by_bag)
     blocks = packed.blocks.derive(_copy_block, copies, noise, seed, targets, weights)
-    return replace(packed, blocks=blocks, targets=targets, weights=weights)
+    return replace(packed, blocks=blocks, targets=targets, weights=weights, sizes=sizes)
 
 
 def _copy_block(
@@ -95,9 +94,5 @@ def _copy_block(
     levels = np.float32(noise) * (order % (copies + 1) > 0)[:, None]
     instances += levels * random.standard_normal(instances.shape, np.float32)
     return lay_out(
-        instances, np.bincount(numbers.ravel()), block.bags.min() * (copies + 1), targets, weights
+        instances.T, np.bincount(numbers.ravel()), block.bags.min() * (copies + 1), targets, weights
     )
-
-
-def _count_values(block: Block) -> tuple[int]:
-    return (block.columns.size,)

@@ -13,7 +13,7 @@ from mifuzzy.learning.initialization.candidates import Candidates, fit_widths, t
 from mifuzzy.learning.optimization.losses import weighted_mean
 from mifuzzy.learning.optimization.models import Models, fit_models
 from mifuzzy.learning.optimization.objectives import Strongest
-from mifuzzy.learning.selection.holdout import Holdout
+from mifuzzy.learning.selection.holdout import STRICT, Holdout
 
 # What a condition must save in training loss, summed over bags, to keep its place.
 PRICE_OF_CONDITION = 1.5
@@ -44,13 +44,28 @@ def shortening(
     packed: PackedBags,
     premises: Premises,
     length: int,
-    retrain: Callable[[Premises], Premises],
+    retrain: Callable[[Premises], Models],
     ratio: float = 3,
 ) -> Premises:
     """Cut rules down to `length` in stages, retraining before each cut."""
     while premises.shape[2] > length:
-        premises = shorten(packed, retrain(premises), max(length, int(premises.shape[2] / ratio)))
+        premises = shorten(
+            packed, retrain(premises).premises, max(length, int(premises.shape[2] / ratio))
+        )
     return premises
+
+
+def halve_while_as_good(
+    packed: PackedBags, models: Models, least: int, retrain: Callable[[Premises], Models]
+) -> Models:
+    """Halve the rules' conditions, down to `least`, for as long as held-out bags allow it."""
+    holdout = Holdout(packed)
+    while (length := models.premises.shape[2]) > least:
+        shorter = retrain(shorten(packed, models.premises, max(least, length // 2)))
+        if holdout.smallest([shorter, models], STRICT / 2) is models:
+            break
+        models = shorter
+    return models
 
 
 def fewest_rules(packed: PackedBags, models: Models, standard_errors: float) -> Models:

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from mifuzzy.learning.conditions import Premises, concatenate
 from mifuzzy.learning.data.packing import PackedBags
-from mifuzzy.learning.optimization.losses import Head, fit_bias, weighted_mean
+from mifuzzy.learning.optimization.losses import Head
 from mifuzzy.learning.optimization.models import Models, fit_models
 from mifuzzy.learning.optimization.objectives import LocalLines
+from mifuzzy.learning.selection.calibration import calibrated_bias
 from mifuzzy.learning.selection.pruning import saliences
 
 # A rule that moves the scores less than this, as a standard deviation over bags, is left out.
@@ -41,26 +42,12 @@ class RuleBase:
         return Head(self.weights[None], self.bias[None, :, None])
 
 
-def refit_rounded(final: PackedBags, models: Models) -> Models:
-    """Round the last model's premises as they will be printed, and fit their head to `final`."""
-    premises = final.scaling.rounded(models.premises[-1:])
-    return fit_models(final, premises, models.activation, models.ridge)
-
-
-def calibrated_bias(final: PackedBags, scores: NDArray) -> NDArray:
-    """Return the bias (outputs,) that goes with the last model's scores (outputs, bags)."""
-    weights = final.weights[-1:]
-    start = final.loss.neutral(weighted_mean(final.targets, weights)) - weighted_mean(
-        scores, weights
-    )
-    return fit_bias(scores, final.targets, weights[0], final.loss, start[0].astype(float))[:, 0]
-
-
 def finish(
     final: PackedBags, parts: Sequence[Models], factors: Sequence[float] | NDArray
 ) -> RuleBase:
     """Put rule bases together as one. `final` is a packed without folds."""
-    parts = [refit_rounded(final, part) for part in parts]
+    rounded = final.scaling.rounded  # What is printed is what runs.
+    parts = [fit_models(final, rounded(p.premises[-1:]), p.activation, p.ridge) for p in parts]
     premises = concatenate([part.premises for part in parts])
     inputs = np.concatenate([part.inputs[0] for part in parts])
     weights = np.hstack([f * part.head.weights[0] for part, f in zip(parts, factors, strict=True)])

@@ -1,7 +1,6 @@
 """The smallest blend of rule bases that does as well on held-out bags as all of them together."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.learning.data.packing import PackedBags
-from mifuzzy.learning.initialization.linear import contrast_rules, tilted_rules
 from mifuzzy.learning.optimization.models import Models
 from mifuzzy.learning.selection import base_learners
-from mifuzzy.learning.selection.holdout import LENIENT, STRICT, Holdout, Validation
+from mifuzzy.learning.selection.calibration import Calibration
+from mifuzzy.learning.selection.holdout import STRICT, Holdout
 from mifuzzy.runtime import progress
 
 # How firmly the blend's factors are held to their priors: a hundred bags cannot fit them freely.
@@ -33,35 +32,28 @@ _FAMILIES = (
     _Family("learning short rules", base_learners.short_rules, 0.0, 3),
     _Family("learning single conditions", base_learners.single_conditions, 0.5, 0.5),
     _Family("learning what is ordinary", base_learners.ordinary_rule, 0.0, 0.5, needs_bags=True),
-    _Family("weighing all features together", tilted_rules, 0.0, 0.5),
+    _Family("weighing all features together", base_learners.linear_rules, 0.0, 0.5),
     _Family("searching for narrow concepts", base_learners.grown_rules, 0.0, 2, races=True),
     _Family(
         "counting instances", base_learners.counting_rules, 0.0, 2, needs_bags=True, races=True
     ),
 )
-_IN_WORKING_SET = _Family("contrasting the classes", contrast_rules, 0.0, 0.5)
 
 
 class Blend(NamedTuple):
     """Rule bases, whose scores are added after `validation.factors` multiply them."""
 
     parts: list[Models]
-    validation: Validation
+    validation: Calibration
 
     @classmethod
     def of(cls, holdout: Holdout, models: Models) -> "Blend":
         return cls([models], holdout.validate(models))
 
-    @property
-    def size(self) -> int:
-        return sum(part.size for part in self.parts)
-
 
 def learn_blend(packed: PackedBags) -> Blend:
     """Learn every family of rules, then leave out those that held-out bags do not miss."""
-    chosen = [family for family in _FAMILIES if packed.largest_bag > 1 or not family.needs_bags]
-    if packed.thinned:
-        chosen.insert(0, _IN_WORKING_SET)
+    chosen = [family for family in _FAMILIES if packed.sizes.max() > 1 or not family.needs_bags]
     if packed.n_models == 1:  # With nothing held out, only the priors can choose.
         chosen = [family for family in chosen if family.prior]
     marks = np.cumsum([0, *(family.effort for family in chosen)])
@@ -71,8 +63,6 @@ def learn_blend(packed: PackedBags) -> Blend:
         with progress.stage(start, stop, family.stage):
             models = family.learn(packed, best) if family.races else family.learn(packed)
         alone.append(Blend.of(holdout, models))
-        if family is _IN_WORKING_SET and holdout.is_flawless(alone[0].validation):
-            return alone[0]
     return _smallest_blend(holdout, alone, np.array([family.prior for family in chosen]))
 
 
@@ -82,20 +72,18 @@ def _smallest_blend(holdout: Holdout, alone: list[Blend], priors: NDArray) -> Bl
     def fitted(members: list[int]) -> Blend:
         if len(members) == 1:
             return alone[members[0]]
-        validation = holdout.judge(
+        validation = holdout.calibrate(
             [parts[member].scores for member in members], priors[members], _PULL
         )
         used = np.flatnonzero(validation.factors)
         return Blend(
-            [parts[members[i]] for i in used], replace(validation, factors=validation.factors[used])
+            [parts[members[i]] for i in used], validation._replace(factors=validation.factors[used])
         )
 
     by_size = sorted(range(len(parts)), key=lambda member: parts[member].size)
     best = whole = fitted(by_size)
     for one in (alone[member] for member in by_size):
-        if one.size <= whole.size and holdout.does_as_well(
-            one.validation, whole.validation, STRICT
-        ):
+        if holdout.does_as_well(one.validation, whole.validation, STRICT):
             return one
     for member in reversed(by_size):
         others = [other for other in by_size if other != member and parts[other] in best.parts]
@@ -104,14 +92,4 @@ def _smallest_blend(holdout: Holdout, alone: list[Blend], priors: NDArray) -> Bl
             best = (
                 fewer if holdout.does_as_well(fewer.validation, whole.validation, STRICT) else best
             )
-    # Fitted factors follow the noise in a few bags, so they must beat the priors to be used.
-    members = np.flatnonzero(priors)
-    validation = holdout.judge([np.sum([priors[m] * parts[m].scores for m in members], axis=0)])
-    usual = Blend(
-        [parts[m] for m in members],
-        replace(validation, factors=validation.factors * priors[members]),
-    )
-    stands = usual.size < 2 * best.size and holdout.does_as_well(
-        usual.validation, best.validation, LENIENT
-    )
-    return usual if stands else best
+    return best

@@ -1,0 +1,51 @@
+"""Rules from clusters: each cluster of a class becomes "close to this centre, then that class".
+
+Centres stay where c-means put them. Widths and votes are fitted to the labels.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.learning.conditions import Premises
+from mifuzzy.learning.data.packing import PackedBags
+from mifuzzy.learning.initialization.from_clusters import around_clusters
+from mifuzzy.learning.optimization.models import Models, tune
+from mifuzzy.learning.optimization.objectives import Strengths
+from mifuzzy.learning.optimization.training import Schedule
+from mifuzzy.learning.selection.holdout import LENIENT, Holdout
+from mifuzzy.learning.selection.pruning import halve_while_as_good, shortening
+from mifuzzy.learning.selection.rule_base import RuleBase, finish
+from mifuzzy.runtime import progress
+
+_RULES_A_CLASS = (1, 2, 3, 4, 6, 8, 12, 16)
+_SCHEDULE = Schedule(40, center_rate=0.0, scale_rate=0.1, head_rate=0.1, ridge=0.01)
+
+
+def learn_cluster_rules(packed: PackedBags, n_rules: int | None, length: int | None) -> RuleBase:
+    """Learn rules within the limits. A limit of None is chosen on held-out bags."""
+    holdout, sizes = Holdout(packed), packed.members @ packed.weights[-1]
+    options = [_tuned_clusters(packed, packed.share_out(n_rules or len(sizes)))]
+    for step, count in enumerate(_RULES_A_CLASS[1:] if n_rules is None else (), 1):
+        # Two larger rule bases in a row that do not help end the search.
+        stalled = holdout.smallest(options, LENIENT) not in options[-2:]
+        if stalled or holdout.is_perfect(options[-1]) or 4 * count > sizes.max():
+            break
+        with progress.stage(0.1 * step, 0.1 * (step + 1), "choosing rules"):
+            options.append(_tuned_clusters(packed, np.clip(sizes // 4, 1, count).astype(int)))
+    models = holdout.smallest(options, LENIENT)
+
+    def retrain(premises: Premises) -> Models:
+        return tune(packed, premises, models.activation, _SCHEDULE)
+
+    with progress.stage(0.8, 1, "choosing conditions"):
+        if length is None:
+            models = halve_while_as_good(packed, models, 1, retrain)
+        elif length < models.premises.shape[2]:
+            models = retrain(shortening(packed, models.premises, length, retrain, ratio=2))
+    return finish(packed.without_folds(), [models], holdout.validate(models).factors)
+
+
+def _tuned_clusters(packed: PackedBags, counts: NDArray) -> Models:
+    owners = np.repeat(np.arange(len(counts)), counts)
+    voters = None if len(counts) == 2 else owners == np.arange(len(counts))[:, None]
+    return tune(packed, around_clusters(packed, counts), Strengths(voters), _SCHEDULE)
