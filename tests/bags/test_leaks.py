@@ -78,6 +78,7 @@ def test_a_saved_index_is_refused_even_in_a_short_table(name, values, n_rows):
         (np.arange(120), "z", Y, 9),
         (5.0 * Y, "z", Y, 30),
         (BAG + 100, "z", Y, 120),
+        (RISING, "z", np.isin(BAG, [9, 30]), 120),
         (BAG + 18, "age", BAG > 22, 120),
         (BAG + 1, "z", np.sin(BAG), 120),
         (BAG + 1, "z", BAG**2 + 5, 120),

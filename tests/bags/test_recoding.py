@@ -64,6 +64,10 @@ def test_a_model_without_names_takes_categories_by_position(route):
     assert (bags.feature_names, bags.instances.tolist()) == (None, [[1, 3]])
 
 
+def test_a_value_of_the_model_is_no_mark():
+    assert as_bags(pd.DataFrame({"z": ["NA"]}), ["z"], (("EU", "NA"),)).instances.tolist() == [[1]]
+
+
 def test_an_array_holds_values_and_not_codes():
     bags = as_bags(np.array([[30.0], [1.0]]), ["zone"], (("10", "30"),))
     assert bags.instances.tolist() == [[1], [-1]]

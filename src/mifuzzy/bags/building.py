@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mifuzzy.bags import cells
 from mifuzzy.bags.columns import Columns, find_columns, listed
 from mifuzzy.bags.grouping import Grouping, empty_bag_error, group_rows
-from mifuzzy.bags.kinds import Coded, is_empty, marks_of, text_of
+from mifuzzy.bags.kinds import Coded, is_empty, marks_of, read_column, text_of
 from mifuzzy.bags.matrices import (
     Matrix,
     Reading,
@@ -104,15 +104,14 @@ def _joined_frames(frames: list[Any], reading: Reading) -> tuple[Any, set[str]]:
 
 
 def _with_columns(frame: Any, names: list[str], bag: int, may_have_more: bool) -> Any:
-    own = cells.column_names(frame)
-    if own != names:
+    if np.asarray(frame.columns, object).tolist() == names:
+        return frame
+    if (own := cells.column_names(frame)) != names:
         columns = find_columns(names, own, f"bag {bag}")
         if len(own) > len(names) and not may_have_more:
             extra = [name for position, name in enumerate(own) if position not in columns]
             raise MifuzzyError(f"Bag {bag} has the column {first_few(extra)}, unlike those before.")
         frame = frame.iloc[:, columns] if cells.is_pandas(frame) else frame[:, columns]
-    if list(frame.columns) == names:
-        return frame
     if cells.is_pandas(frame):
         return frame.set_axis(names, axis=1)
     return frame.rename(dict(zip(frame.columns, names, strict=True)))
@@ -177,7 +176,7 @@ def _find(names: list[str], given: Columns) -> list[int]:
 
 
 def _for_each_bag(full: dict[str, NDArray], grouping: Grouping) -> dict[str, NDArray]:
-    found = {}
+    found: dict[str, NDArray] = {}
     for role, option in (("bag", "ids"), ("label", "labels"), ("group", "groups")):
         if (values := full.get(role)) is None:
             continue
@@ -209,10 +208,10 @@ def _full_column(series: Any, name: str, na: Sequence[str]) -> NDArray:
         marked = [not text if found.declared else is_empty(text, na) for text in found.texts]
         empty = np.array([*marked, True])[found.codes]
     else:
-        empty = found != found
+        empty = np.isnan(read_column(found, name, na=na).values)
     if empty.any():
         raise MifuzzyError(
-            f"Column {name!r} is empty in row {empty.argmax()} of the frame, counted from 0. "
-            "Fill it in, or leave the row out."
+            f"Column {name!r} is empty in row {empty.argmax()} of the frame, counted from 0, or "
+            "holds a mark such as NA. Fill it in, or leave the row out."
         )
     return series.to_numpy()

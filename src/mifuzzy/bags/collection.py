@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from mifuzzy.bags import building, stores
-from mifuzzy.bags.aligning import check_order
-from mifuzzy.bags.columns import Column, Columns, check_distinct, find_columns
+from mifuzzy.bags.aligning import check_order, checked_categories, checked_names, one_each
+from mifuzzy.bags.columns import Column, Columns, find_columns
 from mifuzzy.bags.grouping import check_offsets
 from mifuzzy.bags.kinds import Categories, marks_of
 from mifuzzy.bags.leaks import check_leaks
 from mifuzzy.bags.matrices import Matrix, Reading, check_shape, to_matrix
-from mifuzzy.bags.stores import EditedRows, InstanceStore, LazyRows, MappedRows
+from mifuzzy.bags.stores import EditedRows, InstanceStore, MappedRows
 from mifuzzy.errors import MifuzzyError, first_few
 
 
@@ -95,23 +95,23 @@ class Bags:
         kept: Sequence[str] = (),
         na: Sequence[str] = (),
     ) -> None:
-        found = Matrix(instances) if _is_store(instances) else to_matrix(instances)
+        found = Matrix(instances) if stores.is_store(instances) else to_matrix(instances)
         self._store, names = found.store, found.names
         check_shape(self._store.shape, "the data")
         self.offsets = check_offsets(offsets, self.n_instances, ids)
         if ids is not None:
-            self.ids = _one_each(ids, "ids", len(self), "bags")
+            self.ids = one_each(ids, "ids", len(self), "bags")
         for name, values in (("labels", labels), ("groups", groups)):
             check_order(values, name, vars(self).get("ids"), bag_column)
-            setattr(self, name, _one_each(values, name, len(self), "bags"))
-        self.categories = _checked_categories(categories, self.n_features) or found.categories
+            setattr(self, name, one_each(values, name, len(self), "bags"))
+        self.categories = checked_categories(categories, self.n_features) or found.categories
         notes = {**found.notes, **(notes or {})}
-        self.notes = {name: _one_each(notes[name], name, self.n_instances) for name in notes}
+        self.notes = {name: one_each(notes[name], name, self.n_instances) for name in notes}
         self.kept, self.na = tuple(kept), tuple(na)
-        self.feature_names = _checked_names(feature_names, self.n_features) or names
-        self.instance_names = _one_each(instance_names, "instance_names", self.n_instances)
-        self.coordinates = _one_each(coordinates, "coordinates", self.n_instances)
-        self.source_rows = _one_each(source_rows, "source_rows", self.n_instances)
+        self.feature_names = checked_names(feature_names, self.n_features) or names
+        self.instance_names = one_each(instance_names, "instance_names", self.n_instances)
+        self.coordinates = one_each(coordinates, "coordinates", self.n_instances)
+        self.source_rows = one_each(source_rows, "source_rows", self.n_instances)
         self.bag_column, self.label_column = bag_column, label_column
 
     @classmethod
@@ -300,16 +300,16 @@ class Bags:
         return self._changed(
             stores.with_columns(self._store, columns),
             feature_names=tuple(names),
-            categories=_checked_categories(categories, len(columns)),
+            categories=checked_categories(categories, len(columns)),
         )
 
     def rename(self, names: Sequence[str] | None) -> "Bags":
         """Return the same bags with other feature names, or with none."""
-        return self._changed(self._store, feature_names=_checked_names(names, self.n_features))
+        return self._changed(self._store, feature_names=checked_names(names, self.n_features))
 
     def fill(self, values: ArrayLike) -> "Bags":
         """Return the same bags with NaN read as the value given for its feature."""
-        fill = _one_each(np.asarray(values, float), "values", self.n_features, "features")
+        fill = one_each(np.asarray(values, float), "values", self.n_features, "features")
         return self._changed(stores.with_fill(self._store, fill))
 
     def map_rows(
@@ -328,7 +328,7 @@ class Bags:
         """
         if not self.streams:
             store = to_matrix(function(self._store), "the transformed data")[0]
-            _one_each(store, "the transformed data", self.n_instances)
+            one_each(store, "the transformed data", self.n_instances)
         else:
             if n_features is None or dtype is None:
                 first = to_matrix(function(self.read(0, 1)), "the transformed data")[0]
@@ -336,8 +336,8 @@ class Bags:
             store = EditedRows(self._store, function, n_features, np.dtype(dtype))
         return self._changed(
             store,
-            feature_names=_checked_names(feature_names, store.shape[1]),
-            categories=_checked_categories(categories, store.shape[1]),
+            feature_names=checked_names(feature_names, store.shape[1]),
+            categories=checked_categories(categories, store.shape[1]),
         )
 
     def __len__(self) -> int:
@@ -421,44 +421,3 @@ class Bags:
             f"<Bags: {len(self):,} bags, {self.n_instances:,} instances ({each} a bag), "
             f"{self.n_features:,} {self.dtype} features{names}{where}>"
         )
-
-
-def _is_store(instances: Any) -> bool:
-    """Tell whether to read slices as needed: from our own stores, h5py, Zarr and their like."""
-    if isinstance(instances, LazyRows):
-        return True
-    dtype = getattr(instances, "dtype", None)
-    is_floats = isinstance(dtype, np.dtype) and dtype.kind == "f" and dtype.isnative
-    return is_floats and not isinstance(instances, np.ndarray) and not hasattr(instances, "toarray")
-
-
-def _checked_names(given: Sequence[str] | None, count: int) -> tuple[str, ...] | None:
-    if given is None:
-        return None
-    names = tuple(map(str, given))
-    _one_each(names, "feature_names", count, "features")
-    check_distinct(names, "the bags")
-    return names
-
-
-def _checked_categories(given: Any, count: int) -> Categories | None:
-    if given is None:
-        return None
-    if len(given) != count:
-        raise MifuzzyError(f"categories has {len(given)} entries, but there are {count} features.")
-    categories = tuple(
-        None if values is None else tuple(map(str, values)) or None for values in given
-    )
-    return categories if any(categories) else None
-
-
-def _one_each(values: Any, name: str, count: int, things: str = "instances") -> Any:
-    if values is None:
-        return None
-    if np.ma.is_masked(values):
-        raise MifuzzyError(f"{name} has masked values. Fill them in, or leave those {things} out.")
-    values = values if isinstance(values, LazyRows) else np.asarray(values)
-    if values.shape[:1] != (count,):
-        given = values.shape[0] if values.shape else 1
-        raise MifuzzyError(f"{name} has {given} entries, but there are {count} {things}.")
-    return values

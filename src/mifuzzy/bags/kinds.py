@@ -22,7 +22,9 @@ Place = Callable[[int], str]
 ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid|guid))|.*[a-z]I[dD]")
 
 _TRUTHS = {"true": 1.0, "false": 0.0}
-_NEARLY_A_NUMBER = re.compile(r"[+\-−]?[\d.,'’ ]*\d[.,'’ ]\d+")  # Such as 1,5 or 1 200.
+_NUMBER_START = re.compile(r"[+-]?(\.?\d|inf)|true|false", re.I)
+_LOCAL_NUMBER = re.compile(r"[+\-−]?(\d*,\d+|\d{1,3}([.,'’ ]\d{3})+([.,]\d+)?)")  # 1,5 or 1 200.
+_AMOUNT = re.compile(r"[+\-−]?[$€£¥]? ?[+\-−]?\d[\d.,]* ?[%$€£¥]?")
 _TIME = r"([T ,]+\d{1,2}:\d\d.{0,24})?"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
@@ -33,6 +35,7 @@ _DATE = re.compile(
 )
 
 _FEW_VALUES = 7  # So few may be a category even if none repeats: the table is just short.
+_TEXTS_TRIED = 2000
 _REPEATS_FOR_TEXT = 2
 _REPEATS_FOR_IDS = 50  # Under a name such as "store_id", values that repeat more are a category.
 
@@ -56,7 +59,7 @@ class Feature(NamedTuple):
 def is_empty(text: str, na: Collection[str] = ()) -> bool:
     """Tell whether a cell is a mark for "no value": a usual one, or one of the user's."""
     text = text.strip().casefold()
-    return text in EMPTY_MARKS or any(text == mark.casefold() for mark in na)
+    return text in EMPTY_MARKS or (bool(na) and any(text == mark.casefold() for mark in na))
 
 
 def marks_of(na: Any) -> tuple[str, ...]:
@@ -69,7 +72,7 @@ def marks_of(na: Any) -> tuple[str, ...]:
 
 def text_of(value: Any) -> str:
     """Write a cell or a name so that 3 and 3.0 agree: one gap turns integers into floats."""
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 2**53:
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 2**53:
         return str(int(value))
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
@@ -115,23 +118,19 @@ def read_column(
         if wanted is None or wanted == "number":
             return Feature("number", _without_marks(cells, na))
         cells, numbers = coded_numbers(cells), None
-    texts = [text.strip() for text in cells.texts]
-    numbers = _parsed(texts) if numbers is None else np.asarray(numbers, float)
-    counts = np.bincount(cells.codes + 1, minlength=len(texts) + 1)[1:]
-    empty = np.array([is_empty(text, () if cells.declared else na) for text in texts], bool)
-    if cells.declared:  # A declared "NA" or "." is a value like any other.
-        empty = np.array([not text or text in na for text in texts], bool)
-    empty |= (counts == 0) | (np.isnan(_without_marks(numbers, na)) & ~np.isnan(numbers))
-    column = _Texts(name, texts, cells.codes, np.where(empty, np.nan, numbers), counts * ~empty)
+    column = _Texts.of(cells, name, na, numbers, () if isinstance(wanted, str) else wanted or ())
     kind = wanted or _kind(column, cells.declared, keep, owners)
     if kind == "number":
         return Feature("number", _as_numbers(column, place)[cells.codes])
+    present = np.append(column.counts > 0, False)
     if kind in ("dates", "free text", "ids"):
-        shown = [text if count else "" for text, count in zip(texts, column.counts, strict=True)]
-        return Feature(str(kind), np.array([*shown, ""], object)[cells.codes])
-    known = tuple(sorted(set(column.present)) if kind == "category" else kind)
-    codes = np.append(np.where(empty, np.nan, positions_among(texts, known)), np.nan)
-    return Feature("category", codes[cells.codes], known)
+        shown = np.where(present, np.array([*column.texts, ""], object), "")
+        return Feature(str(kind), shown[cells.codes])
+    values = {column.texts[position] for position in np.flatnonzero(present).tolist()}
+    known = tuple(sorted(values) if kind == "category" else kind)
+    codes = np.where(present, np.append(positions_among(column.texts, known), 0), np.nan)
+    # In single precision, so that codes do not double the size of a table that is.
+    return Feature("category", codes.astype(np.float32)[cells.codes], known or None)
 
 
 def positions_among(texts: Sequence[str], known: Sequence[str]) -> NDArray[np.float64]:
@@ -154,9 +153,24 @@ class _Texts(NamedTuple):
     numbers: NDArray  # NaN for a text that is empty, or no number.
     counts: NDArray  # The rows that hold each text; 0 if it means "empty".
 
-    @property
-    def present(self) -> list[str]:
-        return [self.texts[position] for position in np.flatnonzero(self.counts)]
+    @classmethod
+    def of(
+        cls,
+        cells: Coded,
+        name: str,
+        na: Collection[str],
+        numbers: NDArray | None,
+        known: Collection[str],
+    ) -> "_Texts":
+        texts = [text.strip() for text in cells.texts]
+        numbers = _parsed(texts) if numbers is None else np.asarray(numbers, float)
+        counts = np.bincount(cells.codes + 1, minlength=len(texts) + 1)[1:]
+        empty = np.array([is_empty(text, na) for text in texts], bool)
+        for position in np.flatnonzero(empty).tolist():
+            text = texts[position]  # A declared "NA" or "." is a value like any other.
+            empty[position] = not text or text in na or not (cells.declared or text in known)
+        empty |= (counts == 0) | (np.isnan(_without_marks(numbers, na)) & ~np.isnan(numbers))
+        return cls(name, texts, cells.codes, np.where(empty, np.nan, numbers), counts * ~empty)
 
     @property
     def words(self) -> list[int]:
@@ -167,12 +181,10 @@ class _Texts(NamedTuple):
     @property
     def are_dates(self) -> bool:
         """Whether the cells are dates, but for a few such as "unknown"."""
-        allowed = self.counts.sum() // 5
-        for position in np.flatnonzero(self.counts).tolist():
-            allowed -= 0 if _DATE.fullmatch(self.texts[position]) else self.counts[position]
-            if allowed < 0:
-                return False
-        return bool(self.counts.any())
+        present = np.flatnonzero(self.counts)
+        tried = present[:: 1 + len(present) // _TEXTS_TRIED]
+        are_dates = [_DATE.fullmatch(self.texts[position]) is not None for position in tried]
+        return bool(any(are_dates) and np.average(are_dates, weights=self.counts[tried]) >= 0.8)
 
 
 def _kind(column: _Texts, declared: bool, keep: bool, owners: NDArray | None) -> str:
@@ -197,8 +209,9 @@ def _kind(column: _Texts, declared: bool, keep: bool, owners: NDArray | None) ->
 def _are_numbers(column: _Texts) -> bool:
     """Tell numbers, with or without bad cells, from a category such as 2, 4 and "more"."""
     words, is_number = column.words, ~np.isnan(column.numbers)
-    if words and all(_NEARLY_A_NUMBER.fullmatch(column.texts[position]) for position in words):
-        return True
+    for form, least in ((_LOCAL_NUMBER, 1), (_AMOUNT, _FEW_VALUES + 1)):
+        if len(words) >= least and all(form.fullmatch(column.texts[word]) for word in words):
+            return True
     n_words, n_numbers = column.counts[words].sum(), column.counts[is_number].sum()
     few_cells = n_words <= max(n_numbers // 4, min(n_numbers, 3))
     few_marks = is_number.sum() > max(_FEW_VALUES, 4 * len(words))
@@ -239,8 +252,10 @@ def _days(text: str) -> float:
 
 def _parsed(texts: Sequence[str]) -> NDArray[np.float64]:
     def number(text: str) -> float:
+        if not _NUMBER_START.match(text) or "_" in text:  # Python would read 1_2 as 12.
+            return np.nan
         try:
-            return np.nan if "_" in text else float(text)  # Python would read 1_2 as 12.
+            return float(text)
         except ValueError:
             return _TRUTHS.get(text.casefold(), np.nan)
 

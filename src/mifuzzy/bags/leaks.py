@@ -144,8 +144,8 @@ def _check_record_ids(bags: "Bags", labels: NDArray, changes: NDArray, regressio
     """Refuse whole numbers that no two bags share, if they are called ids or give the class."""
     if len(bags) < _BAGS_FOR_IDS or bags.n_features == 1:
         return
-    in_order = not regression and changes.sum() <= len(bags) / 10 and _are_classes(labels)
     names = _suspects(bags, _are_whole(bags.read(0, _FIRST_ROWS)))
+    in_order = bool(names) and not regression and _are_listed_by_class(labels, changes.sum())
     names = {c: name for c, name in names.items() if in_order or ID_NAME.fullmatch(name)}
     for count in (_FIRST_ROWS, len(bags)):
         if not names:
@@ -155,6 +155,14 @@ def _check_record_ids(bags: "Bags", labels: NDArray, changes: NDArray, regressio
         names = {column: name for column, name in names.items() if faults[column]}
     for column, name in names.items():
         raise _refusal(name, faults[column].format("row" if bags.of_rows else "bag"))
+
+
+def _are_listed_by_class(labels: NDArray, n_changes: int) -> bool:
+    """Tell whether the label changes far less often than it would in a shuffled table."""
+    if n_changes > len(labels) / 4 or not _are_classes(labels):
+        return False
+    counts = np.bincount(_classes(labels)[1])
+    return n_changes <= max(len(counts) - 1, (len(labels) - counts @ counts / len(labels)) / 5)
 
 
 def _id_fault(values: NDArray, name: str, in_order: bool) -> str:
@@ -210,7 +218,7 @@ def _possible_ids(
         except MifuzzyError:  # A column of lists was dropped for that reason.
             continue
         is_text = not isinstance(cells, np.ndarray)
-        if is_text or _are_whole(cells):
+        if not isinstance(cells, np.ndarray) or _are_whole(cells):
             values = read_column(cells, name, wanted="category" if is_text else None).values
             yield name, values, is_text
 
@@ -226,16 +234,17 @@ def _groups_rows(name: str, values: NDArray, is_text: bool, labels: NDArray) -> 
     n_groups = len(values) - np.count_nonzero(same)
     if not _BAGS_FOR_IDS <= n_groups <= len(values) / 2:
         return ""
-    n_classes = len(_classes(labels)[0])
-    largest = np.bincount(_classes(labels)[1]).max() / len(labels)
-    if (1 - largest) * (len(values) - n_groups) < 5:  # A class this rare is pure by chance.
+    class_sizes = np.bincount(_classes(labels)[1])
+    if (1 - class_sizes.max() / len(labels)) * (
+        len(values) - n_groups
+    ) < 5:  # A class this rare is pure by chance.
         return ""
     ids = values[np.append(True, values[1:] != values[:-1])]
     in_runs, steps = len(ids) == n_groups, np.diff(ids)
     if _UNIT_NAME.fullmatch(name) or (in_runs and is_text):
         return "surely"
     # A number that decides the label gives such groups too, but it meets each class about once.
-    returns = differ.sum() + 1 - n_classes >= _RETURNS_FOR_IDS
+    returns = differ.sum() + 1 - len(class_sizes) >= _RETURNS_FOR_IDS
     if not in_runs:
         is_small = len(values) <= _ROWS_IN_SCATTERED_BAG * n_groups
         return "" if not (is_text or returns) else "surely" if is_small else "perhaps"

@@ -118,7 +118,7 @@ def frame_matrix(
 ) -> Matrix:
     """Read columns of an opened frame, which are a model's `inputs` if there is one."""
     check_shape((len(frame), len(columns)), source)
-    if reading.keeps_numbers and (block := _block(frame, columns)) is not None:
+    if reading.keeps_numbers and (block := _block(frame, columns, reading)) is not None:
         return Matrix(block, tuple(names) if named else None)
     features = [
         reading.read(cells_of(series_at(frame, column), name), name, position)
@@ -127,17 +127,18 @@ def frame_matrix(
     return _assembled(features, names, source, named)
 
 
-def _block(frame: Any, columns: Sequence[int]) -> NDArray | None:
+def _block(frame: Any, columns: Sequence[int], reading: Reading) -> NDArray | None:
     """Return columns that are all plain numbers in one call, which is many times quicker."""
-    whole = list(columns) == list(range(frame.shape[1]))
+    whole, short = list(columns) == list(range(frame.shape[1])), len(frame) < 4096
     if is_pandas(frame):
         frame = frame if whole else frame.iloc[:, list(columns)]
-        plain = all(isinstance(t, np.dtype) and t.kind in "iuf" for t in set(frame.dtypes.tolist()))
+        plain = short and reading.names is not None  # Trying is quicker than asking for the types.
+        plain = plain or all(isinstance(t, np.dtype) and t.kind in "iuf" for t in frame.dtypes)
     else:  # For a long polars frame, `stack_columns` is quicker still.
-        plain = whole and len(frame) < 4096
-        plain = plain and all(dtype.is_float() or dtype.is_integer() for dtype in frame.dtypes)
-    block = frame.to_numpy() if plain else None
-    return None if block is None else np.ascontiguousarray(block, float_type(block.dtype))
+        plain = whole and short and all(t.is_float() or t.is_integer() for t in frame.dtypes)
+    if not plain or (block := frame.to_numpy()).dtype.kind not in "iuf":
+        return None
+    return np.ascontiguousarray(block, float_type(block.dtype))
 
 
 def _assembled(features: list[Feature], names: Sequence[str], source: str, named: bool) -> Matrix:
@@ -190,7 +191,7 @@ def to_array(table: Any, place: str) -> NDArray:
     if hasattr(table, "toarray"):
         raise MifuzzyError(f"Sparse input is not supported: call .toarray() on {place}.")
     if isinstance(table, np.ma.MaskedArray):
-        return np.where(table.mask, np.nan if table.dtype.kind in "biufc" else None, table.data)
+        return np.where(table.mask, np.nan, table.data)
     try:
         return np.asanyarray(table)
     except ValueError:

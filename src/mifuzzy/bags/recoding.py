@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,7 +89,7 @@ def _edited(bags: "Bags", edit: partial, categories: Categories, **attributes: o
 def _reread(reading: Reading, changes: list[tuple], block: NDArray) -> NDArray:
     changed = block.astype(np.promote_types(block.dtype, np.float32))
     for column, own, name, position in changes:
-        cells = block[:, column]
+        cells: Any = block[:, column]
         if own is not None:
             # The code -1, a value that another model had not seen, stays unseen.
             codes = np.where(cells < 0, len(own), np.nan_to_num(cells, nan=-1)).astype(np.intp)

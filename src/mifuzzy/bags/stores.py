@@ -304,3 +304,12 @@ def _overlaps(offsets: NDArray, start: int, stop: int) -> tuple[NDArray, NDArray
 
 def _join(blocks: list[NDArray], dtype: np.dtype) -> NDArray:
     return np.asarray(blocks[0], dtype) if len(blocks) == 1 else np.concatenate(blocks, dtype=dtype)
+
+
+def is_store(instances: Any) -> bool:
+    """Tell whether to read slices as needed: from our own stores, h5py, Zarr and their like."""
+    if isinstance(instances, LazyRows):
+        return True
+    dtype = getattr(instances, "dtype", None)
+    is_floats = isinstance(dtype, np.dtype) and dtype.kind == "f" and dtype.isnative
+    return is_floats and not isinstance(instances, np.ndarray) and not hasattr(instances, "toarray")
