@@ -150,6 +150,13 @@ def test_text_that_repeats_only_within_a_bag_is_a_note_that_follows_its_rows():
     assert len(as_bags(frame).categories[1]) == 12  # As rows, its values do repeat.
 
 
+def test_stock_phrases_do_not_make_a_category_but_rare_values_do_not_undo_one():
+    with pytest.warns(MifuzzyWarning, match=r"'z' \(free text\)"):
+        read(["no remarks"] * 200 + [f"remark {i}" for i in range(100)])
+    towns = np.random.default_rng(0).zipf(1.5, 2000) % 300
+    assert len(read([f"town {town}" for town in towns]).categories[0]) == len(set(towns))
+
+
 @pytest.mark.parametrize("declare", [list, pd.Categorical])
 def test_ids_that_repeat_are_no_category(declare):
     with pytest.warns(MifuzzyWarning, match=r"'patient_id' \(ids\)"):

@@ -194,16 +194,18 @@ def _kind(column: _Texts, declared: bool, keep: bool, owners: NDArray | None) ->
         return "number" if keep else "dates"
     if not declared and _are_numbers(column):
         return "number"
-    n_values, n_uses = np.count_nonzero(column.counts), column.counts.sum()
+    uses, n_values = column.counts, np.count_nonzero(column.counts)
     if keep or n_values <= _FEW_VALUES:
         return "category"
     if owners is not None:
-        rows = np.append(column.counts > 0, False)[column.codes]
-        uses = np.sort(owners[rows] * len(column.texts) + column.codes[rows])
-        n_uses = 1 + np.count_nonzero(uses[1:] != uses[:-1])
-    if ID_NAME.fullmatch(column.name) and n_uses <= _REPEATS_FOR_IDS * n_values:
+        rows = np.append(uses > 0, False)[column.codes]
+        pairs = np.sort(owners[rows] * len(uses) + column.codes[rows])
+        uses = np.bincount(pairs[np.append(True, pairs[1:] != pairs[:-1])] % len(uses))
+    if ID_NAME.fullmatch(column.name) and uses.sum() <= _REPEATS_FOR_IDS * n_values:
         return "ids"
-    return "free text" if n_uses <= _REPEATS_FOR_TEXT * n_values else "category"
+    # A few stock phrases among texts that are all different do not make a category.
+    are_one_offs = np.count_nonzero(uses == 1) >= max(0.75 * n_values, 0.25 * uses.sum())
+    return "free text" if are_one_offs or uses.sum() <= _REPEATS_FOR_TEXT * n_values else "category"
 
 
 def _are_numbers(column: _Texts) -> bool:
