@@ -1,7 +1,9 @@
-"""Balancing a simulated pole on a cart with a full table of 49 rules.
+"""Balancing a simulated pole on a cart with a full table of 49 rules, and tuning them in the loop.
 
 Run it with ``python examples/pendulum.py``.
 """
+
+import math
 
 import numpy as np
 
@@ -38,30 +40,45 @@ def controller() -> mf.FuzzySystem:
 def angular_acceleration(angle: float, rate: float, force: float) -> float:
     """Return it in radians, for a uniform pole on a frictionless cart pushed towards the tilt."""
     total, half = CART_MASS + POLE_MASS, POLE_LENGTH / 2
-    sin, cos = np.sin(angle), np.cos(angle)
+    sin, cos = math.sin(angle), math.cos(angle)
     push = (force + POLE_MASS * half * rate**2 * sin) / total
     return (GRAVITY * sin - cos * push) / (half * (4 / 3 - POLE_MASS * cos**2 / total))
 
 
 def simulate(system: mf.FuzzySystem, tilt: float = 20.0, seconds: float = 5.0) -> np.ndarray:
     """Release the pole at `tilt` degrees, and return rows of time, angle in degrees and force."""
-    angle, rate, history = np.radians(tilt), 0.0, []
+    angle, rate, history = math.radians(tilt), 0.0, []
     for step in range(round(seconds / STEP) + 1):
-        force = system(angle=np.degrees(angle), rate=np.degrees(rate))["force"]
-        history.append((step * STEP, np.degrees(angle), force))
+        force = system(angle=math.degrees(angle), rate=math.degrees(rate))["force"]
+        history.append((step * STEP, math.degrees(angle), force))
         rate += STEP * angular_acceleration(angle, rate, force)
         angle += STEP * rate
     return np.array(history)
 
 
+def cost(system: mf.FuzzySystem) -> float:
+    """Return the time-weighted absolute error (ITAE) from both sides, and a little for effort."""
+    total = 0.0
+    for tilt in (20, -20):
+        time, angle, force = simulate(system, tilt, seconds=2).T
+        total += STEP * (time @ np.abs(angle) + 0.001 * force @ force)
+    return total
+
+
+def settling_time(system: mf.FuzzySystem, tilt: float) -> float:
+    """Return the time from which the pole stays within 1 degree."""
+    time, angle, _ = simulate(system, tilt).T
+    return time[np.abs(angle) >= 1].max() + STEP
+
+
 def main() -> None:
-    system = controller()
-    print(system.check())
-    history = simulate(system)
-    for time, angle, force in history[:301:25]:
-        print(f"{time:4.2f} s   angle {angle:6.2f} degrees   force {force:6.2f} N")
-    settled = history[np.abs(history[:, 1]) >= 1, 0].max() + STEP
-    print(f"The simulated pole stays within 1 degree from {settled:.2f} s on.")
+    written = controller()
+    tuned = mf.tune(written, cost=cost, max_evaluations=400)
+    print(tuned.check())
+    print("The simulated pole's settling times in seconds, from tilts that tuning did not see:")
+    for name, system in {"as written": written, "tuned": tuned}.items():
+        times = (f"{settling_time(system, tilt):.2f} from {tilt}" for tilt in (-25, -10, 10, 25))
+        print(f"{name:>10}: {', '.join(times)} degrees; cost {cost(system):.2f}")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from cyclopts import App, Parameter
 
 from mifuzzy import __version__
-from mifuzzy.cli import cluster, convert, demo, evaluate, fit, plot, predict, rules
+from mifuzzy.cli import cluster, convert, demo, evaluate, fit, plot, predict, rules, tune
 
 app = App(
     name="mifuzzy",
@@ -26,6 +26,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     evaluate.evaluate,
     cluster.cluster,
     plot.plot,
+    tune.tune,
     convert.convert,
     demo.demo,
 )
