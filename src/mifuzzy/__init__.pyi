@@ -49,6 +49,7 @@ from .logic.parsing import parse_rules as parse_rules
 from .logic.printing import format_rule as format_rule
 from .logic.quantifiers import AtLeast as AtLeast
 from .logic.quantifiers import AtLeastShare as AtLeastShare
+from .logic.quantifiers import OnAverage as OnAverage
 from .logic.quantifiers import Some as Some
 from .logic.rules import And as And
 from .logic.rules import Conclusion as Conclusion
@@ -75,6 +76,8 @@ from .logic.sets import Trapezoid as Trapezoid
 from .logic.sets import Triangle as Triangle
 from .logic.sets import TwoSidedGaussian as TwoSidedGaussian
 from .logic.sets import ZShape as ZShape
+from .logic.terms import Missing as Missing
+from .logic.terms import OneOf as OneOf
 from .logic.variables import Variable as Variable
 from .runtime.progress import reporting as reporting
 

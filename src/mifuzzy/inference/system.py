@@ -14,6 +14,7 @@ from mifuzzy.inference.reading import broadcast_inputs, matched_bags
 from mifuzzy.inference.validation import as_variables, kind_of, validate
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.fields import store
+from mifuzzy.logic.placing import placed
 from mifuzzy.logic.rules import Consequent, Rule, Vote
 from mifuzzy.logic.variables import Variable
 
@@ -104,6 +105,7 @@ class FuzzySystem:
             decision = Decision(self.outputs[0].name, classes, "normalize")
         store(self, defuzzifier=defuzzifier or _DEFAULT_DEFUZZIFIERS[kind], decision=decision)
         validate(self)
+        store(self, rules=placed(self.rules, self.inputs, self.outputs, conjunction))
 
     def _parsed(self, rules: Any, decision: Decision | None) -> tuple[Rule, ...]:
         listed: list[Any] = [rules] if isinstance(rules, Rule | str) else list(rules)
@@ -114,7 +116,7 @@ class FuzzySystem:
             return tuple(listed)
         from mifuzzy.logic.parsing import parse_rules
 
-        context = self.inputs, self.outputs, decision
+        context = self.inputs, self.outputs, decision, self.conjunction
         if all(isinstance(rule, str) for rule in listed):
             return tuple(parse_rules(rules if isinstance(rules, str) else listed, *context))
         groups = (parse_rules(r, *context) if isinstance(r, str) else (r,) for r in listed)

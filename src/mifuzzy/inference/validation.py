@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from mifuzzy.errors import MifuzzyError, suggest
 from mifuzzy.inference.tabulation import implied_sets
 from mifuzzy.logic import formulas
-from mifuzzy.logic.algebra import FuzzySet, check_set
+from mifuzzy.logic.algebra import FuzzySet, Term, check_set
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS, check_choice
 from mifuzzy.logic.rules import Conclusion, Consequent, Linear, Rule, Vote
-from mifuzzy.logic.sets import Singleton
+from mifuzzy.logic.sets import Above, Below, Gaussian, Singleton
+from mifuzzy.logic.terms import Missing
 from mifuzzy.logic.variables import Variable
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ MAMDANI_DEFUZZIFIERS = (
 SUGENO_DEFUZZIFIERS = ("weighted_average", "weighted_sum")
 MAX_RESOLUTION = 1_000_000
 MAX_OUTPUT_SETS, MAX_OUTPUT_LINES, MAX_JOINED_SETS = 500, 1000, 20
+_LEARNED_SETS = {Gaussian, Above, Below}  # Of which a system may have tens of thousands.
 _LARGEST_RANGE = 1e100  # Moments go as its square.
 
 
@@ -108,14 +110,15 @@ def _named(name: str, variables: Mapping[str, Variable], role: str) -> Variable:
 
 
 def _check_conditions(rule: Rule, inputs: Mapping[str, Variable]) -> None:
-    set_types = set()
     for condition in rule.conditions:
-        if condition.variable in inputs and type(condition.term) in set_types:
+        variable, term = _named(condition.variable, inputs, "input"), condition.term
+        if type(term) in _LEARNED_SETS and not variable.categories:
             continue
-        fuzzy_set = _named(condition.variable, inputs, "input").resolve(condition.term)
-        if fuzzy_set is condition.term:
-            check_set(fuzzy_set, f"A term of {condition.variable!r} that is not a name")
-            set_types.add(type(fuzzy_set))
+        if not isinstance(term, str | Term):
+            check_set(term, f"A term of {variable.name!r} that is not a name")
+        variable.resolve(term)
+        if isinstance(term, Missing) and "missing" in variable.terms:
+            raise MifuzzyError(f"{variable.name!r} has a term called 'missing'. Rename it.")
 
 
 def _check_consequent(

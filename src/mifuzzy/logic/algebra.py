@@ -1,7 +1,7 @@
 """What every fuzzy set can do, and the sets that are made from other sets."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -21,11 +21,29 @@ Step = tuple[Any, tuple[float, ...]]
 SET_KINDS: dict[str, type["FuzzySet"]] = {}
 
 
-class FuzzySet(ABC):
+class Term(ABC):
+    """What a condition says of a cell: a `FuzzySet`, `OneOf` some categories, or `Missing`."""
+
+    __slots__ = ()
+    holds_if_empty: ClassVar[bool] = False
+
+    @abstractmethod
+    def over(self, name: str, codes: Mapping[str, int]) -> "FuzzySet":
+        """Return it as a set of the numbers in a column, given the codes of any categories."""
+
+
+class FuzzySet(Term):
     """A fuzzy set of real numbers. Call it on a number or an array to get memberships.
 
     ``a | b``, ``a & b`` and ``~a`` are union, intersection and complement (see `use_norms`),
     and ``a ** 2`` is a hedge of any power.
+
+    Examples
+    --------
+    >>> from mifuzzy import Triangle
+    >>> warm = Triangle(10, 20, 30)
+    >>> warm(15), (warm**2)(15), warm.alpha_cut(0.5)
+    (0.5, 0.25, ((15.0, 25.0),))
     """
 
     __slots__ = ()
@@ -34,6 +52,16 @@ class FuzzySet(ABC):
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
             SET_KINDS[cls.kind] = cls
+
+    def over(self, name: str, codes: Mapping[str, int]) -> "FuzzySet":
+        if codes:
+            raise MifuzzyError(f"{name!r} holds categories, so name its values, not a fuzzy set.")
+        return self
+
+    @property
+    def crisp(self) -> bool:
+        """Whether the set is known to be 0 or 1 everywhere."""
+        return False
 
     @abstractmethod
     def steps(self) -> Iterator[Step]:

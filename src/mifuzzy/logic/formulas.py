@@ -2,6 +2,7 @@
 
 Each uses only arithmetic and ufuncs, so it takes arrays as it stands and scalars when compiled.
 A shape takes a value and four parameters. Dividing by zero is meant: it makes a vertical edge.
+What a shape gives for NaN means nothing: a condition says what an empty cell is worth.
 """
 
 from typing import Any
@@ -50,6 +51,11 @@ def sigmoid_difference(x: Values, c1: float, slope1: float, c2: float, slope2: f
     first, second = slope1 * (x - c1), slope2 * (x - c2)
     # Equal to the plain difference, which cancels where both sigmoids are near 1.
     return np.abs(_logistic(first) * _logistic(-second) - _logistic(-first) * _logistic(second))
+
+
+def among(x: Values, *codes: float) -> Values:
+    """The one shape with any number of parameters. Kernels look it up in a table instead."""
+    return 1.0 * np.isin(x, codes)
 
 
 def _eased(share: Values) -> Values:

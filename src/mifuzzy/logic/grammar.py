@@ -24,13 +24,15 @@ from mifuzzy.logic.syntax import (
 _RULES = r"""
 text: (rule | declaration | inputs | operators | term)*
 
-rule: _RULE_NUMBER? IF quantifier? disjunction _THEN consequents
+rule: [RULE_HEADING] IF quantifier? disjunction _THEN consequents [_USUAL_STRENGTH NUMBER]
 ?quantifier: SOME [_POOLED_BY NAME _CLOSE] -> some
     | _AT_LEAST NUMBER _INSTANCES -> at_least
     | _AT_LEAST NUMBER _PERCENT -> at_least_share
+    | ON_AVERAGE -> on_average
 ?disjunction: conjunction (_OR conjunction)*
-?conjunction: (CLAUSES | factor) (_AND (CLAUSES | factor))*
-?factor: clause | CONSTANT | _OPEN disjunction _CLOSE -> group | _NOT factor -> negation
+?conjunction: (CLAUSES | factor) (_AND quantifier? (CLAUSES | factor))*
+?factor: clause | clause _OR_MISSING -> or_missing | CONSTANT
+    | _OPEN disjunction _CLOSE -> group | _NOT factor -> negation
 clause: NAME _IS (HEDGE | _POWER NUMBER _CLOSE)* (NAME | NUMBER | set)
 consequents: (_NOTHING weight? | _consequent (_AND _consequent)*) rule_weight?
 _consequent: (CLAUSES | clause | _OPEN clause _CLOSE | linear) weight?
@@ -39,6 +41,7 @@ weight: _WITH_WEIGHT NUMBER
 rule_weight: _WITH_RULE_WEIGHT NUMBER
 
 ?set: CENTERED NUMBER _PLUS_MINUS NUMBER -> centered | CALL _values _CLOSE -> call
+    | ONE_OF (NAME | NUMBER) (_COMMA (NAME | NUMBER))* _CLOSE -> one_of
 _values: value (_COMMA value)*
 ?value: NAME | NUMBER | set | _OPEN_LIST _values? _CLOSE_LIST -> list
 
@@ -55,11 +58,14 @@ option: NAME value
 _CENTERED = f"(?i:{'|'.join(CENTERED_SETS)})"
 _BEFORE_NUMBER = r"(?=\s+[-+.0-9])"
 _PLUS_MINUS = r"(?:\+\/?-|±)"
+_OR_MISSING = rf"(?i:or\s+missing){WORD_END}(?!\s+(?i:is)\b)"
+_ONE_OF = r"(?i:one\s+of)\s*\("
+RULE_HEADING = rf"""(?i:rule){WORD_END}(?:\s+[0-9]++\b)?[ \t]*+({QUOTED}|[^:\n"#]*+)\s*:"""
 
 # The two usual kinds of clause. A run of them is one token, because each token is costly.
 CLAUSE = (
     rf"({NAME})\s+(?i:is)\s+(?:({_CENTERED})\s+({NUMBER})\s*{_PLUS_MINUS}\s*({NUMBER})"
-    rf"|(?!{_CENTERED}{_BEFORE_NUMBER})({NAME})(?!\s*\())"
+    rf"|(?!{_CENTERED}{_BEFORE_NUMBER}|{_ONE_OF})({NAME})(?!\s*\())(?!\s*{_OR_MISSING})"
 )
 SUMMAND = rf"(?:({NUMBER})(?:\s*\*\s*({NAME}))?|({NAME})(?:\s*\*\s*({NUMBER}))?)"
 
@@ -70,16 +76,18 @@ def _words(words: str) -> str:
 
 # Each terminal's pattern and its name in errors. Of those that fit a state, the first one wins.
 _TERMINALS = {
-    "_RULE_NUMBER": (r"(?i:rule)\s+[0-9]+\s*:", ""),
+    "RULE_HEADING": (RULE_HEADING, ""),
     "IF": (_words("if"), "'if'"),
     "SOME": (_words("in some instance"), "'in some instance'"),
     "_AT_LEAST": (_words("in at least"), "'in at least'"),
+    "ON_AVERAGE": (_words("on average"), "'on average'"),
     "_POOLED_BY": (r"\(\s*" + _words("pooled by"), ""),
     "_INSTANCES": (_words("instances?"), "'instances'"),
     "_PERCENT": (r"%\s*" + _words("of (?:the )?instances"), "'% of instances'"),
     "CLAUSES": (rf"{CLAUSE}(?:\s+(?i:and)\s+{CLAUSE}){{0,999}}", ""),
     "_IS": (_words("is"), "'is'"),
     "_AND": (_words("and"), "'and'"),
+    "_OR_MISSING": (_OR_MISSING, ""),
     "_OR": (_words("or"), "'or'"),
     "_THEN": (_words("then"), "'then'"),
     "_NOT": (_words("not"), ""),
@@ -89,10 +97,12 @@ _TERMINALS = {
     "_POWER": (r"(?i:power)\s*\(", ""),
     "_WITH_WEIGHT": (_words("with weight"), "'with weight'"),
     "_WITH_RULE_WEIGHT": (_words("with rule weight"), ""),
+    "_USUAL_STRENGTH": (_words("usual strength"), ""),
     "HEADING": (_words("system|input|output|decision|class"), ""),
     "_INPUTS": (_words("inputs"), ""),
     "_OPERATORS": (_words("operators"), ""),
     "_TERM": (_words("term"), ""),
+    "ONE_OF": (_ONE_OF, ""),
     "CENTERED": (_CENTERED + _BEFORE_NUMBER, ""),
     "CALL": (rf"{WORD}\s*\(", "a set such as 'near 5 +- 2' or 'triangle(0, 5, 10)'"),
     "NAME": (NAME, "a name"),

@@ -10,8 +10,9 @@ from lark import Token, Tree
 
 from mifuzzy.errors import MifuzzyError, first_few, suggest
 from mifuzzy.logic.decision import Decision
-from mifuzzy.logic.grammar import CLAUSE, SUMMAND, check_nesting, error_at, parse_tree
-from mifuzzy.logic.quantifiers import AtLeast, AtLeastShare, Quantifier, Some
+from mifuzzy.logic.grammar import CLAUSE, RULE_HEADING, SUMMAND, check_nesting, error_at, parse_tree
+from mifuzzy.logic.placing import placed, stands_outside
+from mifuzzy.logic.quantifiers import AtLeast, AtLeastShare, OnAverage, Quantifier, Some
 from mifuzzy.logic.rules import (
     And,
     Antecedent,
@@ -25,12 +26,15 @@ from mifuzzy.logic.rules import (
     Rule,
     Vote,
 )
-from mifuzzy.logic.sets import SET_KINDS, FuzzySet
+from mifuzzy.logic.sets import SET_KINDS
 from mifuzzy.logic.syntax import CENTERED_SETS, as_hedged, format_name, read_label, read_name
+from mifuzzy.logic.terms import Missing, OneOf
 from mifuzzy.logic.variables import Variable
 
 Node = Any  # A Lark Tree or Token, whose kind the grammar settles.
 
+_QUANTIFIERS = ("some", "at_least", "at_least_share", "on_average")
+_name_in = re.compile(RULE_HEADING).findall
 _clauses_in = re.compile(CLAUSE).finditer
 _summands_in = re.compile(rf"([-+]?)\s*{SUMMAND}\s*").finditer
 
@@ -40,6 +44,7 @@ def parse_rules(
     inputs: Iterable[Variable],
     outputs: Iterable[Variable],
     decision: Decision | None = None,
+    conjunction: str = "min",
 ) -> tuple[Rule, ...]:
     """Read rules from text.
 
@@ -51,20 +56,29 @@ def parse_rules(
         A name after an output that has no terms is a class to vote for.
     decision : Decision, optional
         If given, votes must name its classes.
+    conjunction : str
+        The system's. It decides which conditions may stand before a quantifier.
 
     Raises
     ------
     MifuzzyError
         With the line and column, and the nearest name to one that is unknown.
+
+    Examples
+    --------
+    >>> heat = Variable.evenly_spaced("heat", (0, 40))
+    >>> parse_rules("if heat is very high then fan = 80", [heat], [Variable("fan")])[0].antecedent
+    Condition(variable='heat', term='high', hedges=('very',), or_missing=False)
     """
     reader = RuleReader(text if isinstance(text, str) else "\n".join(text))
     statements = parse_tree(reader.text).children
-    reader.declare(inputs, outputs, decision)
+    inputs, outputs = list(inputs), list(outputs)
+    reader.declare(inputs, outputs, decision, conjunction)
     with reader:
-        return tuple(map(reader.rule, statements))
+        return placed(map(reader.rule, statements), inputs, outputs, conjunction)
 
 
-def parse_set(text: str) -> FuzzySet:
+def parse_set(text: str) -> Any:
     """Read one set, such as ``near 5 +- 2`` or ``triangle(0, 5, 10)``."""
     tree = parse_tree(text, "set")
     with RuleReader(text) as reader:
@@ -88,12 +102,16 @@ class RuleReader:
             raise error_at(self.text, self.position, str(error)) from None
 
     def declare(
-        self, inputs: Iterable[Variable], outputs: Iterable[Variable], decision: Decision | None
+        self,
+        inputs: Iterable[Variable],
+        outputs: Iterable[Variable],
+        decision: Decision | None,
+        conjunction: str,
     ) -> None:
         """Say what the rules may name."""
         self._inputs = {variable.name: variable for variable in inputs}
         self._outputs = {variable.name: variable for variable in outputs}
-        self._decision = decision
+        self._decision, self._conjunction = decision, conjunction
 
     def at(self, node: Node) -> Node:
         """Make a node the place of the next error."""
@@ -108,11 +126,29 @@ class RuleReader:
         if tree.data != "rule":
             self.at(tree)
             raise MifuzzyError("Expected 'if'. A whole system is read by FuzzySystem.from_text.")
-        _, *quantified, premise, conclusion = tree.children
-        quantifier = self._quantifier(quantified[0]) if quantified else None
-        antecedent = self._antecedent(premise, 0)
+        heading, _, *premise, conclusion, usual = tree.children
+        name = _name_in(self.at(heading).value)[0].strip() if heading else ""
+        name = name and read_name(name)
+        quantifier, antecedent = self._premise(premise)
         consequents, weight = self._consequents(conclusion.children)
-        return Rule(antecedent, consequents, weight, quantifier)
+        usual = usual and float(self.at(usual))
+        return Rule(antecedent, consequents, weight, quantifier, name, usual)
+
+    def _premise(self, nodes: list[Node]) -> tuple[Quantifier | None, Antecedent]:
+        if len(nodes) > 1:
+            return self._quantifier(nodes[0]), self._antecedent(nodes[1], 0)
+        parts = nodes[0].children if getattr(nodes[0], "data", "") == "conjunction" else []
+        at = next((i for i, p in enumerate(parts) if getattr(p, "data", "") in _QUANTIFIERS), 0)
+        if not at:
+            return None, self._antecedent(nodes[0], 0)
+        outside, quantifier = self._parts(parts[:at], 0), self._quantifier(parts[at])
+        if not all(stands_outside(p, quantifier, self._inputs, self._conjunction) for p in outside):
+            raise MifuzzyError(
+                "Only conditions on bag_level inputs stand before the quantifier, and only crisp "
+                "ones if it adds truths up (or averages them, unless 'and' is a product). Move "
+                "the others after it."
+            )
+        return quantifier, And((*outside, *self._parts(parts[at + 1 :], 0)))
 
     def value(self, node: Node) -> Any:
         """Read a name, a number, a set or a list of them."""
@@ -120,6 +156,8 @@ class RuleReader:
             return read_label(self.at(node).value)
         if node.data == "list":
             return tuple(map(self.value, node.children))
+        if node.data == "one_of":
+            return OneOf(tuple(read_name(self.at(word).value) for word in node.children[1:]))
         word, arguments = node.children[0], tuple(map(self.value, node.children[1:]))
         name = self.at(word).rstrip("(").strip().lower()
         if node.data == "centered":
@@ -135,6 +173,8 @@ class RuleReader:
         last = self.at(tree.children[-1])
         if tree.data == "some":
             return Some() if last is None else Some(read_name(last.value))
+        if tree.data == "on_average":
+            return OnAverage()
         if tree.data == "at_least":
             return AtLeast(self.value(last))
         if not 0 < float(last) <= 100:
@@ -145,13 +185,8 @@ class RuleReader:
         check_nesting(depth)
         kind = node.type if isinstance(node, Token) else node.data
         if kind in ("CLAUSES", "conjunction"):
-            parts: list[Antecedent] = []
-            for child in node.children if kind == "conjunction" else [node]:
-                if isinstance(child, Token) and child.type == "CLAUSES":
-                    parts += self._run(child, self._conditions, self._condition)
-                else:
-                    parts.append(self._antecedent(child, depth + 1))
-            return And(tuple(parts)) if len(parts) > 1 else parts[0]
+            parts = self._parts(node.children if kind == "conjunction" else [node], depth)
+            return And(parts) if len(parts) > 1 else parts[0]
         if kind == "disjunction":
             return Or(tuple(self._antecedent(child, depth + 1) for child in node.children))
         if kind == "group":
@@ -160,7 +195,24 @@ class RuleReader:
             return Not(self._antecedent(node.children[0], depth + 1))
         if kind == "CONSTANT":
             return And(()) if node.lower() == "always" else Or(())
+        if kind in _QUANTIFIERS:
+            self.at(node)
+            raise MifuzzyError(
+                "A rule has one quantifier, which is not inside brackets or part of an 'or'. "
+                "Put brackets around any 'or' that follows it."
+            )
+        if kind == "or_missing":
+            return replace(self._clause(node.children[0], self._condition), or_missing=True)
         return self._clause(node, self._condition)
+
+    def _parts(self, nodes: list[Node], depth: int) -> tuple[Antecedent, ...]:
+        parts: list[Antecedent] = []
+        for node in nodes:
+            if isinstance(node, Token) and node.type == "CLAUSES":
+                parts += self._run(node, self._conditions, self._condition)
+            else:
+                parts.append(self._antecedent(node, depth + 1))
+        return tuple(parts)
 
     def _run(self, token: Node, known: dict[str, Any], make: Any) -> Iterator[Any]:
         """Read plain clauses that the lexer took as one token."""
@@ -202,6 +254,8 @@ class RuleReader:
         self.position = name_at
         variable = look_up(read_name(name), self._inputs, "input")
         self.position = term_at
+        if isinstance(term, str) and term.lower() == "missing" and term not in variable.terms:
+            term = Missing()
         return Condition(variable.name, _checked_term(variable, term), hedges)
 
     def _conclusion(
@@ -268,8 +322,8 @@ def look_up(name: str, known: Mapping[str, Any], role: str) -> Any:
     return known[name]
 
 
-def _checked_term(variable: Variable, term: str | FuzzySet) -> str | FuzzySet:
+def _checked_term(variable: Variable, term: Any) -> Any:
     if isinstance(term, str):
         term = read_name(term)
-        variable.resolve(term)
+    variable.resolve(term)
     return term

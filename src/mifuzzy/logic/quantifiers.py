@@ -15,7 +15,13 @@ from mifuzzy.logic.norms import T_CONORMS, check_choice
 
 @dataclass(frozen=True, slots=True)
 class Some:
-    """In some instance: the instances' truths joined by a T-conorm."""
+    """In some instance: the instances' truths joined by a T-conorm.
+
+    Examples
+    --------
+    >>> Some()([0.2, 0.5]), Some("bounded_sum")([0.2, 0.5])
+    (0.5, 0.7)
+    """
 
     conorm: str = "max"
 
@@ -43,7 +49,13 @@ class _Ranked:
 
 @dataclass(frozen=True, slots=True)
 class AtLeast(_Ranked):
-    """In at least `count` instances: the truth ranked `count`, and 0 in a smaller bag."""
+    """In at least `count` instances: the truth ranked `count`, and 0 in a smaller bag.
+
+    Examples
+    --------
+    >>> AtLeast(2)([0.2, 0.5, 0.9])
+    0.5
+    """
 
     count: int
 
@@ -58,7 +70,13 @@ class AtLeast(_Ranked):
 
 @dataclass(frozen=True, slots=True)
 class AtLeastShare(_Ranked):
-    """In at least a `share` of the instances: `AtLeast` that share of the bag, rounded up."""
+    """In at least a `share` of the instances: `AtLeast` that share of the bag, rounded up.
+
+    Examples
+    --------
+    >>> AtLeastShare(1.0)([0.2, 0.5, 0.9])
+    0.2
+    """
 
     share: float
 
@@ -72,4 +90,19 @@ class AtLeastShare(_Ranked):
         return np.maximum(np.ceil(self.share * (1 - 1e-14) * size), 1).astype(np.int64)
 
 
-Quantifier = Some | AtLeast | AtLeastShare
+@dataclass(frozen=True, slots=True)
+class OnAverage:
+    """On average: the mean of the instances' truths. Its witness is the best instance.
+
+    Examples
+    --------
+    >>> OnAverage()([0.0, 0.5, 1.0])
+    0.5
+    """
+
+    def __call__(self, truths: ArrayLike) -> float:
+        """Pool the truths of one bag's instances."""
+        return float(np.mean(np.ravel(truths)))
+
+
+Quantifier = Some | AtLeast | AtLeastShare | OnAverage

@@ -1,11 +1,11 @@
 """Rules: an antecedent made of conditions, and what follows from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.labels import plain_label
-from mifuzzy.logic.algebra import FuzzySet, check_set
+from mifuzzy.logic.algebra import FuzzySet, Term, check_set
 from mifuzzy.logic.fields import finite, store
 from mifuzzy.logic.hedges import Hedge, checked_hedges
 from mifuzzy.logic.quantifiers import Quantifier
@@ -25,18 +25,32 @@ def checked_label(label: object) -> Label:
 
 @dataclass(frozen=True, slots=True)
 class Condition:
-    """``variable is [hedges] term``, where the term is a name or a set of its own.
+    """``variable is [hedges] term [or missing]``.
 
-    Hedges are in reading order: "not", "somewhat", "very", "extremely", or a power.
+    The term is a name, a fuzzy set, `OneOf` or `Missing`. Hedges are in reading order: "not",
+    "somewhat", "very", "extremely", or a power. On an empty cell a condition is false, even
+    under "not", unless it says `or_missing` or is `Missing`.
+
+    Examples
+    --------
+    >>> print(Rule(Condition("heat", "low", ("not",), or_missing=True), Linear("fan", 80)))
+    if heat is not low or missing then fan = 80
     """
 
     variable: str
-    term: str | FuzzySet
+    term: str | Term
     hedges: tuple[Hedge, ...] = ()
+    or_missing: bool = False
 
     def __post_init__(self) -> None:
         if type(self.hedges) is not tuple or self.hedges:
             store(self, hedges=checked_hedges(self.hedges))
+
+    @property
+    def holds_if_empty(self) -> bool:
+        """Whether the condition is true of an empty cell."""
+        by_term = isinstance(self.term, Term) and self.term.holds_if_empty
+        return self.or_missing or (by_term and self.hedges.count("not") % 2 == 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,14 +142,28 @@ class Rule:
     consequents : tuple of Conclusion, Linear or Vote
     weight : float from 0 to 1, default 1
         Multiplies the rule's strength.
-    quantifier : Some, AtLeast or AtLeastShare, optional
+    quantifier : Some, AtLeast, AtLeastShare or OnAverage, optional
         How a bag's instances are pooled. None is ``Some("max")``, left unsaid.
+    name : str, optional
+        What explanations and reports call the rule.
+    usual_strength : float from 0 to 1, optional
+        Its mean strength in training, before its weight. Contributions are measured from it.
+    n_outside : int
+        How many of its `parts` print before the quantifier. A system sets it.
+
+    Examples
+    --------
+    >>> print(Rule(And([Condition("heat", "high"), Condition("damp", "low")]), Linear("fan", 80)))
+    if heat is high and damp is low then fan = 80
     """
 
     antecedent: Antecedent
     consequents: tuple[Consequent, ...]
     weight: float = 1.0
     quantifier: Quantifier | None = None
+    name: str = ""
+    usual_strength: float | None = field(default=None, compare=False)
+    n_outside: int = field(default=0, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         while isinstance(self.antecedent, _Junction) and len(self.antecedent.parts) == 1:
@@ -146,16 +174,27 @@ class Rule:
             raise MifuzzyError(f"Consequents are Conclusion, Linear or Vote, not {given!r}.")
         if not isinstance(self.quantifier, Quantifier | None):
             raise MifuzzyError(
-                f"A quantifier is Some, AtLeast or AtLeastShare, not {self.quantifier!r}."
+                f"A quantifier is Some, AtLeast, AtLeastShare or OnAverage, not {self.quantifier!r}."
             )
         store(self, consequents=consequents, weight=finite(self.weight, "A rule's weight"))
         if not 0 <= self.weight <= 1:
             raise MifuzzyError(f"A rule's weight must be from 0 to 1, not {self.weight}.")
+        if not isinstance(self.name, str):
+            raise MifuzzyError(f"A rule's name must be text, not {self.name!r}.")
+        if self.usual_strength is not None:
+            store(self, usual_strength=finite(self.usual_strength, "A rule's usual strength"))
+            if not 0 <= self.usual_strength <= 1:
+                raise MifuzzyError(f"A usual strength is from 0 to 1, not {self.usual_strength}.")
+
+    @property
+    def parts(self) -> tuple[Antecedent, ...]:
+        """The parts of the antecedent that must all hold."""
+        return self.antecedent.parts if type(self.antecedent) is And else (self.antecedent,)
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
         """The conditions of the antecedent, in reading order."""
-        return _conditions(self.antecedent, MAX_NESTING)
+        return conditions_of(self.antecedent)
 
     def __str__(self) -> str:
         from mifuzzy.logic.printing import format_rule
@@ -163,7 +202,8 @@ class Rule:
         return format_rule(self)
 
 
-def _conditions(antecedent: Antecedent, depth_left: int) -> tuple[Condition, ...]:
+def conditions_of(antecedent: Antecedent, depth_left: int = MAX_NESTING) -> tuple[Condition, ...]:
+    """Return the conditions of an antecedent, in reading order."""
     if isinstance(antecedent, Condition):
         return (antecedent,)
     if not isinstance(antecedent, Antecedent):
@@ -173,4 +213,4 @@ def _conditions(antecedent: Antecedent, depth_left: int) -> tuple[Condition, ...
     parts = (antecedent.part,) if isinstance(antecedent, Not) else antecedent.parts
     if set(map(type, parts)) == {Condition}:
         return parts  # type: ignore[return-value]
-    return tuple(leaf for part in parts for leaf in _conditions(part, depth_left - 1))
+    return tuple(leaf for part in parts for leaf in conditions_of(part, depth_left - 1))

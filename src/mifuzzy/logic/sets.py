@@ -48,6 +48,10 @@ class _Cornered(_Shape):
         if self._values() != sorted(self._values()):
             raise MifuzzyError(f"The corners of {self!r} must go from smallest to largest.")
 
+    @property
+    def crisp(self) -> bool:
+        return all(a == b and c == d for _, (a, b, c, d) in self.steps())
+
     def knots(self) -> NDArray:
         return np.unique(self._values())
 

@@ -22,8 +22,14 @@ NAME = f"(?:{WORD}|{QUOTED})"
 NUMBER = rf"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?{WORD_END}"
 
 _BOOLEANS = {"true": True, "false": False}
-_is_bare = re.compile(rf"(?!(?i:true|false|always|never|nothing)\Z){WORD}").fullmatch
+_is_bare = re.compile(rf"(?!(?i:true|false|always|never|nothing|missing)\Z){WORD}").fullmatch
 _is_number = re.compile(NUMBER).fullmatch
+
+
+class Quoted(str):
+    """A term's name that needs quotes, since after its hedge it would spell another term."""
+
+    __slots__ = ()
 
 
 def check_rule_count(count: int) -> None:
@@ -40,7 +46,12 @@ def as_hedged(phrase: str) -> list[str]:
 
 def format_name(name: str) -> str:
     """Write a name, in quotes unless it is a plain word."""
-    return name if _is_bare(name) else quote(name)
+    return name if _is_bare(name) and type(name) is not Quoted else quote(name)
+
+
+def format_category(value: str) -> str:
+    """Write a value of a categorical input. One that looks like a number needs no quotes."""
+    return value if _is_number(value) else format_name(value)
 
 
 def quote(name: str) -> str:

@@ -14,7 +14,9 @@ _NAME, _NUMBER = (str,), (int, float)
 # The options that each kind of declaration takes, and the types of their values.
 _OPTIONS: dict[str, dict[str, tuple[type, ...]]] = {
     "system": {},
-    "input": {"range": (tuple,), "default": _NUMBER, "fill": _NUMBER, "bias": _NUMBER},
+    "input": dict.fromkeys(["range", "categories", "training_range"], (tuple,))
+    | dict.fromkeys(["default", "fill", "bias", "training_mean"], _NUMBER)
+    | dict.fromkeys(["gaps", "bag_level", "clip"], (bool,)),
     "decision": {"link": _NAME, "threshold": _NUMBER, "positive": _NAME + _NUMBER},
     "class": {"bias": _NUMBER, "slope": _NUMBER, "source": _NAME},
     "operators": dict.fromkeys(["conjunction", "disjunction", "implication"], _NAME)
@@ -32,7 +34,8 @@ def parse_system(text: str) -> dict[str, Any]:
             if statement.data != "rule":
                 declared.add(statement)
         parts = declared.parts()
-        reader.declare(parts["inputs"], parts["outputs"], parts["decision"])
+        conjunction = parts.get("conjunction", "min")
+        reader.declare(parts["inputs"], parts["outputs"], parts["decision"], conjunction)
         return parts | {"rules": [reader.rule(tree) for tree in statements if tree.data == "rule"]}
 
 

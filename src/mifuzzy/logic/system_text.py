@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import groupby
-from math import isnan
 from typing import TYPE_CHECKING, Any
 
 from mifuzzy.errors import counted
@@ -37,17 +36,19 @@ _SHOWN_INPUTS = 8
 
 def format_system(system: "FuzzySystem") -> str:
     """Write the complete text of a system, which `parse_system` reads."""
-    rules = format_rules(system.rules, [*system.inputs, *system.outputs])
+    rules = format_rules(system.rules, usual=True)
     return _paragraphs([_title(system), rules, *_settings(system, abridge=False)]) + "\n"
 
 
 def summarize_system(system: "FuzzySystem") -> str:
     """Write a system for reading. If anything is left out, the text says so and does not parse."""
-    rules = format_rules(
-        system.rules[:SHOWN_RULES], [*system.inputs, *system.outputs], SHOWN_CONDITIONS
-    )
-    rules += _more(system.rules[SHOWN_RULES:])
-    return _paragraphs([_title(system), rules, *_settings(system, abridge=True)])
+    return _paragraphs([_title(system), [summarize_rules(system)], *_settings(system, True)])
+
+
+def summarize_rules(system: "FuzzySystem") -> str:
+    """Write the rules as `summarize_system` does, and nothing else."""
+    rules = format_rules(system.rules[:SHOWN_RULES], SHOWN_CONDITIONS)
+    return "\n".join(rules + _more(system.rules[SHOWN_RULES:]))
 
 
 def summarize_settings(system: "FuzzySystem") -> str:
@@ -58,7 +59,7 @@ def summarize_settings(system: "FuzzySystem") -> str:
 def system_html(system: "FuzzySystem") -> str:
     """Write what `summarize_system` does, with the rules in a table."""
     rows = [
-        [[str(number)], *rule_phrases(rule, SHOWN_CONDITIONS)]
+        [[f"{number} {rule.name}".strip()], *rule_phrases(rule, SHOWN_CONDITIONS)]
         for number, rule in enumerate(system.rules[:SHOWN_RULES])
     ]
     rows += [[[], [line]] for line in _more(system.rules[SHOWN_RULES:])]
@@ -75,17 +76,6 @@ def system_html(system: "FuzzySystem") -> str:
     )
 
 
-def variable_options(variable: Variable) -> dict[str, Any]:
-    """Return those of a variable's range, default, fill and bias that are set."""
-    options = {
-        "range": variable.range,
-        "default": None if isnan(variable.default) else variable.default,
-        "fill": variable.fill,
-        "bias": variable.bias or None,
-    }
-    return {key: value for key, value in options.items() if value is not None}
-
-
 def wrap_list(items: Iterable[str], indent: str = "    ") -> list[str]:
     """Join items with commas into indented lines, never breaking an item."""
     lines: list[str] = []
@@ -98,7 +88,7 @@ def wrap_list(items: Iterable[str], indent: str = "    ") -> list[str]:
 
 
 def _paragraphs(paragraphs: Iterable[list[str]]) -> str:
-    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if any(lines))
 
 
 def _more(hidden: Sequence[object]) -> list[str]:
@@ -142,7 +132,7 @@ def _declaration(heading: str, options: list[str]) -> str:
 def _variable(role: str, variable: Variable) -> list[str]:
     heading = f"{role} {format_name(variable.name)}"
     terms = [f"    term {format_name(t)}: {format_set(s)}" for t, s in variable.terms.items()]
-    return [_declaration(heading, _written(variable_options(variable))), *terms]
+    return [_declaration(heading, _written(variable.options)), *terms]
 
 
 def _inputs(inputs: Sequence[Variable], abridge: bool) -> list[str]:
@@ -151,7 +141,7 @@ def _inputs(inputs: Sequence[Variable], abridge: bool) -> list[str]:
         shown = [variable for variable in inputs if variable.terms][:SHOWN_RULES]
         shown = shown or list(inputs[:_SHOWN_INPUTS])
     lines = []
-    for plain, run in groupby(shown, lambda one: not (one.terms or variable_options(one))):
+    for plain, run in groupby(shown, lambda one: not (one.terms or one.options)):
         if plain:
             lines += _listed("inputs", [format_name(variable.name) for variable in run])
         else:

@@ -2,17 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from math import isnan, log, nan, sqrt
+from functools import cached_property
+from math import log, nan, sqrt
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from mifuzzy.errors import MifuzzyError, first_few, suggest
-from mifuzzy.logic.algebra import FuzzySet, check_set
+from mifuzzy.logic.algebra import FuzzySet, Term, check_set
 from mifuzzy.logic.fields import finite, store
 from mifuzzy.logic.norms import check_choice
-from mifuzzy.logic.sets import Gaussian, Triangle
+from mifuzzy.logic.rules import Condition
+from mifuzzy.logic.sets import Above, Below, Gaussian, LeftShoulder, RightShoulder, Triangle
+from mifuzzy.logic.terms import OneOf
 
 _TERM_NAMES = {
     2: ["low", "high"],
@@ -39,13 +43,34 @@ class Variable:
     name : str
     terms : mapping of str to FuzzySet, optional
     range : (low, high), optional
-        An input outside it draws a warning. A Mamdani output is defuzzified over it.
+        An input outside it draws a warning, unless `clip`. A Mamdani output is defuzzified over it.
     default : float, default NaN
         An output's value when no rule fires.
     fill : float, optional
-        What stands in for NaN in an input. Without it NaN is an error.
+        What stands in for an empty cell (NaN) of an input; with `gaps`, only in formulas.
     bias : float, default 0
         What is added to a Sugeno output.
+    categories : list of str, optional
+        The values of a categorical input. A matrix of numbers holds their positions.
+    gaps : bool, default False
+        Whether empty cells are expected, as they also are if a condition says "missing".
+        Otherwise, without a `fill`, a bag that has one gets no answer.
+    bag_level : bool, default False
+        Whether the input is the same in every instance of a bag.
+    clip : bool, default False
+        Whether an input outside its range is taken as the nearer end.
+    training_range : (low, high), optional
+        The least and the greatest value in training, against which new data is checked.
+    training_mean : float, optional
+        The value from which the contributions of formulas are measured.
+
+    Examples
+    --------
+    >>> heat = Variable("heat", {"warm": Triangle(10, 20, 30)}, range=(0, 40))
+    >>> heat.terms["warm"](15)
+    0.5
+    >>> Variable("colour", categories=["blue", "red"]).truths(Condition("colour", "red"), [0, 1])
+    array([0., 1.])
     """
 
     name: str
@@ -54,11 +79,19 @@ class Variable:
     default: float = nan
     fill: float | None = None
     bias: float = 0.0
+    categories: tuple[str, ...] = ()
+    gaps: bool = False
+    bag_level: bool = False
+    clip: bool = False
+    training_range: tuple[float, float] | None = None
+    training_mean: float | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str):
             raise MifuzzyError(f"A variable's name must be text, not {self.name!r}.")
         owner = f"of {self.name!r}"
+        if isinstance(self.categories, str):
+            raise MifuzzyError(f"The categories {owner} must be a list of texts.")
         if not isinstance(self.terms, Mapping) or not all(isinstance(t, str) for t in self.terms):
             raise MifuzzyError(f"The terms {owner} must be a dict of names and fuzzy sets.")
         for term, fuzzy_set in self.terms.items():
@@ -71,7 +104,26 @@ class Variable:
             default=nan if no_default else finite(self.default, f"The default {owner}"),
             fill=None if self.fill is None else finite(self.fill, f"The fill {owner}"),
             bias=finite(self.bias, f"The bias {owner}"),
+            categories=() if self.categories is None else tuple(map(str, self.categories)),
+            gaps=bool(self.gaps),
+            bag_level=bool(self.bag_level),
+            clip=bool(self.clip),
         )
+        if self.training_range is not None:
+            store(self, training_range=_checked_range(self.training_range, owner, flat=True))
+        if self.training_mean is not None:
+            store(self, training_mean=finite(self.training_mean, f"The training mean {owner}"))
+        if self.clip and self.range is None:
+            raise MifuzzyError(f"{self.name!r} needs a range to be clipped to.")
+        if self.categories and (self.terms or self.range or len(self.codes) < len(self.categories)):
+            raise MifuzzyError(
+                f"{self.name!r} has categories, so it lists each once, and has no terms or range."
+            )
+
+    @classmethod
+    def yes_no(cls, name: str, **options: Any) -> "Variable":
+        """Make an input of 0 and 1, with the crisp terms "no" and "yes" and any other options."""
+        return cls(name, {"no": LeftShoulder(0.5, 0.5), "yes": RightShoulder(0.5, 0.5)}, **options)
 
     @classmethod
     def evenly_spaced(
@@ -85,7 +137,8 @@ class Variable:
     ) -> "Variable":
         """Make a variable whose terms peak at even steps from one end of its range to the other.
 
-        Neighbouring terms cross at a membership of one half.
+        Neighbouring terms cross at a membership of one half. The outer ones stay fully true
+        beyond the range.
 
         Parameters
         ----------
@@ -95,7 +148,7 @@ class Variable:
             The names in order, or how many there are: 3 gives low, medium and high.
         shape : {"triangle", "gaussian"}
         **options
-            `default`, `fill` or `bias`.
+            Any other, such as `default` or `clip`.
         """
         check_choice("shape", shape, ["triangle", "gaussian"])
         low, high = _checked_range(range, f"of {name!r}")
@@ -105,32 +158,58 @@ class Variable:
         names = term_names(count) if isinstance(terms, int | np.integer) else list(terms)
         if len(set(names)) < count:
             raise MifuzzyError(f"The terms of {name!r} must have different names.")
-        step = (high - low) / (count - 1)
-        peaks = [low - step, *np.linspace(low, high, count).tolist(), high + step]
-        sets: list[FuzzySet] = [
-            Triangle(*corners)
-            if shape == "triangle"
-            else Gaussian(corners[1], step / sqrt(8 * log(2)))
-            for corners in zip(peaks, peaks[1:], peaks[2:], strict=False)
-        ]
+        peaks, width = np.linspace(low, high, count).tolist(), (high - low) / sqrt(8 * log(2))
+        sets: list[FuzzySet]
+        if shape == "triangle":
+            inner = map(Triangle, peaks, peaks[1:], peaks[2:])
+            sets = [LeftShoulder(*peaks[:2]), *inner, RightShoulder(*peaks[-2:])]
+        else:
+            kinds = [Below, *[Gaussian] * (count - 2), Above]
+            sets = [kind(at, width / (count - 1)) for kind, at in zip(kinds, peaks, strict=True)]
         return cls(name, dict(zip(names, sets, strict=True)), (low, high), **options)
 
-    def resolve(self, term: str | FuzzySet) -> FuzzySet:
-        """Return the set that a term names. A set stands for itself."""
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        """The number that stands for each category in a matrix. Any other value is -1."""
+        return {value: code for code, value in enumerate(self.categories)}
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those of its options, from `range` on, that are set."""
+        values = ((option, getattr(self, option.name)) for option in _OPTIONS)
+        return {o.name: v for o, v in values if v is not o.default and v != o.default and v == v}
+
+    def resolve(self, term: str | Term) -> FuzzySet:
+        """Return the set of numbers, or of category codes, that a term stands for."""
         if not isinstance(term, str):
-            return term
+            return term.over(self.name, self.codes)
+        if self.categories:
+            return self.resolve(OneOf((term,)))
         if term not in self.terms:
             listing = f" Its terms are {first_few(self.terms, 8)}." if self.terms else ""
             hint = suggest(term, self.terms) or listing
             raise MifuzzyError(f"{self.name!r} has no term {term!r}.{hint}")
         return self.terms[term]
 
+    def set_of(self, condition: Condition) -> FuzzySet:
+        """Return the set, hedges and all, that a condition asks a measured value to be in."""
+        return self.resolve(condition.term).hedged(*condition.hedges)
+
+    def truths(self, condition: Condition, values: ArrayLike) -> NDArray:
+        """Return how true a condition is of each value, after any filling and clipping."""
+        x = np.asarray(values, float)
+        if self.fill is not None and not self.gaps:
+            x = np.where(np.isnan(x), self.fill, x)
+        if self.clip and self.range:
+            x = x.clip(*self.range)
+        return np.where(np.isnan(x), float(condition.holds_if_empty), self.set_of(condition)(x))
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.name, dict(self.terms), self.range, self.default, *self._key()[4:])
+        options = (getattr(self, option.name) for option in _OPTIONS)
+        return type(self), (self.name, dict(self.terms), *options)
 
     def _key(self) -> tuple[Any, ...]:
-        default = None if isnan(self.default) else self.default
-        return self.name, frozenset(self.terms.items()), self.range, default, self.fill, self.bias
+        return self.name, frozenset(self.terms.items()), *self.options.items()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Variable) and self._key() == other._key()
@@ -140,16 +219,17 @@ class Variable:
 
     def __repr__(self) -> str:
         shown = [repr(self.name), *([repr(dict(self.terms))] if self.terms else [])]
-        for option in fields(self)[2:]:
-            if repr(getattr(self, option.name)) != repr(option.default):
-                shown.append(f"{option.name}={getattr(self, option.name)!r}")
+        shown += [f"{name}={value!r}" for name, value in self.options.items()]
         return f"Variable({', '.join(shown)})"
 
 
-def _checked_range(bounds: Any, owner: str) -> tuple[float, float]:
+_OPTIONS = fields(Variable)[2:]
+
+
+def _checked_range(bounds: Any, owner: str, flat: bool = False) -> tuple[float, float]:
     if not isinstance(bounds, Sequence | np.ndarray) or len(bounds) != 2:
         raise MifuzzyError(f"The range {owner} must be a pair (low, high), not {bounds!r}.")
     low, high = (finite(bound, f"Each end of the range {owner}") for bound in bounds)
-    if low >= high:
+    if low > high or (low == high and not flat):
         raise MifuzzyError(f"The range {owner} must go from low to high, not {low} to {high}.")
     return low, high

@@ -17,7 +17,7 @@ from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.parsing import parse_set
 from mifuzzy.logic.printing import LINE_WIDTH, format_rules, format_set
 from mifuzzy.logic.rules import Label
-from mifuzzy.logic.system_text import OPERATORS, variable_options, wrap_list
+from mifuzzy.logic.system_text import OPERATORS, wrap_list
 from mifuzzy.logic.variables import Variable
 
 FORMAT = 1
@@ -36,6 +36,12 @@ class _VariableTable(_Table):
     default: float = nan
     fill: float | None = None
     bias: float = 0.0
+    categories: tuple[str, ...] = ()
+    gaps: bool = False
+    bag_level: bool = False
+    clip: bool = False
+    training_range: tuple[float, float] | None = None
+    training_mean: float | None = None
     terms: dict[str, str] = {}
 
 
@@ -92,7 +98,7 @@ def format_model(system: FuzzySystem, record: FitRecord | None = None) -> str:
         tables.append(_table("[decision]", asdict(system.decision) | {"sources": sources}))
     settings = {name: getattr(system, name) for name in OPERATORS}
     tables.append(_table("[system]", {"name": system.name or None, **settings}))
-    written = format_rules(system.rules, [*system.inputs, *system.outputs])
+    written = format_rules(system.rules, usual=True)
     rules = "".join(f"{rule}\n" for rule in written)
     rules = re.sub("'(?='')", r"\\u0027", rules)  # In a quoted name, these would end the block.
     return "\n\n".join(tables) + f"\nrules = '''\n{rules}'''\n"
@@ -178,12 +184,12 @@ def _decision(table: _DecisionTable) -> Decision:
 
 
 def _variable_entry(variable: Variable) -> str | dict[str, Any]:
-    options = variable_options(variable)
+    options = variable.options
     return {"name": variable.name, **options} if options else variable.name
 
 
 def _variable_table(role: str, variable: Variable) -> str:
-    table = _table(f"[[{role}]]", {"name": variable.name, **variable_options(variable)})
+    table = _table(f"[[{role}]]", {"name": variable.name, **variable.options})
     terms = (_pair(term, format_set(fuzzy_set)) for term, fuzzy_set in variable.terms.items())
     return "\n".join([table, *(f"terms.{pair}" for pair in terms)])
 
