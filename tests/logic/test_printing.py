@@ -79,7 +79,7 @@ def test_abridging_keeps_the_strongest_votes_and_the_first_terms():
 
 
 def test_a_long_rule_has_a_line_for_each_condition():
-    assert format_rules(learned(3).rules, [])[1].splitlines() == [
+    assert format_rules(learned(3).rules)[1].splitlines() == [
         "rule 1: if in some instance f0 is near -1.5 +- 2.5",
         "    and f1 is near -1.5 +- 2.5",
         "    and f2 is near -1.5 +- 2.5",

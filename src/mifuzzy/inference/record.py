@@ -21,6 +21,8 @@ class FitRecord:
         Whether the training columns had names. If not, columns are matched by position.
     bag_column : str or None
         The column that the bag ids came from.
+    na : tuple of str
+        Further marks for an empty cell, which prediction reads as training did.
     feature_importances : tuple of float
         One for each input of the system.
     details : dict
@@ -34,3 +36,4 @@ class FitRecord:
     bag_column: str | None = None
     feature_importances: tuple[float, ...] = ()
     details: dict[str, Any] = field(default_factory=dict)
+    na: tuple[str, ...] = ()

@@ -174,7 +174,7 @@ class Rule:
             raise MifuzzyError(f"Consequents are Conclusion, Linear or Vote, not {given!r}.")
         if not isinstance(self.quantifier, Quantifier | None):
             raise MifuzzyError(
-                f"A quantifier is Some, AtLeast, AtLeastShare or OnAverage, not {self.quantifier!r}."
+                f"A quantifier is such as Some() or AtLeast(3), not {self.quantifier!r}."
             )
         store(self, consequents=consequents, weight=finite(self.weight, "A rule's weight"))
         if not 0 <= self.weight <= 1:
