@@ -60,8 +60,6 @@ class Parameters:
             (lambda point, rule=rule: rule) if index in frozen else self._rule(rule, weights)
             for index, rule in enumerate(system.rules)
         ]
-        if not self.space.start:
-            raise MifuzzyError("Nothing is left to tune: freeze less, or tune the rules' weights.")
 
     def at(self, point: NDArray) -> FuzzySystem:
         """Return the system at a point of the search."""
@@ -106,7 +104,11 @@ class Parameters:
         if is_input:  # A crisp value means itself, and moved a hair it would match nothing.
             frozen = frozen + [key for key, own in shapes.items() if _is_crisp(own)]
         extent, fenced = self._extent(variable), self._is_fenced(variable)
-        return Partition(self.space, shapes, frozen, extent, fenced, self.tied)
+        pinned: list[float] = []
+        for own in shapes.values() if is_input and fenced and self.tied else ():
+            if isinstance(own, sets.Triangle) and own.peak in extent:  # Or the end would sag.
+                pinned += [own.peak, own.left if own.peak == extent[0] else own.right]
+        return Partition(self.space, shapes, frozen, extent, fenced, self.tied, pinned)
 
     def _variable(self, variable: Variable, is_input: bool) -> Callable[[NDArray], Variable]:
         if variable.name in self.frozen or not (variable.terms or variable.bias):

@@ -71,6 +71,8 @@ class Partition:
         Whether tops stay inside the extent, and feet that cover its ends go on covering them.
     tied
         Whether corners that different sets share move together.
+    pinned
+        Places that do not move.
     """
 
     def __init__(
@@ -81,6 +83,7 @@ class Partition:
         extent: tuple[float, float],
         fenced: bool,
         tied: bool,
+        pinned: Collection[float] = (),
     ) -> None:
         self.shapes, self.extent, self.fenced = shapes, extent, fenced
         self.moving = [key for key, own in shapes.items() if key not in frozen and places_of(own)]
@@ -90,7 +93,9 @@ class Partition:
             shares = tied and not isinstance(shape, sets.Singleton)
             for name, value, role in places_of(shape):
                 used[key][name] = identity = (value,) if shares else (value, key)
-                low, high = (value, value) if key in frozen else self._room(shape, value, tied)
+                low, high = (
+                    (value, value) if key in frozen or value in pinned else self._room(shape, value)
+                )
                 node = nodes.setdefault(identity, _Node(value, low, high))
                 node.low, node.high = max(node.low, low), min(node.high, high)
                 node.roles |= role
@@ -100,14 +105,11 @@ class Partition:
         self._lay_out(space, [nodes[identity] for identity in order])
         self.sizes = {key: _sizes(space, shapes[key]) for key in self.moving}
 
-    def _room(self, shape: sets.FuzzySet, value: float, tied: bool) -> tuple[float, float]:
+    def _room(self, shape: sets.FuzzySet, value: float) -> tuple[float, float]:
         low, high = self.extent
         least, most = min(value, low) - (high - low), max(value, high) + (high - low)
         if not self.fenced:
             return least, most
-        peak = getattr(shape, "peak", None)
-        if tied and (value <= low == peak or value >= high == peak):
-            return value, value  # Or memberships would sag at the end of the range.
         if value < low:
             return least, low - KEPT_DISTANCE * (low - value)
         if value > high:

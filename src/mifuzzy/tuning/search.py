@@ -73,23 +73,33 @@ def tune(
     """
     _check_arguments(system, X is not None or y is not None, cost, max_evaluations)
     frozen = frozen_parts(system, freeze)
-    if cost is not None:
-        parameters = Parameters(system, frozen, {}, weights, tied is not False)
+    misfit = Misfit(system, X, y) if cost is None else None
+    extents = misfit.extents if misfit else {}
+    parameters = Parameters(system, frozen, extents, weights, tied is not False)
+    if tied is None and not parameters.space.start:
+        parameters = Parameters(system, frozen, extents, weights, tied=False)
+    if not parameters.space.start:
+        raise MifuzzyError("Nothing is left to tune: freeze less, or tune the rules' weights.")
+    if misfit is None:
         return _Search(parameters, cost, max_evaluations).run(on_data=False).best
-    misfit = Misfit(system, X, y)
-    parameters = Parameters(system, frozen, misfit.extents, weights, tied is not False)
     first = _Search(parameters, misfit, max_evaluations).run(on_data=True)
     if tied is not None or first.least < misfit.targets.size * _EXACT**2:
         return first.best
-    apart = Parameters(first.best, frozen, misfit.extents, weights, tied=False)
-    more, n = len(apart.space.start) - len(parameters.space.start), misfit.targets.size
-    left = max_evaluations and max_evaluations - first.count
-    if more <= 0 or left == 0 or len(apart.space.start) >= n:
+    apart = Parameters(first.best, frozen, extents, weights, tied=False)
+    return _parted(first, apart, misfit, max_evaluations and max_evaluations - first.count)
+
+
+def _parted(first: "_Search", apart: Parameters, misfit: Misfit, budget: int | None) -> FuzzySystem:
+    """Let shared corners part, if the better fit pays for the further parameters."""
+    more, n = len(apart.space.start) - len(first.parameters.space.start), misfit.targets.size
+    if more <= 0 or budget == 0 or len(apart.space.start) >= n:
         return first.best
     with warnings.catch_warnings(action="ignore", category=MifuzzyWarning):
-        second = _Search(apart, misfit, left).run(on_data=True)
-    gain = first.least - second.least  # For classes that is in the deviance already.
-    gain = gain if system.decision else n * log(first.least / max(second.least, 1e-300))
+        second = _Search(apart, misfit, budget).run(on_data=True)
+    if first.best.decision is None:
+        gain = n * log(first.least / max(second.least, 1e-300))
+    else:
+        gain = first.least - second.least  # That is in the deviance already.
     return second.best if gain > more * log(n) else first.best
 
 
@@ -114,7 +124,7 @@ class _Spent(Exception):
 class _Search:
     """One run of an optimiser, which remembers the best system that it has seen."""
 
-    def __init__(self, parameters: Parameters, cost: Cost, budget: int | None) -> None:
+    def __init__(self, parameters: Parameters, cost: Any, budget: int | None) -> None:
         self.parameters, self.cost, self.count = parameters, cost, 1
         self.budget = budget or _STEPS * (len(parameters.space.start) + 1)
         self.best, self.first = parameters.system, self._measure(parameters.system)
