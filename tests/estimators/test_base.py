@@ -9,8 +9,10 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
+from sklearn.inspection import permutation_importance
 
 from mifuzzy import And, Bags, Condition, Decision, FuzzySystem, Gaussian, MifuzzyError, Rule, Vote
+from mifuzzy.errors import MifuzzyWarning
 from mifuzzy.estimators import validation
 from mifuzzy.estimators.base import RuleClassifier
 
@@ -18,8 +20,11 @@ from mifuzzy.estimators.base import RuleClassifier
 class ClassMeans(RuleClassifier):
     """One rule for each class, at the mean of its instances. It keeps what it was given."""
 
-    def __init__(self, *, class_weight=None, missing="error", random_state=None):
+    def __init__(
+        self, *, class_weight=None, monotonic_cst=None, missing="error", random_state=None
+    ):
         self.class_weight = class_weight
+        self.monotonic_cst = monotonic_cst
         self.missing = missing
         self.random_state = random_state
 
@@ -96,6 +101,7 @@ def test_the_output_takes_no_feature_s_name():
         ({"y": [0, np.nan, 1, 1]}, "missing.* for bag 'q'"),
         ({"y": ["a", "a", None, "b"]}, "missing.* for bag 'r'"),
         ({"y": pd.array(["a", "a", "b", pd.NA])}, "missing.* for bag 's'"),
+        ({"y": np.ma.masked_equal([0, -9, 1, 1], -9)}, "masked.* for bag 'q'"),
         ({"y": np.array([1, 1, "a", "a"], dtype=object)}, r"\(int, str\)"),
         ({"y": [0.5, 0.7, 1.1, 2.5]}, "NeuroFuzzyRegressor"),
         ({"y": Y, "sample_weight": [1, 1, 0, 0]}, "only one class"),
@@ -112,6 +118,20 @@ def test_whole_numbers_that_hardly_repeat_are_not_classes():
     with pytest.raises(MifuzzyError, match="NeuroFuzzyRegressor"):
         ClassMeans().fit(np.ones((60, 1)), np.arange(60) // 2)
     assert len(ClassMeans().fit(np.ones((90, 1)), np.arange(90) // 3).classes_) == 30
+
+
+@pytest.mark.parametrize("youngest", [0, 18])
+def test_ages_are_not_classes_however_often_they_repeat(youngest):
+    ages = np.random.default_rng(0).integers(youngest, 80, 1000)
+    with pytest.raises(MifuzzyError, match="NeuroFuzzyRegressor"):
+        ClassMeans().fit(ages[:, None] / 10, ages)
+    assert len(ClassMeans().fit(ages[:, None] / 10, ages.astype(str)).classes_) == 80 - youngest
+
+
+@pytest.mark.parametrize("codes", [np.arange(26), 1000 * np.arange(1, 27)])
+def test_many_numbered_classes_of_uneven_size_are_classes(codes):
+    y = np.repeat(codes, np.arange(3, 29))
+    assert_array_equal(ClassMeans().fit(y[:, None] / codes[-1], y).classes_, codes)
 
 
 def test_a_long_table_with_a_label_for_each_bag_is_told_how_to_make_bags():
@@ -231,11 +251,74 @@ def test_a_series_sorted_by_groupby_is_not_paired_with_the_wrong_bags(argument):
     with pytest.raises(MifuzzyError, match=rf"{argument}\.loc\[bags\.ids\]"):
         ClassMeans().fit(bags, **{"y": Y + 1, argument: by_id})
     model = ClassMeans().fit(bags, **{"y": Y + 1, argument: by_id.loc[bags.ids]})
+    with pytest.raises(MifuzzyError, match=r"y\.loc\[bags\.ids\]"):
+        model.score(bags, by_id)
     assert_array_equal(model.predict(bags), Y + 1)
 
 
-def test_a_label_column_left_among_the_features_is_refused():
-    frame = pd.DataFrame({"alarm": np.arange(40) // 2, "a": np.sin(np.arange(40))})
-    frame["mine"] = frame.alarm % 2
+@pytest.mark.parametrize("labels", [[0, 1], ["no", "yes"]])
+def test_a_copy_of_the_labels_among_the_features_is_refused_unless_it_is_kept(labels):
+    frame = pd.DataFrame({"a": np.sin(np.arange(40)), "mine": np.arange(40) % 2})
+    y = np.array(labels)[frame.mine]
     with pytest.raises(MifuzzyError, match="'mine' is a copy of the label"):
-        ClassMeans().fit(Bags.from_frame(frame, "alarm"), np.arange(20) % 2)
+        ClassMeans().fit(frame, y)
+    assert ClassMeans().fit(Bags.from_frame(frame, keep="mine"), y).n_features_in_ == 2
+
+
+def test_groups_come_from_the_bags_and_take_in_copies():
+    rows = np.random.default_rng(0).normal(size=(6, 9))
+    bags = Bags(rows[[0, 1, 2, 3, 4, 5, 0, 1]], [0, 2, 4, 6, 8], groups=list("abbc"))
+    assert ClassMeans().fit(bags, Y).data_.groups.tolist() == [0, 1, 1, 0]
+    assert ClassMeans().fit(bags, Y, groups=[1, 2, 3, 4]).data_.groups.tolist() == [0, 1, 2, 0]
+
+
+@pytest.mark.parametrize(
+    "columns", [[450, 550], [450.0, 0.5], [("a", 1), ("a", 2)], [0, 1], [1, 2]]
+)
+def test_names_of_any_type_match_by_name(columns):
+    frames = [pd.DataFrame(part * [1, 3], columns=columns) for part in np.split(ROWS, 4)]
+    turned = [frame.iloc[:, ::-1] for frame in frames]
+    model = ClassMeans().fit(frames, Y)
+    assert ClassMeans().fit([*frames[:2], *turned[2:]], Y).system_ == model.system_
+    for X in (turned, Bags.from_list(turned)):
+        assert_array_equal(model.transform(X), model.transform(frames))
+    assert_array_equal(model.instance_scores(turned[0]), model.instance_scores(frames[0]))
+
+
+def test_a_fit_that_is_constant_says_so():
+    with pytest.warns(MifuzzyWarning, match="every training bag the same answer"):
+        ClassMeans().fit(make_bags(np.ones((8, 2))), Y)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_fit_that_singles_out_one_bag_is_not_constant():
+    y = np.arange(100) == 51
+    assert ClassMeans().fit(y[:, None], y).score(y[:, None], y) == 1
+
+
+def test_a_function_that_needs_a_table_is_told_why_bags_are_none():
+    with pytest.raises(MifuzzyError, match="feature_importances_"):
+        permutation_importance(ClassMeans().fit(make_bags(), Y), make_bags(), Y)
+
+
+@pytest.mark.parametrize("option", [{"b": -1}, {1: -1}, [0, -1], np.array([0.0, -1.0])])
+def test_directions_are_given_by_name_or_in_order_and_are_recorded(option):
+    model = ClassMeans(monotonic_cst=option).fit(make_bags(), Y)
+    assert model.data_.directions.tolist() == [0, -1]
+    restored = ClassMeans.restore(model.system_, model.record_)
+    assert restored.fit(make_bags(), Y).data_.directions.tolist() == [0, -1]
+
+
+@pytest.mark.parametrize(
+    ("option", "y", "message"),
+    [
+        ({"bb": 1}, Y, "monotonic_cst.*no column 'bb'.*Did you mean 'b'"),
+        ({"a": 2}, Y, r"monotonic_cst\['a'\] must be -1, 0 or 1"),
+        ([1], Y, "1 entries, but there are 2 features"),
+        ("a", Y, "must be None, a dict"),
+        ([1, 0], [0, 1, 2, 2], "needs two classes"),
+    ],
+)
+def test_directions_that_cannot_hold_are_refused(option, y, message):
+    with pytest.raises(MifuzzyError, match=message):
+        ClassMeans(monotonic_cst=option).fit(make_bags(), y)
