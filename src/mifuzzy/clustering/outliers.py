@@ -32,7 +32,7 @@ def find_outliers(space: Space, found: Clustering) -> NDArray[np.intp]:
     weights, totals, none = space.weights, found.run.last.totals, np.empty(0, np.intp)
     small = totals < SMALL_SHARE * totals.mean()
     if small.any():
-        n_rows = np.count_nonzero(weights)
+        n_rows = int(np.count_nonzero(weights))
         one_row = weights.sum() / n_rows
         small &= totals < _MOST_SCATTERED * one_row
     if not small.any():

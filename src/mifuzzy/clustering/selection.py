@@ -16,7 +16,7 @@ from mifuzzy.logic.rounding import round_significant
 
 USUAL_M = 2.0
 # Whether more is better, for each index that can choose the number of clusters.
-VALIDITY_RISES = {
+VALIDITY_RISES: dict[str, bool] = {
     "fuzzy_silhouette": True,
     "xie_beni": False,
     "partition_coefficient": True,
@@ -78,7 +78,8 @@ class Search:
 
     def fit(self) -> Clustering:
         """Run fuzzy c-means. An m that is not given is lowered until no centres merge."""
-        n_clusters, scores = self.settings.n_clusters, {}
+        n_clusters = self.settings.n_clusters
+        scores: dict[int, float] = {}
         if n_clusters is None:
             n_clusters, scores = self._choose_count()
         elif n_clusters > (n_rows := np.count_nonzero(self.space.weights)):

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mifuzzy.bags import as_bags, check_finite, require_numbers
+from mifuzzy.bags.stores import blocks
 from mifuzzy.clustering.points import Points
 from mifuzzy.errors import MifuzzyError
 
@@ -122,10 +123,9 @@ def xie_beni(
     if centers.shape != (shape := (degrees.shape[1], bags.n_features)):
         raise MifuzzyError(f"centers should have the shape {shape}, not {centers.shape}.")
     shares, objective = _shares(sample_weight, len(degrees)), 0.0
-    step = max(1, _BLOCK_VALUES // max(shape))
-    for start in range(0, len(degrees), step):
-        rows = slice(start, min(start + step, len(degrees)))
-        check_finite(block := bags.read(rows.start, rows.stop), bags, start)
+    for start, block in blocks(bags.read, len(degrees), max(shape)):
+        check_finite(block, bags, start)
+        rows = slice(start, start + len(block))
         squares = cdist(block, centers, "sqeuclidean")
         objective += np.vecdot(degrees[rows] ** m, squares) @ shares[rows]
     return compactness(objective, cdist(centers, centers, "sqeuclidean"))
@@ -179,8 +179,8 @@ def fuzzy_silhouette(
     table = bags.take(rows)
     for position in np.flatnonzero(~np.isfinite(table).all(axis=1)):
         check_finite(table[[position]], bags, rows[position])
-    blocks = _distance_blocks(table, rows, metric)
-    return mean_silhouette(degrees[rows], weights[rows], np.arange(len(rows)), blocks, alpha)
+    distances = _distance_blocks(table, rows, metric)
+    return mean_silhouette(degrees[rows], weights[rows], np.arange(len(rows)), distances, alpha)
 
 
 def compactness(mean_objective: float, separations: NDArray) -> float:
