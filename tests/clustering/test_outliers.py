@@ -33,11 +33,14 @@ def test_far_rows_leave_the_centres_where_they_were(strays, n_clusters):
     assert_allclose(model.memberships_.sum(axis=1), 1)
 
 
-def test_a_far_object_takes_no_relational_cluster():
-    rows = np.vstack([ROWS, [1000, 0]])
+@pytest.mark.parametrize("far", [1e3, 1e9])
+def test_a_far_object_takes_no_relational_cluster(far):
+    rows = np.vstack([ROWS, [far, 0]])
     with pytest.warns(mf.MifuzzyWarning, match="150"):
-        labels = mf.RelationalCMeans().fit_predict(cdist(rows, rows))
-    assert adjusted_rand_score(GROUP, labels[:150]) == 1
+        model = mf.RelationalCMeans().fit(cdist(rows, rows))
+    assert adjusted_rand_score(GROUP, model.labels_[:150]) == 1
+    assert model.objective_ == pytest.approx(mf.FuzzyCMeans(3).fit(ROWS).objective_, rel=1e-4)
+    assert_allclose(model.transform(cdist(ROWS, rows)), model.memberships_[:150], atol=1e-8)
 
 
 def test_a_far_row_that_a_farther_one_kept_out_of_the_sample_is_found():

@@ -80,10 +80,11 @@ def test_a_bad_cell_in_a_late_shard_is_placed(value, word):
             call(broken)
 
 
-def test_overflow_is_an_error():
+@pytest.mark.parametrize("row", [3, 150])  # The units come from the first rows.
+def test_overflow_is_an_error(row):
     rows = X[:200].astype(np.float32)
-    rows[150] = 1e30
-    with pytest.raises(mf.MifuzzyError, match="overflow"):
+    rows[row] = 1e30
+    with pytest.raises(mf.MifuzzyError, match=f"overflow: row {row},"):
         mf.FuzzyCMeans(3).fit(rows)
 
 

@@ -238,7 +238,7 @@ def _summary(found: "Clustering", assigned: Any) -> str:
     import numpy as np
 
     sizes, update = np.bincount(assigned, minlength=len(found.centers)), found.run.update
-    chosen = f", the best of {len(found.scores)} counts" if found.scores else ""
+    chosen = f", the best of {len(found.scores)} counts" if len(found.scores) > 1 else ""
     return (
         f"{counted(len(sizes), 'cluster')}{chosen}, with m = {update.typical_m or update.m:.3g}. "
         f"Rows in each: {', '.join(map(str, sizes))}."

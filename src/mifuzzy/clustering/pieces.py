@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags, check_finite
+from mifuzzy.bags.stores import blocks
 from mifuzzy.clustering.space import Update, pulls_from, squared_distances
 from mifuzzy.errors import MifuzzyError
-from mifuzzy.runtime.shards import SHARD_VALUES, Shard
+from mifuzzy.runtime.shards import Shard
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,9 @@ class Units:
     def around(cls, rows: NDArray, dtype: np.dtype) -> "Units":
         """Choose units from a few rows. Converting rounds no more than a subtraction does."""
         origin = np.sort(rows, axis=0)[len(rows) // 2].astype(np.promote_types(dtype, np.float32))
-        spread = float(np.abs(rows - origin).max() or np.abs(origin).max() or 1.0)
+        # In the unit of one wild row, all other distances would round to 0.
+        reaches = sorted(np.abs(rows - origin).max(axis=1).tolist())
+        spread = reaches[len(rows) * 3 // 4] or reaches[-1] or float(np.abs(origin).max()) or 1.0
         return cls(origin, 1.0 if 1e-6 < spread < 1e6 else 2.0 ** int(np.log2(spread)))
 
     @cached_property
@@ -139,12 +142,17 @@ def sum_given_pulls(piece: Piece, pulls: NDArray) -> tuple[NDArray]:
 def explain_not_finite(error: NotFinite, bags: Bags) -> MifuzzyError:
     """Raise the error that places a NaN or an infinity; if there is none, blame overflow."""
     first, count = error.args
-    step = max(1, SHARD_VALUES // bags.n_features)
-    for start in range(first, first + count, step):
-        check_finite(bags.read(start, min(start + step, first + count)), bags, start)
+    largest, row = 0.0, first
+    for start, block in blocks(
+        lambda a, b: bags.read(first + a, first + b), count, bags.n_features
+    ):
+        check_finite(block, bags, first + start)
+        if (sizes := np.abs(block).max(axis=1)).max() > largest:
+            largest, row = float(sizes.max()), first + start + sizes.argmax()
     return MifuzzyError(
-        f"Distances overflow for a row from {first} to {first + count - 1}, which lies extremely "
-        "far from the centres. Correct or remove it; float32 data may only need to be float64."
+        f"Distances overflow: row {row if bags.source_rows is None else bags.source_rows[row]}, "
+        f"counting from 0, holds a value of size {largest:g}. Correct or remove it; float32 data "
+        "may only need to be float64."
     )
 
 

@@ -90,7 +90,10 @@ class Relations:
 
     def reweighted(self, weights: NDArray) -> "Relations":
         other = copy(self)
-        other.weights = weights
+        # What counts as rounding must not depend on a far object that has been left out.
+        largest = float(self._squared[np.ix_(weights > 0, weights > 0)].max()) or 1.0
+        other.weights, other.unit = weights, self.unit * largest**0.5
+        other._squared = self._squared / largest
         return other
 
     def alignment(self) -> float:

@@ -132,19 +132,23 @@ def open_shards(
     threads pay. `bag_values` is the size at which to count each bag, where that is not its own.
     """
     ends = bags.offsets[1:] * bags.n_features if bag_values is None else np.cumsum(bag_values)
+    if placement := _placement.get():
+        return placement(_cut(bags, ends))
+    pieces = [Shard(bags, 0, 0)] if ends[-1] <= SHARD_VALUES else _cut(bags, ends)
+    work = bags.n_instances * bags.n_features * work_per_value
+    return LocalShards(pieces, thread_count(n_jobs, work))
+
+
+def _cut(bags: Bags, ends: NDArray) -> list[Shard]:
     n_shards = int(-(-ends[-1] // SHARD_VALUES))
     if n_shards > 2:
         n_shards += -n_shards % 4  # So that two or four threads finish together.
     inner = np.searchsorted(ends, np.arange(1, n_shards) * (ends[-1] / n_shards)) + 1
     cuts = np.unique([0, *inner, len(bags)]).tolist()
-    pieces = [
+    return [
         Shard(bags.part(first, last), first, int(bags.offsets[first]))
         for first, last in pairwise(cuts)
     ]
-    if placement := _placement.get():
-        return placement(pieces)
-    work = bags.n_instances * bags.n_features * work_per_value
-    return LocalShards(pieces, thread_count(n_jobs, work))
 
 
 def open_pass(bags: Bags, n_jobs: int | None) -> Shards:

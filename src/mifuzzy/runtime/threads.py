@@ -29,7 +29,7 @@ def thread_count(n_jobs: int | None, work: float) -> int:
     it. Negative values count back from the number of cores, as in scikit-learn.
     """
     if n_jobs == 0:
-        raise MifuzzyError("n_jobs cannot be 0: give a number of threads, or None for every core.")
+        raise MifuzzyError("n_jobs cannot be 0: give a number of threads, or leave it unset.")
     if work < SMALL_WORK or getattr(_this_thread, "in_pool", False):
         return 1
     if n_jobs is not None:
