@@ -62,6 +62,7 @@ from .logic.rules import Vote as Vote
 from .logic.sets import Above as Above
 from .logic.sets import Bell as Bell
 from .logic.sets import Below as Below
+from .logic.sets import Concave as Concave
 from .logic.sets import Gaussian as Gaussian
 from .logic.sets import LeftShoulder as LeftShoulder
 from .logic.sets import PiecewiseLinear as PiecewiseLinear

@@ -1,7 +1,7 @@
 """The fuzzy system: what every learner produces, and what a person writes by hand."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,29 +10,30 @@ from numpy.typing import NDArray
 
 from mifuzzy.bags import is_rows
 from mifuzzy.errors import MifuzzyError, first_few, suggest
-from mifuzzy.inference.reading import broadcast_inputs, matched_bags
-from mifuzzy.inference.validation import as_variables, kind_of, validate
+from mifuzzy.inference.reading import broadcast_inputs, needed_bags
+from mifuzzy.inference.validation import as_variables, validate
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.fields import store
-from mifuzzy.logic.placing import placed
-from mifuzzy.logic.rules import Consequent, Rule, Vote
+from mifuzzy.logic.knowledge_base import KnowledgeBase
+from mifuzzy.logic.placing import placed, with_gaps
+from mifuzzy.logic.rules import Rule, Vote
 from mifuzzy.logic.variables import Variable
 
 if TYPE_CHECKING:
     from mifuzzy.inference.analysis.checks import Findings
-    from mifuzzy.inference.engine import Engine
     from mifuzzy.inference.explanation import Explanation
 
-_DEFAULT_DEFUZZIFIERS = {"mamdani": "centroid", "sugeno": "weighted_average", "classifier": None}
+_DEFAULT_DEFUZZIFIERS = {"mamdani": "centroid", "sugeno": "weighted_average"}
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class FuzzySystem:
+class FuzzySystem(KnowledgeBase):
     """Rules over named inputs, with the operators that give them meaning. It never changes.
 
     The data that its methods take is rows (a 2-D array or a frame), `Bags`, or a list of arrays or
-    frames, one for each bag. Named columns are matched by name. `n_jobs` is the number of threads:
-    by default every core for large data, and the calling thread for small.
+    frames, one for each bag. Named columns are matched by name, and only the `used_inputs` are
+    needed. `n_jobs` is the number of threads: by default every core for large data, and the
+    calling thread for small.
 
     Parameters
     ----------
@@ -46,8 +47,9 @@ class FuzzySystem:
         How the implied sets, or the votes, of different rules combine.
     defuzzifier : str, optional
         For Mamdani rules "centroid" (the default), "weighted_centroid", "bisector",
-        "smallest_maximum", "mean_maximum" or "largest_maximum". For Sugeno rules
-        "weighted_average" (the default) or "weighted_sum".
+        "smallest_maximum", "mean_maximum", "largest_maximum", "innermost_maximum" or
+        "outermost_maximum". For Sugeno rules "weighted_average" (the default) or "weighted_sum".
+        With either of these two, rules that conclude monotone sets are Tsukamoto's.
     resolution : int, optional
         Defuzzify on this many even samples, as MATLAB does on 101. By default it is exact.
     decision : Decision, optional
@@ -64,18 +66,6 @@ class FuzzySystem:
     >>> round(fan(heat=40)["speed"], 6)
     60.0
     """
-
-    inputs: tuple[Variable, ...]
-    outputs: tuple[Variable, ...]
-    rules: tuple[Rule, ...]
-    name: str
-    conjunction: str
-    disjunction: str
-    implication: str
-    aggregation: str
-    defuzzifier: str | None
-    resolution: int | None
-    decision: Decision | None
 
     def __init__(
         self,
@@ -98,14 +88,15 @@ class FuzzySystem:
         store(self, name=name, conjunction=conjunction, disjunction=disjunction)
         store(self, implication=implication, aggregation=aggregation, resolution=resolution)
         store(self, rules=self._parsed(rules, decision))
-        kind = kind_of(self.rules, defuzzifier, decision)
-        if kind == "classifier" and decision is None:
+        store(self, defuzzifier=defuzzifier, decision=decision)
+        if self.kind == "classifier" and decision is None:
             votes = (c for rule in self.rules for c in rule.consequents if isinstance(c, Vote))
             classes = tuple(dict.fromkeys(vote.label for vote in votes))
-            decision = Decision(self.outputs[0].name, classes, "normalize")
-        store(self, defuzzifier=defuzzifier or _DEFAULT_DEFUZZIFIERS[kind], decision=decision)
+            store(self, decision=Decision(self.outputs[0].name, classes, "normalize"))
+        store(self, defuzzifier=defuzzifier or _DEFAULT_DEFUZZIFIERS.get(self.kind))
         validate(self)
         store(self, rules=placed(self.rules, self.inputs, self.outputs, conjunction))
+        store(self, inputs=with_gaps(self.inputs, self.rules))
 
     def _parsed(self, rules: Any, decision: Decision | None) -> tuple[Rule, ...]:
         listed: list[Any] = [rules] if isinstance(rules, Rule | str) else list(rules)
@@ -128,27 +119,6 @@ class FuzzySystem:
         from mifuzzy.logic.system_parsing import parse_system
 
         return cls(**parse_system(text))
-
-    @cached_property
-    def kind(self) -> str:
-        """One of "mamdani", "sugeno" and "classifier"."""
-        return kind_of(self.rules, self.defuzzifier, self.decision)
-
-    @property
-    def deciding(self) -> Decision:
-        """The system's `decision`, for uses that cannot do without one."""
-        if self.decision is None:
-            raise MifuzzyError("This system has no classes: use evaluate, or give it a Decision.")
-        return self.decision
-
-    def consequents_of(self, output: str) -> list[tuple[int, Rule, Consequent]]:
-        """Return each consequent about an output, with its rule's number and its rule."""
-        return [
-            (index, rule, consequent)
-            for index, rule in enumerate(self.rules)
-            for consequent in rule.consequents
-            if consequent.output == output
-        ]
 
     def replace(self, **changes: Any) -> "FuzzySystem":
         """Return a copy with some of the constructor's arguments changed."""
@@ -175,8 +145,8 @@ class FuzzySystem:
     def __call__(self, values: Mapping[str, Any] | None = None, /, **named: Any) -> dict[Any, Any]:
         """Evaluate inputs given by name, as in ``system(service=3, food=8)``.
 
-        Return each output by name, or for classifier rules each class's score. Numbers give
-        numbers. Arrays are broadcast against each other, and give arrays.
+        Return each output by name, or for classifier rules each class's score. Numbers and the
+        names of categories give numbers. Arrays are broadcast against each other, and give arrays.
         """
         if values is not None:
             if not hasattr(values, "keys"):
@@ -184,11 +154,10 @@ class FuzzySystem:
             named = {**values, **named}
         names, keys = self._names
         if named.keys() != names.keys():
-            raise self._wrong_names(named)
-        row = [named[name] for name in names]
-        if (outputs := self._few_rows([row])) is not None:
+            self._check_names(named)
+        elif self._numeric and (outputs := self._few_rows([[named[n] for n in names]])) is not None:
             return dict(zip(keys, outputs.tolist()[0], strict=True))
-        columns = broadcast_inputs(dict(zip(names, row, strict=True)))
+        columns = broadcast_inputs(self.inputs, named)
         outputs = self.evaluate(np.stack([column.ravel() for column in columns], axis=1))
         shaped = outputs.T.reshape(-1, *columns[0].shape)
         return dict(zip(keys, shaped if columns[0].ndim else shaped.tolist(), strict=True))
@@ -202,8 +171,8 @@ class FuzzySystem:
         return self._run(X, "probabilities", n_jobs)
 
     def classify(self, X: Any, n_jobs: int | None = None) -> NDArray:
-        """Return the predicted labels."""
-        return self.deciding.labels(self.deciding.choose(self.probabilities(X, n_jobs)))
+        """Return the predicted labels, with None where a system written by hand has no answer."""
+        return self.deciding.predictions(self.probabilities(X, n_jobs))
 
     def instance_scores(self, X: Any, n_jobs: int | None = None) -> NDArray:
         """Return what each instance would get from its own truths, before any pooling.
@@ -212,14 +181,17 @@ class FuzzySystem:
         bag after bag.
         """
         wanted = "outputs" if self.decision is None else "probabilities"
-        bags = matched_bags(X, self.inputs)
-        return self._engine.run(bags, [wanted], n_jobs, pooled=False)[wanted]
+        return self._run(X, wanted, n_jobs, pooled=False)
 
-    def explain(self, X: Any, n_jobs: int | None = None) -> "Explanation":
-        """Return each rule's strength, witness and contribution for each bag or row."""
-        from mifuzzy.inference.contributions import explain
+    def explain(self, X: Any, n_jobs: int | None = None, *, toward: Any = None) -> "Explanation":
+        """Return each rule's strength, witness and contribution for each bag or row.
 
-        return explain(self._engine, matched_bags(X, self.inputs), n_jobs)
+        Contributions are to the predicted class, or to the first output, unless `toward` names
+        another.
+        """
+        from mifuzzy.inference.reasons import explain
+
+        return explain(self, X, toward, n_jobs)
 
     def check(self) -> "Findings":
         """Look for gaps in coverage, and for rules that never fire or contradict each other."""
@@ -247,22 +219,15 @@ class FuzzySystem:
         inputs, outputs = (first_few(v.name for v in vs) for vs in (self.inputs, self.outputs))
         return f"<FuzzySystem of {len(self.rules)} {self.kind} rules, from {inputs} to {outputs}>"
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    @cached_property
-    def _engine(self) -> "Engine":
-        from mifuzzy.inference.engine import Engine  # It imports Numba.
-
-        return Engine(self)
-
     @cached_property
     def _few_rows(self) -> Callable[[Any], NDArray | None]:
         def first_call(X: Any) -> NDArray | None:
             # Bags need other kernels, so the one for rows is not compiled until rows come.
             if not is_rows(X):
                 return None
-            rows = self._engine.rows
+            from mifuzzy.inference.engine.evaluation import engine_of
+
+            rows = engine_of(self).rows
             store(self, _few_rows=rows.few if rows else lambda X: None)
             return self._few_rows(X)
 
@@ -275,12 +240,21 @@ class FuzzySystem:
         keys = self.deciding.classes if self.kind == "classifier" else outputs
         return dict.fromkeys(variable.name for variable in self.inputs), keys
 
-    def _wrong_names(self, given: Mapping[str, Any]) -> MifuzzyError:
+    @cached_property
+    def _numeric(self) -> bool:
+        return not any(variable.categories for variable in self.inputs)
+
+    def _check_names(self, given: Mapping[str, Any]) -> None:
         names = self._names[0]
         for name in given:
             if name not in names:
-                return MifuzzyError(f"There is no input {name!r}.{suggest(str(name), names)}")
-        return MifuzzyError(f"Give a value for {first_few(n for n in names if n not in given)}.")
+                raise MifuzzyError(f"There is no input {name!r}.{suggest(str(name), names)}")
+        if absent := [each.name for each in self.used_inputs if each.name not in given]:
+            raise MifuzzyError(f"Give a value for {first_few(absent)}.")
 
-    def _run(self, X: Any, wanted: str, n_jobs: int | None) -> NDArray:
-        return self._engine.run(matched_bags(X, self.inputs), [wanted], n_jobs)[wanted]
+    def _run(self, X: Any, wanted: str, n_jobs: int | None, pooled: bool = True) -> NDArray:
+        from mifuzzy.inference.engine.evaluation import Reader, engine_of  # It imports Numba.
+
+        system, bags = needed_bags(X, self)
+        engine = engine_of(system)
+        return engine.answer(Reader(bags, engine.screen, pooled), [wanted], n_jobs)[wanted]

@@ -1,34 +1,22 @@
 """What makes a system well formed, checked once when it is built."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from math import isnan
 from numbers import Integral
-from typing import TYPE_CHECKING
 
 from mifuzzy.errors import MifuzzyError, suggest
-from mifuzzy.inference.tabulation import implied_sets
 from mifuzzy.logic import formulas
 from mifuzzy.logic.algebra import FuzzySet, Term, check_set
 from mifuzzy.logic.decision import Decision
+from mifuzzy.logic.inverses import inverse_of
+from mifuzzy.logic.knowledge_base import MAMDANI_DEFUZZIFIERS, SUGENO_DEFUZZIFIERS, KnowledgeBase
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS, check_choice
-from mifuzzy.logic.rules import Conclusion, Consequent, Linear, Rule, Vote
-from mifuzzy.logic.sets import Above, Below, Gaussian, Singleton
+from mifuzzy.logic.rules import Conclusion, Consequent, Rule, Vote
+from mifuzzy.logic.sets import Above, Below, Gaussian, Singleton, as_singleton
 from mifuzzy.logic.terms import Missing
 from mifuzzy.logic.variables import Variable
 
-if TYPE_CHECKING:
-    from mifuzzy.inference.system import FuzzySystem
-
-MAMDANI_DEFUZZIFIERS = (
-    "centroid",
-    "weighted_centroid",
-    "bisector",
-    "smallest_maximum",
-    "mean_maximum",
-    "largest_maximum",
-)
-SUGENO_DEFUZZIFIERS = ("weighted_average", "weighted_sum")
 MAX_RESOLUTION = 1_000_000
 MAX_OUTPUT_SETS, MAX_OUTPUT_LINES, MAX_JOINED_SETS = 500, 1000, 20
 _LEARNED_SETS = {Gaussian, Above, Below}  # Of which a system may have tens of thousands.
@@ -49,15 +37,7 @@ def as_variables(given: object, role: str) -> tuple[Variable, ...]:
     return variables
 
 
-def kind_of(rules: Sequence[Rule], defuzzifier: str | None, decision: Decision | None) -> str:
-    """Return the kind of system that the consequents, or failing them the options, make."""
-    kinds = {type(consequent) for rule in rules for consequent in rule.consequents}
-    if Vote in kinds or not (kinds or defuzzifier or decision is None or decision.sources):
-        return "classifier"
-    return "sugeno" if Linear in kinds or defuzzifier in SUGENO_DEFUZZIFIERS else "mamdani"
-
-
-def validate(system: "FuzzySystem") -> None:
+def validate(system: KnowledgeBase) -> None:
     """Refuse a system that could not be evaluated, or whose answers would mislead."""
     _check_options(system)
     inputs = {variable.name: variable for variable in system.inputs}
@@ -70,15 +50,17 @@ def validate(system: "FuzzySystem") -> None:
         except MifuzzyError as error:
             raise MifuzzyError(f"Rule {index}: {error}") from None
     for output in system.outputs:
-        if output.bias and system.kind != "sugeno":
+        if output.bias and system.defuzzifier not in SUGENO_DEFUZZIFIERS:
             raise MifuzzyError(f"{output.name!r} has a bias, which only a Sugeno output can have.")
         if system.kind == "mamdani":
             _check_output_sets(system, output)
+        for fuzzy_set in system.implied_sets(output)[0] if system.kind == "tsukamoto" else ():
+            inverse_of(fuzzy_set)
     if system.decision is not None:
         _check_decision(system, system.decision, outputs)
 
 
-def _check_options(system: "FuzzySystem") -> None:
+def _check_options(system: KnowledgeBase) -> None:
     check_choice("conjunction", system.conjunction, T_NORMS)
     check_choice("disjunction", system.disjunction, T_CONORMS)
     check_choice("implication", system.implication, T_NORMS)
@@ -89,7 +71,7 @@ def _check_options(system: "FuzzySystem") -> None:
             "Conclude a term (z is ...), or use formulas throughout with 'weighted_average'."
         )
     if system.kind != "classifier":
-        choices = SUGENO_DEFUZZIFIERS if system.kind == "sugeno" else MAMDANI_DEFUZZIFIERS
+        choices = MAMDANI_DEFUZZIFIERS if system.kind == "mamdani" else SUGENO_DEFUZZIFIERS
         check_choice(f"{system.kind.title()} defuzzifier", system.defuzzifier or "", choices)
     elif system.defuzzifier is not None or len(system.outputs) > 1:
         raise MifuzzyError("Classifier rules have one output and no defuzzifier.")
@@ -122,7 +104,7 @@ def _check_conditions(rule: Rule, inputs: Mapping[str, Variable]) -> None:
 
 
 def _check_consequent(
-    system: "FuzzySystem",
+    system: KnowledgeBase,
     consequent: Consequent,
     inputs: Mapping[str, Variable],
     outputs: Mapping[str, Variable],
@@ -142,19 +124,19 @@ def _check_consequent(
         raise MifuzzyError("Votes for classes cannot be mixed with other kinds of consequent.")
     elif isinstance(consequent, Conclusion):
         fuzzy_set: FuzzySet = output.resolve(consequent.term)
-        is_constant = isinstance(fuzzy_set, Singleton) and "not" not in consequent.hedges
-        if system.kind == "sugeno" and not is_constant:
+        if system.kind == "sugeno" and ("not" in consequent.hedges or not as_singleton(fuzzy_set)):
             raise MifuzzyError(
                 f"A Sugeno system concludes formulas and singletons, but {output.name!r} is given "
                 "a wider or a negated set."
             )
     else:
         for name, _ in consequent.coefficients:
-            _named(name, inputs, "input")
+            if _named(name, inputs, "input").categories:
+                raise MifuzzyError(f"{name!r} holds categories, which a formula cannot read.")
 
 
-def _check_output_sets(system: "FuzzySystem", output: Variable) -> None:
-    sets, _ = implied_sets(system, output)
+def _check_output_sets(system: KnowledgeBase, output: Variable) -> None:
+    sets, _ = system.implied_sets(output)
     n_singletons = sum(isinstance(fuzzy_set, Singleton) for fuzzy_set in sets)
     if n_singletons == len(sets):
         return
@@ -189,7 +171,7 @@ def _check_size(sets: list[FuzzySet], name: str) -> None:
 
 
 def _check_decision(
-    system: "FuzzySystem", decision: Decision, outputs: Mapping[str, Variable]
+    system: KnowledgeBase, decision: Decision, outputs: Mapping[str, Variable]
 ) -> None:
     if (system.kind == "classifier") == any(source is not None for source in decision.sources):
         raise MifuzzyError(

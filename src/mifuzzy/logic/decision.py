@@ -108,6 +108,11 @@ class Decision:
         ranked[:, positive] = np.where(ranked[:, positive] >= self.threshold, 2.0, -1.0)
         return ranked.argmax(axis=1)
 
+    def predictions(self, probabilities: NDArray) -> NDArray:
+        """Return the predicted label for each row of probabilities, or None where they are NaN."""
+        labels, empty = self.labels(self.choose(probabilities)), np.isnan(probabilities[:, 0])
+        return np.where(empty, None, labels.astype(object)) if empty.any() else labels  # type: ignore[call-overload]
+
     def labels(self, columns: NDArray) -> NDArray:
         """Return the labels of class columns."""
         mixed = len(set(map(type, self.classes))) > 1

@@ -269,6 +269,28 @@ class Sigmoid(_Shape):
 
 
 @dataclass(frozen=True, slots=True)
+class Concave(_Shape):
+    """1 at `end` and past it. On the side of `inflection`, where it is 0.5, a hyperbola."""
+
+    inflection: float
+    end: float
+    kind = "concave"
+
+    def _check(self) -> None:
+        if self.inflection == self.end:
+            raise MifuzzyError(f"The inflection and the end of {self!r} must differ.")
+
+    def steps(self) -> Iterator[Step]:
+        top = (self.end, inf) if self.inflection < self.end else (-inf, self.end)
+        yield formulas.bell, (self.end, abs(self.end - self.inflection), 0.5, 0.0)
+        yield formulas.trapezoid, (top[0], *top, top[1])
+        yield formulas.maximum, ()
+
+    def knots(self) -> NDArray:
+        return np.unique([self.end, *(self.end + (self.inflection - self.end) * np.exp(_SPREAD))])
+
+
+@dataclass(frozen=True, slots=True)
 class _SigmoidPair(_Shape):
     left_center: float
     left_slope: float
@@ -332,3 +354,15 @@ class PiecewiseLinear(FuzzySet):
 
     def knots(self) -> NDArray:
         return np.unique([x for x, _ in self.points])
+
+
+def as_singleton(fuzzy_set: FuzzySet) -> Singleton | None:
+    """Return the singleton that a set of no width is, such as ``Triangle(2, 2, 2)``."""
+    if not isinstance(fuzzy_set, _Cornered | PiecewiseLinear):
+        return None
+    if isinstance(fuzzy_set, _Cornered) and len(set(fuzzy_set._values())) > 1:
+        return None
+    points = fuzzy_set.knots()
+    points = curves.with_infinities(np.union1d(points, (points[:-1] + points[1:]) / 2))
+    heights = fuzzy_set(points)
+    return Singleton(points[heights.argmax()]) if heights.max() == heights.sum() == 1 else None

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mifuzzy.errors import counted
 from mifuzzy.logic.decision import Decision
+from mifuzzy.logic.knowledge_base import KnowledgeBase
 from mifuzzy.logic.printing import (
     LINE_WIDTH,
     format_rules,
@@ -17,9 +18,6 @@ from mifuzzy.logic.printing import (
 from mifuzzy.logic.sets import GaussianSides
 from mifuzzy.logic.syntax import ABRIDGED, format_label, format_name
 from mifuzzy.logic.variables import Variable
-
-if TYPE_CHECKING:
-    from mifuzzy.inference.system import FuzzySystem
 
 OPERATORS = (
     "conjunction",
@@ -34,29 +32,29 @@ SHOWN_RULES = 50
 _SHOWN_INPUTS = 8
 
 
-def format_system(system: "FuzzySystem") -> str:
+def format_system(system: KnowledgeBase) -> str:
     """Write the complete text of a system, which `parse_system` reads."""
     rules = format_rules(system.rules, usual=True)
     return _paragraphs([_title(system), rules, *_settings(system, abridge=False)]) + "\n"
 
 
-def summarize_system(system: "FuzzySystem") -> str:
+def summarize_system(system: KnowledgeBase) -> str:
     """Write a system for reading. If anything is left out, the text says so and does not parse."""
     return _paragraphs([_title(system), [summarize_rules(system)], *_settings(system, True)])
 
 
-def summarize_rules(system: "FuzzySystem") -> str:
+def summarize_rules(system: KnowledgeBase) -> str:
     """Write the rules as `summarize_system` does, and nothing else."""
     rules = format_rules(system.rules[:SHOWN_RULES], SHOWN_CONDITIONS)
     return "\n".join(rules + _more(system.rules[SHOWN_RULES:]))
 
 
-def summarize_settings(system: "FuzzySystem") -> str:
+def summarize_settings(system: KnowledgeBase) -> str:
     """Write what `summarize_system` shows under the rules."""
     return _paragraphs(_settings(system, abridge=True))
 
 
-def system_html(system: "FuzzySystem") -> str:
+def system_html(system: KnowledgeBase) -> str:
     """Write what `summarize_system` does, with the rules in a table."""
     rows = [
         [[f"{number} {rule.name}".strip()], *rule_phrases(rule, SHOWN_CONDITIONS)]
@@ -95,7 +93,7 @@ def _more(hidden: Sequence[object]) -> list[str]:
     return [f"and {len(hidden)} {ABRIDGED}"] if hidden else []
 
 
-def _title(system: "FuzzySystem") -> list[str]:
+def _title(system: KnowledgeBase) -> list[str]:
     kind = "classifier" if system.kind == "classifier" else f"{system.kind.title()} system"
     conditions = sum(len(rule.conditions) for rule in system.rules)
     size = f"{counted(len(system.rules), 'rule')}, {counted(conditions, 'condition')}"
@@ -103,7 +101,7 @@ def _title(system: "FuzzySystem") -> list[str]:
     return [f"# A fuzzy {kind}: {size}, {counted(len(system.inputs), 'input')}", *name]
 
 
-def _settings(system: "FuzzySystem", abridge: bool) -> list[list[str]]:
+def _settings(system: KnowledgeBase, abridge: bool) -> list[list[str]]:
     inputs = _inputs(system.inputs, abridge)
     outputs = [line for variable in system.outputs for line in _variable("output", variable)]
     operators = {name: getattr(system, name) for name in OPERATORS}
@@ -164,7 +162,7 @@ def _decision(decision: Decision) -> list[str]:
     return lines
 
 
-def _legend(system: "FuzzySystem") -> list[str]:
+def _legend(system: KnowledgeBase) -> list[str]:
     """Return comments that explain what a newcomer meets in this system."""
     notes, decision = [], system.decision
     terms = (condition.term for rule in system.rules for condition in rule.conditions)

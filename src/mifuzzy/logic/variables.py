@@ -53,7 +53,7 @@ class Variable:
     categories : list of str, optional
         The values of a categorical input. A matrix of numbers holds their positions.
     gaps : bool, default False
-        Whether empty cells are expected, as they also are if a condition says "missing".
+        Whether empty cells are expected, which a system sets if a rule says "missing" of it.
         Otherwise, without a `fill`, a bag that has one gets no answer.
     bag_level : bool, default False
         Whether the input is the same in every instance of a bag.
@@ -194,6 +194,10 @@ class Variable:
     def set_of(self, condition: Condition) -> FuzzySet:
         """Return the set, hedges and all, that a condition asks a measured value to be in."""
         return self.resolve(condition.term).hedged(*condition.hedges)
+
+    def table_of(self, condition: Condition) -> NDArray:
+        """Return a condition's truth for an unseen value, and then for each of the categories."""
+        return self.set_of(condition)(np.arange(-1, len(self.categories)))
 
     def truths(self, condition: Condition, values: ArrayLike) -> NDArray:
         """Return how true a condition is of each value, after any filling and clipping."""

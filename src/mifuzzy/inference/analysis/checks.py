@@ -3,21 +3,18 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.inference.analysis.reasoning import Matcher
-from mifuzzy.inference.tabulation import implied_sets
+from mifuzzy.logic.knowledge_base import KnowledgeBase
 from mifuzzy.logic.quantifiers import Some
 from mifuzzy.logic.rules import Antecedent, Conclusion, Condition, Linear, Not, Rule, Vote
 from mifuzzy.logic.sets import FuzzySet, GaussianSides, Singleton, Trapezoid
 from mifuzzy.logic.syntax import format_name
 from mifuzzy.logic.variables import Variable
-
-if TYPE_CHECKING:
-    from mifuzzy.inference.system import FuzzySystem
 
 MAX_GAPS = 10  # For each output.
 _MAX_PROBES = 200_000
@@ -99,7 +96,7 @@ class Findings:
         return "\n".join(lines if self.exhaustive else lines + sampled)
 
 
-def check_system(system: "FuzzySystem") -> Findings:
+def check_system(system: KnowledgeBase) -> Findings:
     """Look for gaps in coverage, rules that never fire, and rules that contradict each other."""
     sets = _sets_in_use(system)
     ranged = any(variable.range for variable in system.inputs)
@@ -115,7 +112,7 @@ def check_system(system: "FuzzySystem") -> Findings:
     )
 
 
-def _sets_in_use(system: "FuzzySystem") -> dict[str, set[FuzzySet]]:
+def _sets_in_use(system: KnowledgeBase) -> dict[str, set[FuzzySet]]:
     inputs = {variable.name: variable for variable in system.inputs}
     sets: dict[str, set[FuzzySet]] = {name: set() for name in inputs}
     for condition in {condition for rule in system.rules for condition in rule.conditions}:
@@ -129,9 +126,9 @@ class _GapSearch:
     Along an input, even cells are its sets' knots and odd cells are the spans between them.
     """
 
-    def __init__(self, system: "FuzzySystem", sets: dict[str, set[FuzzySet]]) -> None:
+    def __init__(self, system: KnowledgeBase, sets: dict[str, set[FuzzySet]]) -> None:
         on_rows = [replace(rule, quantifier=None) for rule in system.rules]
-        self._system = system.replace(rules=on_rows)
+        self._system = system.replace(rules=on_rows)  # type: ignore[attr-defined]
         self._cuts = [_cuts(variable, sets[variable.name]) for variable in system.inputs]
         self._probes = [
             np.interp(np.arange(2 * len(c) - 1) / 2, range(len(c)), c) for c in self._cuts
@@ -197,7 +194,7 @@ def _cells(box: list[tuple[int, int]], limit: int) -> NDArray:
     return first + np.arange(count)[:, None] // strides % sizes
 
 
-def _never_fire(system: "FuzzySystem") -> tuple[int, ...]:
+def _never_fire(system: KnowledgeBase) -> tuple[int, ...]:
     ranges = {
         variable.name: Trapezoid(*sorted(variable.range * 2))
         for variable in system.inputs
@@ -211,10 +208,10 @@ def _never_fire(system: "FuzzySystem") -> tuple[int, ...]:
     )
 
 
-def _out_of_range(system: "FuzzySystem") -> tuple[int, ...]:
+def _out_of_range(system: KnowledgeBase) -> tuple[int, ...]:
     found: set[int] = set()
     for output in system.outputs if system.kind == "mamdani" else ():
-        sets, pairs = implied_sets(system, output)
+        sets, pairs = system.implied_sets(output)
         # Singletons alone are masses, which count wherever they are.
         if output.range and not all(isinstance(fuzzy_set, Singleton) for fuzzy_set in sets):
             seen = [fuzzy_set(_cuts(output, {fuzzy_set})).any() for fuzzy_set in sets]
@@ -222,7 +219,7 @@ def _out_of_range(system: "FuzzySystem") -> tuple[int, ...]:
     return tuple(sorted(found))
 
 
-def _contradictions(system: "FuzzySystem") -> Iterator[Contradiction]:
+def _contradictions(system: KnowledgeBase) -> Iterator[Contradiction]:
     inputs = {variable.name: variable for variable in system.inputs}
     # For each premise and output: the first rule to reach each distinct conclusion.
     reached: dict[Hashable, dict[Hashable, int]] = {}

@@ -5,7 +5,7 @@ An instance may be a number or itself a fuzzy set, and what is concluded is a se
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,11 @@ from numpy.typing import NDArray
 from mifuzzy.errors import MifuzzyError, first_few
 from mifuzzy.logic.algebra import FuzzySet, Intersection, Union, check_set
 from mifuzzy.logic.fields import finite
+from mifuzzy.logic.knowledge_base import KnowledgeBase
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS, check_choice
 from mifuzzy.logic.quantifiers import Quantifier, Some
 from mifuzzy.logic.rules import And, Antecedent, Condition, Not, Rule
 from mifuzzy.logic.sets import PiecewiseLinear
-
-if TYPE_CHECKING:
-    from mifuzzy.inference.system import FuzzySystem
 
 Fact = float | FuzzySet
 Premise = FuzzySet | Sequence[FuzzySet]
@@ -94,7 +92,7 @@ def modus_ponens(
     return Intersection(conclusion, _level(strength), implication)
 
 
-def infer_sets(system: "FuzzySystem", bag: Iterable[Any]) -> dict[str, FuzzySet]:
+def infer_sets(system: KnowledgeBase, bag: Iterable[Any]) -> dict[str, FuzzySet]:
     """Apply `modus_ponens` with every rule of a Mamdani system, and aggregate by output.
 
     Parameters
@@ -136,7 +134,7 @@ class Matcher:
     An input without a fact may have any value.
     """
 
-    def __init__(self, system: "FuzzySystem", facts: Mapping[str, Fact]) -> None:
+    def __init__(self, system: KnowledgeBase, facts: Mapping[str, Fact]) -> None:
         self._system = system
         self._inputs = {variable.name: variable for variable in system.inputs}
         self._match = cache(
@@ -164,7 +162,7 @@ class Matcher:
     def _as_set(self, antecedent: Antecedent) -> FuzzySet:
         if isinstance(antecedent, Condition):
             variable = self._inputs[antecedent.variable]
-            return variable.resolve(antecedent.term).hedged(*antecedent.hedges)
+            return variable.set_of(antecedent)
         if isinstance(antecedent, Not):
             return ~self._as_set(antecedent.part)
         sets = [self._as_set(part) for part in antecedent.parts]

@@ -13,8 +13,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.inference.compiled import assemble, inlined_part
-from mifuzzy.inference.distances import Distances
+from mifuzzy.inference.engine.antecedents.distances import Distances
+from mifuzzy.inference.engine.kernels import assemble, reading_of
 from mifuzzy.runtime.threads import single_threaded_blas
 
 _FEWEST_CONDITIONS = 32
@@ -26,6 +26,7 @@ def dense_rules(rules: Distances, n_inputs: int) -> NDArray:
     counts = np.diff(rules.starts)
     one_sided = np.cumsum(np.r_[0, rules.conditions["below"] != rules.conditions["above"]])
     dense = (counts >= max(_FEWEST_CONDITIONS, n_inputs / 4)) & (not rules.by_minimum)
+    dense[rules.others["rule"]] = False
     return dense & (np.diff(one_sided[rules.starts]) == 0)
 
 
@@ -55,24 +56,25 @@ class Shortlist:
         """Tell whether bags are large enough that most of their instances will be ruled out."""
         return n_instances >= 3 * self.n_rules * n_bags and n_instances >= 256
 
-    def rough_distances(self, block: NDArray) -> NDArray:
+    def rough_distances(self, block: NDArray, bounds: NDArray) -> tuple[NDArray, bool]:
         """Return (n_instances, n_rules) distances, each short of its rule's constant.
 
-        A row is not finite if any value of the instance is not.
+        A row is not finite if any value of the instance is not. To save a pass over the block,
+        also tell whether any value is not between the two rows of `bounds`.
         """
         block = np.ascontiguousarray(block)
         step = max(_EXPANDED_SIZE // len(self.matrix), 16)
         expanded = np.empty((min(step, len(block)), len(self.matrix)), np.float32)
         rough = np.empty((len(block), self.n_rules), np.float32)
-        expand = _expand_kernel(block.dtype)
+        expand, n_strays = _expand_kernel(block.dtype), 0
         with single_threaded_blas(), np.errstate(all="ignore"):
             precision = np.promote_types(block.dtype, np.float32)
             origin, scale = self.origin.astype(precision), self.scale.astype(precision)
             for first in range(0, len(block), step):
                 rows = block[first : first + step]
-                expand(rows, origin, scale, expanded)
+                n_strays += expand(rows, origin, scale, bounds, expanded)
                 np.matmul(expanded[: len(rows)], self.matrix, out=rough[first : first + step])
-        return rough
+        return rough, n_strays > 0
 
     def candidates(self, rough: NDArray, offsets: NDArray) -> NDArray:
         """Return the rows that could be nearest in their bag to some rule."""
@@ -86,30 +88,22 @@ class Shortlist:
 
 
 @cache
-def _expand_kernel(dtype: np.dtype) -> Callable[..., None]:
-    widen = _from_half if dtype == np.float16 else _unchanged
+def _expand_kernel(dtype: np.dtype) -> Callable[..., int]:
+    widen, stored, read = reading_of(dtype)
 
-    def expand(rows: Any, origin: Any, scale: Any, expanded: Any) -> None:
-        width = rows.shape[1]
+    def expand(rows: Any, origin: Any, scale: Any, bounds: Any, expanded: Any) -> int:
+        width, low, high, n_strays = rows.shape[1], bounds[0], bounds[1], 0
         for row in range(len(rows)):
             values, squares, plain = rows[row], expanded[row, :width], expanded[row, width:]
+            inside = True
             for column in range(width):
-                value = np.float32((widen(values[column]) - origin[column]) * scale[column])
+                given = widen(values[column])
+                inside &= (given >= low[column]) & (given <= high[column])
+                value = np.float32((given - origin[column]) * scale[column])
                 squares[column], plain[column] = value * value, value
+            n_strays += not inside
+        return n_strays
 
-    stored = numba.uint16 if dtype == np.float16 else numba.from_dtype(dtype)
-    per_column = (numba.float64 if dtype == np.float64 else numba.float32)[::1]
     rows_type = numba.types.Array(stored, 2, "C", readonly=True)
-    return assemble(expand, [rows_type, per_column, per_column, numba.float32[:, ::1]], widen)
-
-
-@inlined_part
-def _unchanged(value: float) -> float:
-    return value
-
-
-@inlined_part
-def _from_half(bits: Any) -> Any:
-    """Return the value of a half-precision float, which Numba knows only as 16 bits."""
-    moved = np.uint32(((bits & 0x8000) << 16) | ((bits & 0x7FFF) << 13)).view(np.float32)
-    return np.float32(np.nan) if bits & 0x7C00 == 0x7C00 else moved * np.float32(2.0**112)
+    arguments = [rows_type, read[::1], read[::1], read[:, ::1], numba.float32[:, ::1]]
+    return assemble(expand, arguments, widen)

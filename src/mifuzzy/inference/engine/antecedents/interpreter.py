@@ -1,13 +1,13 @@
 """Any rules at all, lowered to instructions that each fill one row of a tile with truths."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.errors import MifuzzyError
-from mifuzzy.inference.compiled import (
+from mifuzzy.inference.engine.kernels import (
     MAX,
     MIN,
     NORMS,
@@ -18,6 +18,7 @@ from mifuzzy.inference.compiled import (
     decay,
     inlined_part,
     join,
+    look_up,
     part,
 )
 from mifuzzy.logic import formulas
@@ -27,6 +28,9 @@ from mifuzzy.logic.variables import Variable
 CONSTANT, NOT, POWER, TRAPEZOID, GAUSSIAN, SPLINE, SEGMENT, BELL, SIGMOIDS, DIFFERENCE = range(
     SUM + 1, SUM + 11
 )
+# LOOK_UP reads a category's code in the table at `a`, for `b` categories. IF_EMPTY gives `a` where
+# the right row is NaN, and otherwise the left row.
+LOOK_UP, IF_EMPTY = DIFFERENCE + 1, DIFFERENCE + 2
 _SHAPES = {
     formulas.trapezoid: TRAPEZOID,
     formulas.gaussian: GAUSSIAN,
@@ -46,6 +50,13 @@ INSTRUCTION = np.dtype(
 )
 
 
+class Instructions(NamedTuple):
+    """Lowered rules, and the tables of their conditions on categories, end to end."""
+
+    steps: NDArray
+    tables: NDArray
+
+
 class _Writer:
     """Writes instructions, working out each distinct condition once."""
 
@@ -53,7 +64,8 @@ class _Writer:
         self.inputs, self.n_rows, self.norms = inputs, n_rows, norms
         self.instructions: list[tuple[Any, ...]] = []
         self.rows = {name: row for row, name in enumerate(inputs)}
-        self.known: dict[tuple[Any, ...], int] = {}
+        self.known: dict[Condition, int] = {}
+        self.tables: list[float] = []
 
     def emit(self, code: int, target: int | None, left: int, right: int, *parameters: float) -> int:
         if target is None:
@@ -62,23 +74,33 @@ class _Writer:
         return target
 
     def condition(self, condition: Condition) -> int:
-        key = condition.variable, condition.term, condition.hedges
-        if key not in self.known:
-            value, stack = self.rows[condition.variable], list[int]()
-            fuzzy_set = self.inputs[condition.variable].resolve(condition.term)
-            for operation, parameters in fuzzy_set.hedged(*condition.hedges).steps():
-                if (code := _CODES.get(operation)) is None:
-                    raise MifuzzyError(
-                        f"A set of {condition.variable!r} has a formula that the engine does not "
-                        "know. Build it from the usual sets, or as a PiecewiseLinear."
-                    )
-                if operation in _SHAPES:
-                    stack.append(self.emit(code, None, value, value, *parameters))
-                else:
-                    right = stack.pop() if code <= SUM else stack[-1]
-                    self.emit(code, stack[-1], stack[-1], right, *parameters)
-            self.known[key] = stack.pop()
-        return self.known[key]
+        if condition not in self.known:
+            variable, value = self.inputs[condition.variable], self.rows[condition.variable]
+            if variable.categories:
+                first, count = len(self.tables), len(variable.categories)
+                self.tables += variable.table_of(condition).tolist()
+                row = self.emit(LOOK_UP, None, value, value, first, count)
+            else:
+                row = self.membership(variable, condition)
+            if variable.gaps:
+                self.emit(IF_EMPTY, row, row, value, float(condition.holds_if_empty))
+            self.known[condition] = row
+        return self.known[condition]
+
+    def membership(self, variable: Variable, condition: Condition) -> int:
+        value, stack = self.rows[variable.name], list[int]()
+        for operation, parameters in variable.set_of(condition).steps():
+            if (code := _CODES.get(operation)) is None:
+                raise MifuzzyError(
+                    f"A set of {variable.name!r} has a formula that the engine does not know. "
+                    "Build it from the usual sets, or as a PiecewiseLinear."
+                )
+            if operation in _SHAPES:
+                stack.append(self.emit(code, None, value, value, *parameters))
+            else:
+                right = stack.pop() if code <= SUM else stack[-1]
+                self.emit(code, stack[-1], stack[-1], right, *parameters)
+        return stack.pop()
 
     def antecedent(self, antecedent: Antecedent, target: int | None = None) -> int:
         if isinstance(antecedent, Condition):
@@ -100,20 +122,22 @@ class _Writer:
 
 def lower_instructions(
     rules: Sequence[Rule], inputs: Mapping[str, Variable], conjunction: str, disjunction: str
-) -> tuple[NDArray, int]:
+) -> tuple[Instructions, int]:
     """Return instructions for a tile whose top rows are `inputs`, and the rows that it needs."""
     norms = T_NORM_CODES[conjunction], T_CONORM_CODES[disjunction]
     writer = _Writer(inputs, len(inputs) + len(rules), norms)
     for target, rule in enumerate(rules, len(inputs)):
         writer.antecedent(rule.antecedent, target)
-    return np.array(writer.instructions, INSTRUCTION), writer.n_rows
+    return Instructions(
+        np.array(writer.instructions, INSTRUCTION), np.array(writer.tables)
+    ), writer.n_rows
 
 
 @inlined_part
-def score_instructions(instructions: Any, tile: Any, first_score: int, n: int) -> None:
+def score_instructions(rules: Instructions, tile: Any, first_score: int, n: int) -> None:
     """Write each rule's truth into its row of the tile."""
-    for index in range(len(instructions)):
-        step = instructions[index]
+    for index in range(len(rules.steps)):
+        step = rules.steps[index]
         code, a, b, c, d = step.code, step.a, step.b, step.c, step.d
         target, left, right = tile[step.target], tile[step.left], tile[step.right]
         if code == MIN:
@@ -131,6 +155,9 @@ def score_instructions(instructions: Any, tile: Any, first_score: int, n: int) -
         elif code == GAUSSIAN:
             for lane in range(n):
                 target[lane] = decay(-formulas.gaussian_distance(left[lane], a, b, c, d))
+        elif code == LOOK_UP:
+            for lane in range(n):
+                target[lane] = look_up(rules.tables, int(a), b, left[lane])
         else:
             for lane in range(n):
                 target[lane] = _rarer_step(code, left[lane], right[lane], a, b, c, d)
@@ -142,6 +169,8 @@ def _rarer_step(code: int, x: float, other: float, a: float, b: float, c: float,
         return join(code, x, other)
     if code == NOT:
         return 1.0 - x
+    if code == IF_EMPTY:
+        return x if other == other else a
     if code == POWER:
         return x * x if a == 2 else x**a
     if code == SPLINE:

@@ -3,87 +3,95 @@
 from math import inf, nan
 from typing import Any
 
-from mifuzzy.inference.compiled import MAX, inlined_part, part
-from mifuzzy.inference.mamdani import (
+from mifuzzy.inference.engine.consequents.exact.centroid import (
     BISECTOR,
+    INNERMOST_MAXIMUM,
     LARGEST_MAXIMUM,
+    OUTERMOST_MAXIMUM,
     SMALLEST_MAXIMUM,
     WEIGHTED_CENTROID,
-    Mamdani,
+    OutputSets,
     centroid_of,
     raise_levels,
 )
-from mifuzzy.inference.pieces import Scene, aggregate_at, integrals, piece_end, scene_of
-from mifuzzy.inference.tiles import Consequents, Layout
+from mifuzzy.inference.engine.consequents.exact.pieces import (
+    Scene,
+    aggregate_at,
+    integrals,
+    piece_end,
+    scene_of,
+)
+from mifuzzy.inference.engine.kernels import MAX, inlined_part, part
+from mifuzzy.inference.engine.tiles import ConsequentPart, Layout
 
 _TIE = 1e-12  # Heights or areas this close, relatively, are equal.
 
 
-def piecewise(mamdani: Mamdani) -> Consequents:
+def piecewise(sets: OutputSets) -> ConsequentPart:
     """Return the part that defuzzifies a row at a time, whatever the operators."""
-    n_spare = 1 + 6 * int(mamdani.outputs["n_slots"].max()) + len(mamdani.table.segments)
-    conclude = conclude_by_height if mamdani.defuzzifier > BISECTOR else conclude_by_area
-    return Consequents(conclude, mamdani, n_spare)
+    n_spare = 1 + 6 * int(sets.outputs["n_slots"].max()) + len(sets.table.segments)
+    conclude = conclude_by_height if sets.defuzzifier > BISECTOR else conclude_by_area
+    return ConsequentPart(conclude, sets, n_spare)
 
 
 @part
-def conclude_by_area(mamdani: Mamdani, tile: Any, layout: Layout, outputs: Any, n: int) -> None:
+def conclude_by_area(sets: OutputSets, tile: Any, layout: Layout, outputs: Any, n: int) -> None:
     """Write each output's centroid, weighted centroid or bisector."""
-    for column in range(len(mamdani.outputs)):
-        output, spare = mamdani.outputs[column], layout.first_spare
-        raise_levels(mamdani.conclusions, output, tile, layout, spare, n)
+    for column in range(len(sets.outputs)):
+        output, spare = sets.outputs[column], layout.first_spare
+        raise_levels(sets.conclusions, output, tile, layout, spare, n)
         for lane in range(n):
-            fired, notes = _fired(mamdani, output, tile, spare, lane)
-            outputs[lane, column] = _of_area(mamdani, output, fired, notes, tile[spare, lane])
+            fired, notes = _fired(sets, output, tile, spare, lane)
+            outputs[lane, column] = _of_area(sets, output, fired, notes, tile[spare, lane])
 
 
 @part
-def conclude_by_height(mamdani: Mamdani, tile: Any, layout: Layout, outputs: Any, n: int) -> None:
-    """Write each output's smallest, mean or largest of maximum."""
-    for column in range(len(mamdani.outputs)):
-        output, spare = mamdani.outputs[column], layout.first_spare
-        raise_levels(mamdani.conclusions, output, tile, layout, spare, n)
+def conclude_by_height(sets: OutputSets, tile: Any, layout: Layout, outputs: Any, n: int) -> None:
+    """Write one of each output's maxima, or their mean."""
+    for column in range(len(sets.outputs)):
+        output, spare = sets.outputs[column], layout.first_spare
+        raise_levels(sets.conclusions, output, tile, layout, spare, n)
         for lane in range(n):
-            fired, notes = _fired(mamdani, output, tile, spare, lane)
-            outputs[lane, column] = _of_maximum(mamdani, output, fired, notes)
+            fired, notes = _fired(sets, output, tile, spare, lane)
+            outputs[lane, column] = _of_maximum(sets, output, fired, notes)
 
 
 @inlined_part
-def _fired(mamdani: Mamdani, output: Any, tile: Any, spare: int, lane: int) -> tuple[Any, Any]:
+def _fired(sets: OutputSets, output: Any, tile: Any, spare: int, lane: int) -> tuple[Any, Any]:
     """Return one lane's (level, set) pairs end to end, and the rest of the spare room."""
     room, count = tile[spare + 1 + output.n_slots :, 0], 0
     for slot in range(output.n_slots):
         if tile[spare + 1 + slot, lane] > 0:
-            own = mamdani.conclusions[output.first_conclusion + slot].set
+            own = sets.conclusions[output.first_conclusion + slot].set
             room[count] = tile[spare + 1 + slot, lane]
-            room[count + 1] = slot if mamdani.aggregation == MAX else own
+            room[count + 1] = slot if sets.aggregation == MAX else own
             count += 2
     return room[:count], room[count:]
 
 
 @part
-def _of_area(mamdani: Mamdani, output: Any, fired: Any, notes: Any, strongest: float) -> float:
+def _of_area(sets: OutputSets, output: Any, fired: Any, notes: Any, strongest: float) -> float:
     areas, area, moment = notes[3 * (len(fired) // 2) :], 0.0, 0.0
     for index in range(output.first_segment, output.stop_segment):
-        scene = scene_of(mamdani, output, fired, notes, index)
+        scene = scene_of(sets, output, fired, notes, index)
         start = scene.nodes[scene.first]
         while scene.n_sets and start < scene.nodes[scene.stop]:
             stop = piece_end(scene, start)
             own_area, own_moment = integrals(scene, start, stop, area)
             area, moment, start = area + own_area, moment + own_moment, stop
         areas[index] = area
-    if mamdani.defuzzifier != BISECTOR or not area > 0:
-        weighted = mamdani.defuzzifier == WEIGHTED_CENTROID
+    if sets.defuzzifier != BISECTOR or not area > 0:
+        weighted = sets.defuzzifier == WEIGHTED_CENTROID
         return centroid_of(area, moment, output.middle, strongest, weighted)
     # If the halves are apart, every point of the gap bisects, and its middle is the answer.
     first = last = output.first_segment
     while areas[last] < area * (0.5 + _TIE):
         first, last = first + (areas[last] < area * (0.5 - _TIE)), last + 1
-    nodes, _, segments, _ = mamdani.table
+    nodes, _, segments, _ = sets.table
     if last > first:
         return (nodes[segments[first].stop] + nodes[segments[last].first]) * 0.5
     before = areas[first - 1] if first > output.first_segment else 0.0
-    return _point_of_area(scene_of(mamdani, output, fired, notes, first), before, area * 0.5)
+    return _point_of_area(scene_of(sets, output, fired, notes, first), before, area * 0.5)
 
 
 @part
@@ -112,18 +120,19 @@ def _height(scene: Scene, x: float) -> float:
 
 
 @part
-def _of_maximum(mamdani: Mamdani, output: Any, fired: Any, notes: Any) -> float:
-    """Return the smallest, mean or largest of maximum. Plateaus outweigh lone peaks in the mean."""
+def _of_maximum(sets: OutputSets, output: Any, fired: Any, notes: Any) -> float:
+    """Return one of the maxima, or their mean. In the mean, plateaus outweigh lone peaks."""
     best = length = length_moment = n_peaks = peak_sum = 0.0
-    smallest = largest = nan
+    smallest = largest = innermost = nan
+    margin = _TIE * output.span  # Of two that are as far from 0, the negative one is taken.
     for index in range(output.first_segment, output.stop_segment):
-        scene = scene_of(mamdani, output, fired, notes, index)
+        scene = scene_of(sets, output, fired, notes, index)
         start, more = scene.nodes[scene.first], scene.n_sets > 0
         while more:
             stop = piece_end(scene, start)
             height, left, right = _top_of_piece(scene, start, stop, best)
             if height > best * (1 + _TIE):
-                best, smallest, largest = height, left, -inf
+                best, smallest, largest, innermost = height, left, -inf, inf
                 length = length_moment = n_peaks = peak_sum = 0.0
             if height >= best * (1 - _TIE) and height > 0:
                 if right - left > 1e-9 * output.span:
@@ -131,12 +140,17 @@ def _of_maximum(mamdani: Mamdani, output: Any, fired: Any, notes: Any) -> float:
                     length_moment += (right - left) * ((left + right) * 0.5 - output.middle)
                 elif left - largest > 1e-6 * output.span:
                     n_peaks, peak_sum = n_peaks + 1, peak_sum + left
-                largest = right
+                largest, nearest = right, min(max(0.0, left), right)
+                innermost = nearest if abs(nearest) < abs(innermost) - margin else innermost
             start, more = stop, stop < scene.nodes[scene.stop]
-    if mamdani.defuzzifier == SMALLEST_MAXIMUM or best == 0:
+    if sets.defuzzifier == SMALLEST_MAXIMUM or best == 0:
         return smallest
-    if mamdani.defuzzifier == LARGEST_MAXIMUM:
+    if sets.defuzzifier == LARGEST_MAXIMUM:
         return largest
+    if sets.defuzzifier == INNERMOST_MAXIMUM:
+        return innermost
+    if sets.defuzzifier == OUTERMOST_MAXIMUM:
+        return largest if abs(largest) > abs(smallest) + margin else smallest
     return output.middle + length_moment / length if length > 0 else peak_sum / n_peaks
 
 

@@ -1,21 +1,27 @@
 """Mamdani consequents lowered for the exact defuzzifiers, and the centroid under min and max."""
 
 from math import nan
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.inference.compiled import MIN, T_CONORM_CODES, T_NORM_CODES, decay, inlined_part, part
-from mifuzzy.inference.tabulation import Table, implied_sets, is_straight, tabulate
-from mifuzzy.inference.tiles import Consequents, Layout
-from mifuzzy.inference.validation import MAMDANI_DEFUZZIFIERS
+from mifuzzy.inference.engine.consequents.exact.tabulation import Table, is_straight, tabulate
+from mifuzzy.inference.engine.kernels import (
+    FAINT,
+    MIN,
+    T_CONORM_CODES,
+    T_NORM_CODES,
+    decay,
+    inlined_part,
+    part,
+)
+from mifuzzy.inference.engine.tiles import ConsequentPart, Layout
+from mifuzzy.logic.knowledge_base import MAMDANI_DEFUZZIFIERS, KnowledgeBase
 from mifuzzy.logic.variables import Variable
 
-if TYPE_CHECKING:
-    from mifuzzy.inference.system import FuzzySystem
-
 CENTROID, WEIGHTED_CENTROID, BISECTOR, SMALLEST_MAXIMUM, MEAN_MAXIMUM, LARGEST_MAXIMUM = range(6)
+INNERMOST_MAXIMUM, OUTERMOST_MAXIMUM = 6, 7
 
 # Rule `rule` raises the level of `slot`, which implies the set `set`. Under max aggregation
 # only a set's strongest rule counts, so a slot is a set; otherwise each conclusion has its own.
@@ -28,7 +34,7 @@ OUTPUT = np.dtype(
 )
 
 
-class Mamdani(NamedTuple):
+class OutputSets(NamedTuple):
     """Lowered consequents, with the tables of all outputs end to end."""
 
     outputs: NDArray
@@ -39,12 +45,12 @@ class Mamdani(NamedTuple):
     defuzzifier: int
 
 
-def lower_mamdani(system: "FuzzySystem", outputs: list[Variable]) -> Mamdani:
+def lower_sets(system: KnowledgeBase, outputs: list[Variable]) -> OutputSets:
     """Lower the consequents of some outputs, each of which has a range and a conclusion."""
     records, conclusions, tables = [], list[Any](), list[Table]()
     merged = system.aggregation == "max"
     for output in outputs:
-        (sets, pairs), (low, high) = implied_sets(system, output), output.range or (0, 0)
+        (sets, pairs), (low, high) = system.implied_sets(output), output.range or (0, 0)
         first, first_segment = len(conclusions), sum(len(table.segments) for table in tables)
         conclusions += [
             (rule, index if merged else slot, index, system.rules[rule].weight)
@@ -57,7 +63,7 @@ def lower_mamdani(system: "FuzzySystem", outputs: list[Variable]) -> Mamdani:
         ranges = first, len(conclusions), first_segment, first_segment + len(tables[-1].segments)
         n_slots, middle = len(sets if merged else pairs), (low + high) / 2
         records.append((*ranges, n_slots, straight, ordered, middle, high - low))
-    return Mamdani(
+    return OutputSets(
         np.array(records, OUTPUT),
         np.array(conclusions, CONCLUSION),
         _end_to_end(tables),
@@ -67,12 +73,12 @@ def lower_mamdani(system: "FuzzySystem", outputs: list[Variable]) -> Mamdani:
     )
 
 
-def layered(mamdani: Mamdani) -> Consequents | None:
+def layered(sets: OutputSets) -> ConsequentPart | None:
     """Return the part that takes the centroid under min and max for many lanes, if it applies."""
-    centroid = mamdani.defuzzifier in (CENTROID, WEIGHTED_CENTROID)
-    if not (centroid and mamdani.implication == MIN and mamdani.outputs["ordered"].all()):
+    centroid = sets.defuzzifier in (CENTROID, WEIGHTED_CENTROID)
+    if not (centroid and sets.implication == MIN and sets.outputs["ordered"].all()):
         return None
-    return Consequents(conclude_layered, mamdani, 4 + mamdani.table.cells.shape[1])
+    return ConsequentPart(conclude_layered, sets, 4 + sets.table.cells.shape[1])
 
 
 def _end_to_end(tables: list[Table]) -> Table:
@@ -125,7 +131,7 @@ def centroid_of(
     """Return the centroid, or the centroid times the largest strength."""
     if weighted:
         return (middle + moment / area) * strongest if area > 0 else 0.0
-    return middle + moment / area if area > 0 else nan
+    return middle + moment / area if area > 0 and strongest > FAINT else nan
 
 
 @inlined_part
@@ -176,18 +182,18 @@ def integrals_to(
 
 
 @inlined_part
-def conclude_layered(mamdani: Mamdani, tile: Any, layout: Layout, outputs: Any, n: int) -> None:
+def conclude_layered(sets: OutputSets, tile: Any, layout: Layout, outputs: Any, n: int) -> None:
     """Write each output's centroid under min and max.
 
     In a segment the sets lie one under another, so each adds just the layer between its own
     level and the highest level of the sets over it.
     """
-    table, weighted = mamdani.table, mamdani.defuzzifier == WEIGHTED_CENTROID
+    table, weighted = sets.table, sets.defuzzifier == WEIGHTED_CENTROID
     spare = layout.first_spare
     areas, moments, covered = tile[spare], tile[spare + 1], tile[spare + 2]
-    for column in range(len(mamdani.outputs)):
-        output = mamdani.outputs[column]
-        raise_levels(mamdani.conclusions, output, tile, layout, spare + 3, n)
+    for column in range(len(sets.outputs)):
+        output = sets.outputs[column]
+        raise_levels(sets.conclusions, output, tile, layout, spare + 3, n)
         for lane in range(n):
             areas[lane] = moments[lane] = 0.0
         for index in range(output.first_segment, output.stop_segment):

@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.inference.engine.kernels import SMALL_LOG
 from mifuzzy.logic import formulas
 from mifuzzy.logic.algebra import FuzzySet
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS, Norm
 from mifuzzy.logic.rules import And, Antecedent, Condition, Not, Rule
 from mifuzzy.logic.variables import Variable
-
-# Below this logarithm every norm scales with its arguments, so they can be raised to it first.
-SMALL_LOG = -300.0
 
 
 def log_truths(
@@ -37,9 +35,11 @@ def log_truths(
             identity = np.full(len(instances), 0.0 if is_and else -np.inf)
             return reduce(partial(_joined, norm), parts) if parts else identity
         if antecedent not in known:
-            fuzzy_set = inputs[antecedent.variable].resolve(antecedent.term)
             values = columns[antecedent.variable]
-            known[antecedent] = _log_membership(fuzzy_set.hedged(*antecedent.hedges), values)
+            logs = _log_membership(inputs[antecedent.variable].set_of(antecedent), values)
+            known[antecedent] = np.where(
+                np.isnan(values), np.log(1.0 * antecedent.holds_if_empty), logs
+            )
         return known[antecedent]
 
     with np.errstate(all="ignore"):

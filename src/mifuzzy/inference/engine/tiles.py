@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.inference.compiled import (
+from mifuzzy.inference.engine.kernels import (
     ANY_MATRIX,
     MATRIX,
     assemble,
@@ -20,8 +20,8 @@ from mifuzzy.inference.compiled import (
 OUT_OF_BOUNDS, UNFIRED = 1, 2
 
 
-class Consequents(NamedTuple):
-    """Consequents lowered for a kernel.
+class ConsequentPart(NamedTuple):
+    """ConsequentPart lowered for a kernel.
 
     ``part(lowered, tile, layout, outputs, n)`` reads the rules' scores from the tile, may use
     `n_spare` rows of it, and writes NaN where no rule fired.

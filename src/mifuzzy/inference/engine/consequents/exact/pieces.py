@@ -10,7 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mifuzzy.inference.compiled import (
+from mifuzzy.inference.engine.consequents.exact.centroid import (
+    OutputSets,
+    find_level,
+    height_in,
+    integrals_to,
+    share_at,
+)
+from mifuzzy.inference.engine.kernels import (
     BOUNDED_SUM,
     DRASTIC_SUM,
     LUKASIEWICZ,
@@ -22,7 +29,6 @@ from mifuzzy.inference.compiled import (
     join,
     part,
 )
-from mifuzzy.inference.mamdani import Mamdani, find_level, height_in, integrals_to, share_at
 
 # Lobatto's 4-point rule on -1 to 1 and its 7-point Kronrod extension: nodes, then their weights.
 _NODES = np.array([-1, -((2 / 3) ** 0.5), -(0.2**0.5), 0, 0.2**0.5, (2 / 3) ** 0.5, 1])
@@ -51,11 +57,11 @@ class Scene(NamedTuple):
 
 
 @part
-def scene_of(mamdani: Mamdani, output: Any, fired: Any, notes: Any, index: int) -> Scene:
+def scene_of(sets: OutputSets, output: Any, fired: Any, notes: Any, index: int) -> Scene:
     """Pick from the (level, set) pairs in `fired` those that matter in a segment."""
-    nodes, cells, segments, _ = mamdani.table
+    nodes, cells, segments, _ = sets.table
     first, stop, count, floor = segments[index].first, segments[index].stop, 0, 0.0
-    implication, aggregation = mamdani.implication, mamdani.aggregation
+    implication, aggregation = sets.implication, sets.aggregation
     for pair in range(0, len(fired), 2):
         level, column = fired[pair], int(fired[pair + 1])
         lowest = min(cells[first, column].y0, cells[stop - 1, column].y1)

@@ -9,12 +9,14 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.inference.compiled import (
+from mifuzzy.inference.engine.kernels import (
     ANY_MATRIX,
     MATRIX,
     MAX,
     OFFSETS,
     POSITIONS,
+    SMALL_LOG,
+    SUM,
     T_CONORM_CODES,
     assemble,
     decay,
@@ -23,8 +25,7 @@ from mifuzzy.inference.compiled import (
     lanes_of,
     load,
 )
-from mifuzzy.inference.log_truths import SMALL_LOG
-from mifuzzy.logic.quantifiers import Quantifier, Some
+from mifuzzy.logic.quantifiers import OnAverage, Quantifier, Some
 
 
 @cache
@@ -107,21 +108,29 @@ def _record(
 
 
 def pool(
-    scores: NDArray, offsets: NDArray, quantifier: Quantifier, logarithmic: bool
+    scores: NDArray, offsets: NDArray, quantifier: Quantifier, logarithmic: bool, usual: float
 ) -> tuple[NDArray, NDArray]:
     """Return one rule's score and witness in each bag, from its score for each instance.
 
     The witness of a ranked quantifier is the instance of that rank, which sets the strength.
-    Otherwise, and in a bag too small for the rank, it is the best instance.
+    Otherwise, and in a bag too small for the rank, it is the best instance; but of an average
+    that is below its `usual` strength, it is the worst, which does most to pull it down.
     """
     sizes = np.diff(offsets)
     pooled, witnesses, spare = np.empty(len(sizes)), np.empty_like(sizes), np.empty(sizes.max())
     if isinstance(quantifier, Some):
         conorm, ranks = T_CONORM_CODES[quantifier.conorm], np.ones_like(sizes)
+    elif isinstance(quantifier, OnAverage):
+        conorm, ranks = SUM, np.ones_like(sizes)
     else:
         conorm, ranks = MAX, quantifier.rank(sizes)
     truths = np.exp(np.maximum(scores, -700.0)) if logarithmic and conorm != MAX else scores
     _pool_kernel()(scores, truths, offsets, conorm, ranks, logarithmic, spare, pooled, witnesses)
+    if conorm == SUM:
+        pooled = pooled - np.log(sizes) if logarithmic else pooled / sizes
+        if (low := (np.exp(pooled) if logarithmic else pooled) < usual).any():
+            worst = pool(-scores, offsets, Some(), False, 0.0)[1]
+            witnesses[low] = worst[low]
     return pooled, witnesses
 
 
@@ -194,4 +203,4 @@ def _folded(scores: Any, truths: Any, conorm: int, logarithmic: bool, best: floa
         total = join(conorm, total, truth * (scores[index] > -inf))
     if not logarithmic:
         return total
-    return 0.0 if total == 1 else log(total) + shift
+    return 0.0 if total == 1 and conorm != SUM else log(total) + shift

@@ -6,7 +6,7 @@ however small it is. So the kernels know no kind of set, and there is no grid to
 """
 
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,6 @@ from numpy.typing import NDArray
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.logic import curves, formulas
 from mifuzzy.logic.algebra import FuzzySet
-from mifuzzy.logic.variables import Variable
-
-if TYPE_CHECKING:
-    from mifuzzy.inference.system import FuzzySystem
 
 _MOST_CELLS = 2_000_000  # Of all an output's sets together.
 _SMALLEST = 1e-290
@@ -50,26 +46,6 @@ class Table(NamedTuple):
     cells: NDArray
     segments: NDArray
     strips: NDArray
-
-
-def implied_sets(
-    system: "FuzzySystem", output: Variable
-) -> tuple[list[FuzzySet], list[tuple[int, int]]]:
-    """Return the distinct sets that rules conclude, and a (rule, set) pair for each conclusion."""
-    positions: dict[FuzzySet, int] = {}
-    by_wording: dict[tuple[Any, ...], int] = {}
-    pairs = []
-    conclusions: list[Any] = system.consequents_of(output.name)
-    for rule, _, conclusion in conclusions:
-        wording = conclusion.term, conclusion.hedges
-        if wording not in by_wording:
-            fuzzy_set = output.resolve(conclusion.term)
-            # No power changes a singleton.
-            if fuzzy_set.kind != "singleton" or "not" in conclusion.hedges:
-                fuzzy_set = fuzzy_set.hedged(*conclusion.hedges)
-            by_wording[wording] = positions.setdefault(fuzzy_set, len(positions))
-        pairs.append((rule, by_wording[wording]))
-    return list(positions), pairs
 
 
 def is_straight(fuzzy_set: FuzzySet) -> bool:

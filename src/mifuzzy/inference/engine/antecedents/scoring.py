@@ -2,22 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.inference.compiled import new_tile
-from mifuzzy.inference.distances import Distances, choose_rules, lower_distances, score_distances
-from mifuzzy.inference.interpreter import lower_instructions, score_instructions
-from mifuzzy.inference.log_truths import log_truths
-from mifuzzy.inference.pooling import best_kernel, pool
-from mifuzzy.inference.shortlist import Shortlist, dense_rules
-from mifuzzy.logic.quantifiers import Quantifier, Some
-
-if TYPE_CHECKING:
-    from mifuzzy.inference.system import FuzzySystem
+from mifuzzy.inference.engine.antecedents.distances import (
+    FAILURE,
+    Distances,
+    choose_rules,
+    lower_distances,
+    score_distances,
+    score_mixed,
+)
+from mifuzzy.inference.engine.antecedents.interpreter import lower_instructions, score_instructions
+from mifuzzy.inference.engine.antecedents.log_truths import log_truths
+from mifuzzy.inference.engine.antecedents.pooling import best_kernel, pool
+from mifuzzy.inference.engine.antecedents.shortlist import Shortlist, dense_rules
+from mifuzzy.inference.engine.kernels import new_tile
+from mifuzzy.logic.knowledge_base import KnowledgeBase
+from mifuzzy.logic.quantifiers import AtLeast, Quantifier, Some
 
 Pooled = tuple[NDArray, NDArray]  # Scores and witnesses, each of shape (n_rules, n_bags).
 
@@ -32,27 +37,32 @@ class Scorer:
     part: Callable[..., None]
     lowered: Any
 
-    def __init__(self, premises: "Premises", chosen: NDArray, every_column: bool = False) -> None:
-        system, inputs = premises.system, premises.inputs
+    def __init__(
+        self, antecedents: "Antecedents", chosen: NDArray, every_column: bool = False
+    ) -> None:
+        system, inputs = antecedents.system, antecedents.inputs
         self.rules = np.flatnonzero(chosen)
         rules = [system.rules[index] for index in self.rules]
-        if premises.distances is not None:
-            distances = choose_rules(premises.distances, chosen)
-            read = np.bincount(distances.conditions["row"], minlength=len(inputs)) > 0
+        if antecedents.distances is not None:
+            distances = choose_rules(antecedents.distances, chosen)
+            rows = np.concatenate([distances.conditions["row"], distances.others["row"]])
+            read = np.bincount(rows, minlength=len(inputs)) > 0
         else:
             names = {condition.variable for rule in rules for condition in rule.conditions}
             read = np.array([name in names for name in inputs])
         read |= every_column or len(read) <= _FEW_INPUTS or read.mean() > 0.5
         self.columns = None if read.all() else np.flatnonzero(read)
         self.first_score = int(read.sum())
-        if premises.distances is not None:
-            distances.conditions["row"] = (np.cumsum(read) - 1)[distances.conditions["row"]]
-            self.part, self.lowered = score_distances, distances
+        if antecedents.distances is not None:
+            for records in (distances.conditions, distances.others):
+                records["row"] = (np.cumsum(read) - 1)[records["row"]]
+            self.part = score_mixed if len(antecedents.distances.others) else score_distances
+            self.lowered = distances
             self.n_rows = self.first_score + len(rules)
         else:
             loaded = {v.name: v for v, is_read in zip(system.inputs, read, strict=True) if is_read}
             self.part = score_instructions
-            self.lowered, self.n_rows = lower_instructions(rules, loaded, *premises.norms)
+            self.lowered, self.n_rows = lower_instructions(rules, loaded, *antecedents.norms)
 
     @cached_property
     def _kernel(self) -> Callable[..., None]:
@@ -77,14 +87,14 @@ class Scorer:
         return best, witnesses
 
 
-class Premises:
+class Antecedents:
     """A system's antecedents and quantifiers, each group of rules lowered for its quickest path.
 
     Scores are truths, or their logarithms if `logarithmic`. With `in_logarithms` they are always
     logarithms, at the price of leaving the kernels.
     """
 
-    def __init__(self, system: "FuzzySystem", in_logarithms: bool = False) -> None:
+    def __init__(self, system: KnowledgeBase, in_logarithms: bool = False) -> None:
         self.system, self.inputs = system, {variable.name: variable for variable in system.inputs}
         self.norms = system.conjunction, system.disjunction
         self.distances: Distances | None = None
@@ -96,13 +106,13 @@ class Premises:
         # These rules need the score of every instance of a bag at once; the rest keep the best.
         self.exhaustive = np.array([in_logarithms or q != Some() for q in self.quantifiers], bool)
         self.needs_several = np.array(
-            [not isinstance(q, Some) and q.rank(1) > 1 for q in self.quantifiers], bool
+            [isinstance(q, AtLeast) and q.count > 1 for q in self.quantifiers], bool
         )
         self.dense = np.zeros(len(system.rules), bool)
-        if self.distances is not None:
+        if self.distances is not None and not any(variable.clip for variable in system.inputs):
             self.dense = dense_rules(self.distances, len(system.inputs)) & ~self.exhaustive
         few = 4 * len(system.rules)
-        n_conditions = few if self.distances is None else len(self.distances.conditions)
+        n_conditions = sum(len(rule.parts) for rule in system.rules) if self.distances else few
         self.work = 4 * (len(system.inputs) + n_conditions) + few  # Operations for one instance.
         self._scorers: dict[bytes, Scorer] = {}
 
@@ -147,6 +157,14 @@ class Premises:
         """Fill in the exhaustive rules, from their scores for consecutive pieces of the bags."""
         for row, rule in enumerate(np.flatnonzero(self.exhaustive)):
             scores = np.concatenate([piece[row] for piece in pieces])
-            quantifier = self.quantifiers[rule]
-            pooled[0][rule], pooled[1][rule] = pool(scores, offsets, quantifier, self.logarithmic)
+            quantifier, usual = self.quantifiers[rule], self.system.rules[rule].usual_strength
+            pooled[0][rule], pooled[1][rule] = pool(
+                scores, offsets, quantifier, self.logarithmic, usual or 0.0
+            )
         return pooled
+
+    def settled(self, scores: NDArray) -> NDArray:
+        """Return pooled scores, in which a rule with a false condition is false."""
+        if self.distances is not None and len(self.distances.others):
+            np.copyto(scores, -np.inf, where=scores < -FAILURE / 2)
+        return scores

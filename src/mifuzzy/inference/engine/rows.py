@@ -6,10 +6,12 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.inference.compiled import new_tile
-from mifuzzy.inference.reading import Reader, Screen, even_runs
-from mifuzzy.inference.scoring import Premises, Scorer
-from mifuzzy.inference.tiles import OUT_OF_BOUNDS, Consequents, Layout, rows_kernel
+from mifuzzy.inference.engine.antecedents.distances import Distances
+from mifuzzy.inference.engine.antecedents.scoring import Antecedents, Scorer
+from mifuzzy.inference.engine.firing import even_runs
+from mifuzzy.inference.engine.kernels import new_tile
+from mifuzzy.inference.engine.screening import Reader, Screen
+from mifuzzy.inference.engine.tiles import OUT_OF_BOUNDS, ConsequentPart, Layout, rows_kernel
 from mifuzzy.runtime.threads import map_in_order, thread_count
 
 _FEW_ROWS = 32
@@ -20,21 +22,26 @@ _NUMBERS = (float, int, np.float64)
 
 
 class RowEvaluator:
-    """A Mamdani or Sugeno system's premises and consequents, fused."""
+    """A Mamdani or Sugeno system's antecedents and consequents, fused."""
 
-    def __init__(self, premises: Premises, consequents: Consequents, screen: Screen) -> None:
+    def __init__(
+        self, antecedents: Antecedents, consequents: ConsequentPart, screen: Screen
+    ) -> None:
         self.scorer = scorer = Scorer(
-            premises, np.ones_like(premises.dense), consequents.reads_inputs
+            antecedents, np.ones_like(antecedents.dense), consequents.reads_inputs
         )
         first_spare = scorer.first_score + len(scorer.rules)
         self.n_rows = max(scorer.n_rows, first_spare + consequents.n_spare)
-        self.n_inputs, self.n_outputs = len(premises.inputs), len(premises.system.outputs)
-        self.work = premises.work + _CONCLUDING_WORK
+        self.n_inputs, self.n_outputs = len(antecedents.inputs), len(antecedents.system.outputs)
+        self.work = antecedents.work + _CONCLUDING_WORK
         # The kernel checks the values itself when it loads them all.
         self.checks = scorer.columns is None
         bounds = screen.bounds if self.checks else screen.bounds[:0]
-        layout = Layout(scorer.first_score, first_spare, premises.logarithmic, bounds)
-        self.program = layout, scorer.lowered, consequents.lowered
+        layout = Layout(scorer.first_score, first_spare, antecedents.logarithmic, bounds)
+        rules = scorer.lowered
+        if isinstance(rules, Distances):  # Rows need no witness, and nothing settles their scores.
+            rules = rules._replace(failure=np.inf)
+        self.program = layout, rules, consequents.lowered
         self.kernel = rows_kernel(scorer.part, consequents.part, numba.typeof(self.program))
         self._one_row = (1, self.n_inputs) if self.checks else None
         self._idle_tiles: list[NDArray] = []

@@ -1,26 +1,31 @@
-"""Consequents that are a few points: votes for classes, singletons, and sampled output sets."""
+"""Aggregating and defuzzifying over a few points: singletons, and sampled output sets."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.inference.compiled import MATRIX, assemble, inlined_part
-from mifuzzy.inference.tabulation import implied_sets
+from mifuzzy.inference.engine.kernels import FAINT, MATRIX, assemble, inlined_part
+from mifuzzy.logic.knowledge_base import KnowledgeBase
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS
 from mifuzzy.logic.sets import Singleton
 from mifuzzy.logic.variables import Variable
-
-if TYPE_CHECKING:
-    from mifuzzy.inference.system import FuzzySystem
 
 # Row `slot` of a tally takes in `weight` times row `source`.
 ENTRY = np.dtype([("slot", "i8"), ("source", "i8"), ("weight", "f8")], align=True)
 
 _SAMPLES_AT_ONCE = 2**15
+# The defuzzifiers that pick one point take the first that qualifies, in these orders.
+_ORDERS: dict[str | None, Callable[[NDArray], NDArray]] = {
+    "bisector": np.positive,
+    "smallest_maximum": np.positive,
+    "largest_maximum": np.negative,
+    "innermost_maximum": np.abs,
+    "outermost_maximum": lambda points: -np.abs(points),
+}
 
 
 @inlined_part
@@ -57,26 +62,18 @@ def _tally_kernel(aggregation: str) -> Callable[..., None]:
     return assemble(tally, [numba.from_dtype(ENTRY)[::1], MATRIX, MATRIX], aggregate)
 
 
-def tally_votes(system: "FuzzySystem") -> Tally:
-    """Return what turns the strengths of classifier rules into each class's raw value."""
-    columns = {label: column for column, label in enumerate(system.deciding.classes)}
-    votes: list[Any] = system.consequents_of(system.outputs[0].name)
-    entries = [(columns[vote.label], index, vote.weight) for index, _, vote in votes]
-    return Tally(entries, len(columns), system.aggregation)
-
-
-def is_discrete(system: "FuzzySystem", output: Variable) -> bool:
+def is_discrete(system: KnowledgeBase, output: Variable) -> bool:
     """Tell whether a Mamdani output is sampled, or has only singletons."""
-    sets, _ = implied_sets(system, output)
+    sets, _ = system.implied_sets(output)
     return system.resolution is not None or all(isinstance(s, Singleton) for s in sets)
 
 
 class DiscreteOutput:
     """A Mamdani output that is defuzzified over points: its singletons, or even samples."""
 
-    def __init__(self, system: "FuzzySystem", output: Variable) -> None:
+    def __init__(self, system: KnowledgeBase, output: Variable) -> None:
         self.system = system
-        sets, conclusions = implied_sets(system, output)
+        sets, conclusions = system.implied_sets(output)
         self.rules = sorted({rule for rule, _ in conclusions})
         self.memberships = None
         if all(isinstance(fuzzy_set, Singleton) for fuzzy_set in sets):
@@ -133,10 +130,10 @@ class DiscreteOutput:
             chosen = (running >= running[-1] * (0.5 - 1e-12)) & (running > 0)
         elif method not in ("centroid", "weighted_centroid"):
             heights = chosen = (heights >= heights.max(axis=0) * (1 - 1e-12)) & (heights > 0)
-        if method in ("bisector", "smallest_maximum", "largest_maximum"):
-            order = -1 if method == "largest_maximum" else 1
-            first = self.points[::order][chosen[::order].argmax(axis=0)]
+        if method in _ORDERS:
+            order = np.argsort(_ORDERS[method](self.points), kind="stable")
+            first = self.points[order][chosen[order].argmax(axis=0)]
             return np.where(chosen.any(axis=0), first, np.nan)
         mass, moment = self.moments(np.asarray(heights, float))
         with np.errstate(invalid="ignore"):
-            return self.origin + moment / mass
+            return np.where(mass > FAINT, self.origin + moment / mass, np.nan)

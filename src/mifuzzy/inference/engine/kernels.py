@@ -8,6 +8,7 @@ for each of the first `n` instances in hand. Loops over lanes are what the compi
 import inspect
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -17,7 +18,7 @@ from numba.extending import register_jitable
 
 from mifuzzy.logic import formulas
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS
-from mifuzzy.runtime.compiling import ARITHMETIC, Function, kernel
+from mifuzzy.runtime.compiling import ARITHMETIC, Function, compile_for
 
 # Without reference counts, arrays cost next to nothing to pass. Parts cannot allocate.
 _PART_OPTIONS = {"_nrt": False, **ARITHMETIC}
@@ -32,6 +33,11 @@ MIN, PRODUCT, LUKASIEWICZ, EINSTEIN_PRODUCT, HAMACHER_PRODUCT, DRASTIC_PRODUCT =
 MAX, ALGEBRAIC_SUM, BOUNDED_SUM, EINSTEIN_SUM, HAMACHER_SUM, DRASTIC_SUM, SUM = range(6, 13)
 T_NORM_CODES = {name: NORMS.index(norm) for name, norm in T_NORMS.items()}
 T_CONORM_CODES = {name: NORMS.index(norm) for name, norm in T_CONORMS.items()} | {"sum": SUM}
+
+# Below this logarithm every norm scales with its arguments, so they can be raised to it first.
+SMALL_LOG = -300.0
+# A strength below this has lost digits to underflow, and is worked out again in logarithms.
+FAINT = 1e-280
 
 _TILE_SIZE = 2**15  # Floats, which is well inside a core's own cache.
 _MOST_LANES = 256
@@ -52,18 +58,16 @@ def assemble(function: Callable[..., Any], arguments: list[Any], *parts: Any) ->
 
     The entry skips Numba's type dispatch, so callers must pass exactly these types.
     """
-    # Numba's cache goes by name, and would miss both the choice of parts and edits to their files.
-    sources = [*Path(__file__).parent.glob("*.py"), Path(formulas.__file__)]
-    stamp = sum(zlib.crc32(source.read_bytes()) for source in sources) % 2**32
-    names = [function.__name__, *(each.__name__ for each in parts), f"{stamp:x}"]
+    names = [function.__name__, *(each.__name__ for each in parts), _stamp()]
     function.__qualname__ = "-".join(names)
-    types = (a if isinstance(a, numba.types.Type) else numba.typeof(a) for a in arguments)
-    dispatcher: Any = kernel(function, **_PART_OPTIONS)
-    _assembled.append(dispatcher)
-    return cast(Callable[..., Any], dispatcher.compile(tuple(types)))
+    return compile_for(function, arguments, **_PART_OPTIONS)
 
 
-_assembled: list[Any] = []  # An entry lives only as long as its dispatcher.
+@cache
+def _stamp() -> str:
+    """Numba's cache goes by name, and would miss both the choice of parts and edits to them."""
+    sources = [*Path(__file__).parent.rglob("*.py"), Path(formulas.__file__)]
+    return f"{sum(zlib.crc32(source.read_bytes()) for source in sources) % 2**32:x}"
 
 
 def new_tile(n_rows: int, n_instances: int) -> np.ndarray:
@@ -89,6 +93,31 @@ def load(instances: Any, first: int, tile: Any, n: int) -> None:
     for column in range(instances.shape[1]):
         for lane in range(n):
             tile[column, lane] = instances[np.uint64(first + lane), column]
+
+
+def reading_of(dtype: np.dtype) -> tuple[Callable[[Any], Any], Any, Any]:
+    """Return the part that reads a stored float, the type stored, and the type that is read."""
+    if dtype == np.float16:
+        return _from_half, numba.uint16, numba.float32
+    return _unchanged, numba.from_dtype(dtype), numba.from_dtype(dtype)
+
+
+@inlined_part
+def _unchanged(value: float) -> float:
+    return value
+
+
+@inlined_part
+def _from_half(bits: Any) -> Any:
+    """Return the value of a half-precision float, which Numba knows only as 16 bits."""
+    moved = np.uint32(((bits & 0x8000) << 16) | ((bits & 0x7FFF) << 13)).view(np.float32)
+    return np.float32(np.nan) if bits & 0x7C00 == 0x7C00 else moved * np.float32(2.0**112)
+
+
+@inlined_part
+def look_up(tables: Any, first: int, count: float, code: float) -> float:
+    """Return a code's truth in a `Variable.table_of`. One that is not of `count` is unseen."""
+    return tables[np.uint64(first + (np.int64(code) + 1 if 0 <= code < count else 0))]
 
 
 @inlined_part

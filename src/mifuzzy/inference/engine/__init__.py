@@ -1,0 +1,1 @@
+"""The one engine. Screened instances go through the antecedents, then the consequents."""

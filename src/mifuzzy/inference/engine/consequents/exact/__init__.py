@@ -1,0 +1,1 @@
+"""Defuzzifying Mamdani output sets without a grid."""

@@ -1,0 +1,53 @@
+"""Classifier consequents: each class aggregates the votes of the rules that name it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.inference.engine.consequents.base import Consequents, Fired, Split, split_stepwise
+from mifuzzy.inference.engine.consequents.discrete import Tally
+from mifuzzy.logic.knowledge_base import KnowledgeBase
+
+
+class Votes(Consequents):
+    """Votes for classes. A column is a class's raw value, before its bias and slope."""
+
+    def __init__(self, system: KnowledgeBase) -> None:
+        super().__init__(system)
+        decision = system.deciding
+        columns = {label: column for column, label in enumerate(decision.classes)}
+        votes: list[Any] = system.consequents_of(system.outputs[0].name)
+        entries = [(columns[vote.label], index, vote.weight) for index, _, vote in votes]
+        self.tally = Tally(entries, len(columns), system.aggregation)
+        self.by_ratios = decision.link == "normalize" and not any(decision.bias)
+
+    def values(self, fired: Fired) -> NDArray:
+        return self.tally(self.strengths(fired)).T
+
+    def split(self, fired: Fired, usual: NDArray, column: int) -> Split:
+        own = self.tally.entries[self.tally.entries["slot"] == column]
+        tally, sizes = (
+            Tally([(0, *entry[1:]) for entry in own.tolist()], 1, self.tally.by),
+            np.zeros_like(self.weights),
+        )
+        np.maximum.at(sizes[:, 0], own["source"], own["weight"])
+        with np.errstate(divide="ignore"):
+            ranks = self.log_strengths(fired) + np.log(sizes)
+        rivals = [own["source"]] if len(own) else []
+        return split_stepwise(
+            lambda truths: tally(self.weights * truths)[0],
+            fired.truths,
+            usual,
+            ranks,
+            rivals,
+            tally.by == "max",
+        )
+
+    def split_mixture(self, fired: Fired, usual: NDArray, mixture: NDArray) -> Split:
+        if self.tally.by != "sum":
+            return super().split_mixture(fired, usual, mixture)
+        votes, entries = np.zeros((len(usual), self.tally.n_slots)), self.tally.entries
+        np.add.at(votes, (entries["source"], entries["slot"]), entries["weight"])
+        slopes = np.einsum("rc,nc->rn", votes * self.weights, mixture)
+        return np.einsum("r,rn->n", usual, slopes), slopes * (fired.truths - usual[:, None])

@@ -1,0 +1,222 @@
+"""Screening a system's input, a block at a time, for the values that need attention."""
+
+from collections.abc import Callable
+from functools import cache
+from math import inf
+from sys import float_info
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.bags import Bags, check_finite
+from mifuzzy.bags.stores import spread_rows
+from mifuzzy.errors import MifuzzyError, first_few, warn
+from mifuzzy.inference.engine.kernels import assemble, reading_of
+from mifuzzy.logic.knowledge_base import KnowledgeBase
+from mifuzzy.logic.variables import Variable
+
+# Fewer bags than this may all be extreme cases, and say nothing about their column.
+_BAGS_TO_JUDGE_A_COLUMN = 5
+_FIRST_LOOK, _SAMPLE = 64, 1024  # Rows.
+_FEW_VALUES, _RUN = 4096, 256
+
+# What may be noticed of a value, and the warning about it.
+_WARNINGS = {
+    "outside": "an input is outside its range ({}). It was evaluated as given.",
+    "far": "a value is far outside the training range ({}). Check its units: the rules have "
+    "never met the like.",
+    "unseen": "a value is not among the input's categories ({}), so it is in no set.",
+    "gaps": "a cell is empty where the rules expect none ({}), so they give no answer. Fill it "
+    "in, or write 'or missing' in the rules.",
+    "varying": "a bag-level input differs between instances ({}). Each instance was judged by "
+    "its own value.",
+}
+
+
+class Notice(NamedTuple):
+    """The bags of one block of which something was noticed, and in which columns: two arrays."""
+
+    what: str
+    bags: NDArray
+    columns: NDArray
+
+
+class Screen:
+    """What a system's inputs say about their values, as arrays with a row for each input."""
+
+    def __init__(self, system: KnowledgeBase) -> None:
+        self.inputs = inputs = system.inputs
+        used, formulas = {variable.name for variable in system.used_inputs}, system.formula_inputs
+        self.used = np.array([variable.name in used for variable in inputs])
+        self.clipped = np.array([variable.clip for variable in inputs])
+        self.categorical = np.array([bool(variable.categories) for variable in inputs])
+        self.bag_level = np.flatnonzero(self.used & [variable.bag_level for variable in inputs])
+        self.fills = np.array([None if v.gaps else v.fill for v in inputs], float)
+        keeps = [v.gaps and (v.name not in formulas or v.fill is not None) for v in inputs]
+        self.keeps_gaps = ~self.used | keeps
+        self.ranges = np.array([_range(variable) for variable in inputs], float)
+        self.trained = np.array([v.training_range or (-inf, inf) for v in inputs], float)
+        # Far is more than the training range's own length beyond it.
+        length = np.ptp(self.trained, axis=1)
+        length = np.where(length > 0, length, np.maximum(np.abs(self.trained[:, 0]), 1))
+        self.near = self.trained + np.outer(length, [-1, 1])
+        lows, highs = (
+            np.maximum(self.ranges, self.near)[:, 0],
+            np.minimum(self.ranges, self.near)[:, 1],
+        )
+        self.bounds = np.column_stack([lows, highs]).clip(-float_info.max, float_info.max)
+        self.bounds[~self.used] = -inf, inf
+        self.judged = np.flatnonzero(self.used & np.isfinite(self.trained[:, 0]))
+        self._by_dtype: dict[np.dtype, NDArray] = {}
+
+    def bounds_in(self, dtype: np.dtype) -> NDArray:
+        """Return the lows and the highs of ordinary values, in the precision of a block."""
+        if dtype not in self._by_dtype:
+            largest = np.where(self.used, float(np.finfo(dtype).max), inf)
+            bounds = self.bounds.T.clip(-largest, largest)
+            self._by_dtype[dtype] = np.ascontiguousarray(bounds, np.promote_types(dtype, "f4"))
+        return self._by_dtype[dtype]
+
+    def stray_columns(self, block: NDArray) -> NDArray:
+        """Return the columns that may hold something other than ordinary values."""
+        bounds, width = self.bounds_in(block.dtype), block.shape[1]
+        if block.size < _FEW_VALUES or not block.flags.c_contiguous:
+            ordinary = (block.min(axis=0) >= bounds[0]) & (block.max(axis=0) <= bounds[1])
+            return (self.used > ordinary).nonzero()[0]
+        # Rows are taken several at a time, so that a narrow block vectorises too. In half
+        # precision the kernel cannot tell infinity from NaN.
+        strict = ~self.keeps_gaps | (block.dtype == np.float16)
+        runs = np.tile(np.vstack([bounds, strict]), -(-_RUN // width))
+        found = np.zeros_like(runs[0])
+        _stray_kernel(block.dtype)(block.ravel(), runs, found)
+        return np.flatnonzero(self.used & found.reshape(-1, width).any(axis=0))
+
+    def refuse_other_units(self, bags: Bags) -> None:
+        """Refuse a column that is mostly outside its training range, and not just a little."""
+        if not len(self.judged) or len(bags) < _BAGS_TO_JUDGE_A_COLUMN:
+            return
+        first = bags.read(0, min(_FIRST_LOOK, bags.n_instances))[:, self.judged]
+        low, high = self.trained[self.judged].T
+        suspects = self.judged[((first >= low) & (first <= high)).sum(axis=0) <= 0.75 * len(first)]
+        if not len(suspects):
+            return
+        sample = bags.take(spread_rows(bags.n_instances, min(_SAMPLE, bags.n_instances)))
+        wrong = [column for column in suspects if self._is_foreign(sample[:, column], column)]
+        if wrong:
+            (low, high), values = self.trained[wrong[0]], sample[:, wrong[0]].astype(float)
+            names = [self.inputs[column].name for column in wrong]
+            raise MifuzzyError(
+                f"Column {first_few(names)} lies far outside its training range: {names[0]!r} is "
+                f"typically {np.nanmedian(values):.4g}, but was {low:g} to {high:g}. Convert it to "
+                "the units of the training data, or say which mark stands for an empty cell "
+                "(na=, or --na). If it is right as it is, fit again, or delete its training_range "
+                "from the model file."
+            )
+
+    def _is_foreign(self, values: NDArray, column: int) -> bool:
+        values = values[np.isfinite(values)].astype(float)
+        if len(values) < _BAGS_TO_JUDGE_A_COLUMN:
+            return False
+        outside, far = (_outside(values, ends[column]).mean() for ends in (self.trained, self.near))
+        # Smaller units shrink a column towards 0, which may be no way off by the range's length.
+        low, high = self.trained[column]
+        shrunk = low * high > 0 and np.abs(values).max() < min(abs(low), abs(high)) / 2
+        return (outside > 0.5 and far > 0.1) or shrunk
+
+
+class Reader:
+    """One call's pass over its bags, or unless `pooled` over their instances. It keeps notices."""
+
+    def __init__(self, bags: Bags, screen: Screen, pooled: bool = True) -> None:
+        self.bags, self.screen, self.pooled = bags, screen, pooled
+        self.single = not pooled or len(bags) == bags.n_instances
+        self.unit = "rows" if bags.of_rows else "bags" if pooled else "instances"
+        self.notices: list[Notice] = []
+
+    def checked(self, block: NDArray, first_row: int, suspect: bool = True) -> NDArray:
+        """Return a block filled in and clipped as its inputs ask, refusing infinity."""
+        screen = self.screen
+        if len(screen.bag_level) and not self.single:
+            self._notice_varying(block[:, screen.bag_level], first_row)
+        if not suspect or not len(columns := screen.stray_columns(block)):
+            return block
+        values = block[:, columns].astype(float)
+        if np.isinf(values).any():
+            named = self.bags.feature_names or [variable.name for variable in screen.inputs]
+            check_finite(np.where(screen.used, block, 0), self.bags.rename(named), first_row, True)
+        empty, outside = np.isnan(values), _outside(values, screen.ranges[columns].T)
+        fills, clipped = screen.fills[columns], screen.clipped[columns]
+        mended, categorical = empty & ~screen.keeps_gaps[columns], screen.categorical[columns]
+        self._notice("gaps", mended & np.isnan(fills), first_row, columns)
+        self._notice("far", _outside(values, screen.near[columns].T), first_row, columns)
+        self._notice("unseen", outside & categorical, first_row, columns)
+        self._notice("outside", outside & ~categorical & ~clipped, first_row, columns)
+        if not (mended.any() or (outside & clipped).any()):
+            return block
+        values = np.where(mended, np.nan_to_num(fills), values)  # An unanswered bag reads 0.
+        block = block.astype(float)
+        block[:, columns] = np.where(clipped, values.clip(*screen.ranges[columns].T), values)
+        return block
+
+    def noticed(self, what: str) -> tuple[NDArray, NDArray]:
+        """Return the bag and the column of each notice of one kind. A pair may come twice."""
+        own = [notice for notice in self.notices if notice.what == what]
+        none = np.empty(0, np.int64)
+        return np.concatenate([none, *(n.bags for n in own)]), np.concatenate(
+            [none, *(n.columns for n in own)]
+        )
+
+    def report(self) -> None:
+        """Warn once of each kind of notice, with the number of bags."""
+        total = self.bags.n_instances if self.single else len(self.bags)
+        for what in sorted({notice.what for notice in self.notices}):
+            bags, columns = (np.flatnonzero(np.bincount(each)) for each in self.noticed(what))
+            names = first_few(self.screen.inputs[column].name for column in columns)
+            warn(f"In {len(bags):,} of {total:,} {self.unit} {_WARNINGS[what].format(names)}")
+
+    def _notice(self, what: str, mask: NDArray, first_row: int, columns: NDArray) -> None:
+        if not mask.any():
+            return
+        if self.single:
+            first_bag = first_row
+        else:
+            offsets = self.bags.offsets
+            first_bag, stop = offsets.searchsorted([first_row + 1, first_row + len(mask)]) - [1, 0]
+            mask = np.logical_or.reduceat(mask, np.maximum(offsets[first_bag:stop] - first_row, 0))
+        bags, which = mask.nonzero()
+        self.notices.append(Notice(what, bags + first_bag, columns[which]))
+
+    def _notice_varying(self, values: NDArray, first_row: int) -> None:
+        changes, offsets = np.zeros(values.shape, bool), self.bags.offsets
+        changes[1:] = (values[1:] != values[:-1]) & ~(np.isnan(values[1:]) & np.isnan(values[:-1]))
+        first, stop = offsets.searchsorted([first_row, first_row + len(values)])
+        changes[offsets[first:stop] - first_row] = False
+        self._notice("varying", changes, first_row, self.screen.bag_level)
+
+
+def _range(variable: Variable) -> tuple[float, float]:
+    codes = (0, len(variable.categories) - 1) if variable.categories else None
+    return codes or variable.range or (-inf, inf)
+
+
+def _outside(values: NDArray, ends: NDArray) -> NDArray:
+    return (values < ends[0]) | (values > ends[1])
+
+
+@cache
+def _stray_kernel(dtype: np.dtype) -> Callable[..., None]:
+    widen, stored, read = reading_of(dtype)
+
+    def find_strays(values: Any, runs: Any, found: Any) -> None:
+        low, high, strict = runs[0], runs[1], runs[2]
+        for first in range(0, len(values), len(found)):
+            run = values[first : first + len(found)]
+            for index in range(len(run)):
+                x = widen(run[index])
+                stray = (x < low[index]) | (x > high[index]) | ((x != x) & (strict[index] > 0))
+                found[index] = max(found[index], np.float32(stray))
+
+    values_type = numba.types.Array(stored, 1, "C", readonly=True)
+    return assemble(find_strays, [values_type, read[:, ::1], read[::1]], widen)
