@@ -81,5 +81,6 @@ from .logic.terms import Missing as Missing
 from .logic.terms import OneOf as OneOf
 from .logic.variables import Variable as Variable
 from .runtime.progress import reporting as reporting
+from .tuning.search import tune as tune
 
 __version__: str

@@ -140,9 +140,10 @@ def test_every_form_of_input_gives_one_answer():
     assert PLANE(a=np.ones((3, 1)), b=[0.75, 0.1])["z"][2, 0] == expected[1, 0]
 
 
-def test_nan_is_refused_unless_the_input_has_a_fill():
-    with pytest.raises(mf.MifuzzyError, match=r"NaN.*row 1, column 'b'"):
-        PLANE.evaluate([[1, 1], [1, np.nan]])
+def test_a_row_with_a_gap_gets_no_answer_unless_the_input_has_a_fill():
+    with pytest.warns(mf.MifuzzyWarning, match=r"In 1 of 2 rows a cell is empty .*\('b'\)"):
+        answers = PLANE(a=1, b=np.ma.array([1, 1], mask=[0, 1]))["z"]
+    np.testing.assert_array_equal(answers, [PLANE(a=1, b=1)["z"], np.nan])
     filled = PLANE.replace(inputs=[RAMPS[0], mf.Variable("b", RAMP, fill=0.25)])
     assert filled(a=0.5, b=np.nan) == PLANE(a=0.5, b=0.25)
     assert filled.strengths([[0.5, np.nan]]).tolist() == [[0.5, 0.25]]
@@ -225,7 +226,7 @@ def rule_with(consequent, term="low"):
         ({"rules": rule_with(mf.Conclusion("y", ZIGZAG))}, "limit is 1,000"),
         ({"inputs": [X, X]}, "2 inputs named 'x'"),
         ({"conjunction": "prod"}, "choose from min, product"),
-        ({"defuzzifier": "weighted_average"}, "formulas and singletons"),
+        ({"defuzzifier": "weighted_average"}, "sets with one slope"),
         ({"resolution": 1}, "resolution must be"),
         ({"decision": mf.Decision("c", (0, 1), sources=(None, "y"))}, "needs a default"),
         ({"agregation": "sum"}, "Did you mean 'aggregation'"),
@@ -268,7 +269,7 @@ def test_a_formula_among_mamdani_rules_is_named():
         ([0.5, 1], "by name"),
         ({"a": 1, "b": "1"}, "'b' must be a number"),
         ({"a": [1, 1], "b": [1, 1, 1]}, r"'a' is \(2,\), 'b' is \(3,\)"),
-        ({"a": np.ma.array([1, 1], mask=[0, 1]), "b": 1}, "row 1, column 'a'"),
+        ({"a": [1, np.inf], "b": 1}, "row 1, column 'a'"),
     ],
 )
 def test_a_call_with_unusable_values_names_them(values, message):

@@ -253,8 +253,8 @@ class Explanation:
             else f" (usually {own.weight * own.usual_strength:.3g})"
         )
         said = (
-            f"{rule_title(rule, own)} contributes {self.contributions[bag, rule]:+.3g}, with strength "
-            f"{self.strengths[bag, rule]:.3g}{usually}{witness}"
+            f"{rule_title(rule, own)} contributes {self.contributions[bag, rule]:+.3g}, "
+            f"with strength {self.strengths[bag, rule]:.3g}{usually}{witness}"
         )
         if own.name and len(own.conditions) > _CONDITIONS_SHOWN:
             return said

@@ -18,16 +18,13 @@ def needed_bags(X: Any, system: KnowledgeBase) -> tuple[KnowledgeBase, Bags]:
 
     Of named columns only those that the rules use are read, and the system is then `narrowed`.
     """
-    first = X[0] if isinstance(X, list | tuple) and X else X
-    names = X.feature_names if isinstance(X, Bags) else getattr(first, "columns", None)
-    if names is None or system.narrowed is system:
+    names = tuple(variable.name for variable in system.inputs)
+    as_they_are = isinstance(X, Bags) and X.feature_names == names and not X.categories
+    if system.narrowed is system or as_they_are:  # To pick its columns would copy them.
         return system, _with_inputs(X, system.inputs)
-    if isinstance(X, Bags) and X.n_features == len(system.inputs) and not X.categories:
-        if names == tuple(variable.name for variable in system.inputs):
-            return system, _with_inputs(X, system.inputs)  # To pick columns would copy them.
-    with suppress(_Unnamed):
-        return system.narrowed, _with_inputs(X, system.narrowed.inputs, named=True)
-    return system, _with_inputs(X, system.inputs)
+    used = {variable.name for variable in system.used_inputs}
+    bags = _with_inputs(X, system.inputs, [i for i, name in enumerate(names) if name in used])
+    return system if bags.feature_names is None else system.narrowed, bags
 
 
 def matched_bags(X: Any, system: KnowledgeBase | Sequence[Variable]) -> Bags:
@@ -54,11 +51,7 @@ def matched_bags(X: Any, system: KnowledgeBase | Sequence[Variable]) -> Bags:
     return wide
 
 
-class _Unnamed(Exception):
-    """A frame's columns turned out to be mere positions."""
-
-
-def _with_inputs(X: Any, inputs: Sequence[Variable], named: bool = False) -> Bags:
+def _with_inputs(X: Any, inputs: Sequence[Variable], used: list[int] | None = None) -> Bags:
     """A flat list of values is one row, or one value a row if there is a single input."""
     flat = isinstance(X, list | tuple | np.ndarray) and getattr(X, "ndim", 1) == 1 and len(X)
     categories = [variable.categories or None for variable in inputs]
@@ -66,10 +59,8 @@ def _with_inputs(X: Any, inputs: Sequence[Variable], named: bool = False) -> Bag
         X = np.array(X, object if any(categories) else None)
         X = X.reshape((-1, 1) if len(inputs) == 1 else (1, -1))
     names = [variable.name for variable in inputs]
-    bags = as_bags(X, names, categories=categories)
-    if named and bags.feature_names is None:
-        raise _Unnamed
-    if bags.n_features != len(names):
+    bags = as_bags(X, names, categories if any(categories) else None, used=used)
+    if bags.feature_names is None and bags.n_features != len(names):
         raise MifuzzyError(
             f"The data has {bags.n_features} columns, but the system has {len(names)} inputs: "
             f"{first_few(names)}."
@@ -78,17 +69,12 @@ def _with_inputs(X: Any, inputs: Sequence[Variable], named: bool = False) -> Bag
 
 
 def broadcast_inputs(inputs: Sequence[Variable], values: Mapping[str, Any]) -> tuple[NDArray, ...]:
-    """Return each input's numbers or codes in one shape, with NaN for what is masked or absent."""
+    """Return each input's values in one shape, with NaN for what is masked or absent."""
     arrays = {}
     for variable in inputs:
         value = values.get(variable.name)
         if variable.categories:
-            cells = np.asarray(value, object)
-            value = (
-                _with_inputs(cells.reshape(-1, 1), [variable])
-                .read(0, cells.size)
-                .reshape(cells.shape)
-            )
+            value = np.asanyarray(value, object)
         elif np.asarray(value).dtype.kind not in "biufO":
             raise MifuzzyError(
                 f"The input {variable.name!r} must be a number or an array of numbers."

@@ -47,9 +47,9 @@ class FuzzySystem(KnowledgeBase):
         How the implied sets, or the votes, of different rules combine.
     defuzzifier : str, optional
         For Mamdani rules "centroid" (the default), "weighted_centroid", "bisector",
-        "smallest_maximum", "mean_maximum", "largest_maximum", "innermost_maximum" or
-        "outermost_maximum". For Sugeno rules "weighted_average" (the default) or "weighted_sum".
-        With either of these two, rules that conclude monotone sets are Tsukamoto's.
+        "smallest_maximum", "mean_maximum", "largest_maximum", "innermost_maximum",
+        "outermost_maximum" or "first_plateau". For Sugeno rules "weighted_average" (the default)
+        or "weighted_sum", with which rules that conclude monotone sets are Tsukamoto's.
     resolution : int, optional
         Defuzzify on this many even samples, as MATLAB does on 101. By default it is exact.
     decision : Decision, optional
@@ -155,7 +155,7 @@ class FuzzySystem(KnowledgeBase):
         names, keys = self._names
         if named.keys() != names.keys():
             self._check_names(named)
-        elif self._numeric and (outputs := self._few_rows([[named[n] for n in names]])) is not None:
+        elif (outputs := self._few_rows([[named[n] for n in names]])) is not None:
             return dict(zip(keys, outputs.tolist()[0], strict=True))
         columns = broadcast_inputs(self.inputs, named)
         outputs = self.evaluate(np.stack([column.ravel() for column in columns], axis=1))
@@ -223,7 +223,8 @@ class FuzzySystem(KnowledgeBase):
     def _few_rows(self) -> Callable[[Any], NDArray | None]:
         def first_call(X: Any) -> NDArray | None:
             # Bags need other kernels, so the one for rows is not compiled until rows come.
-            if not is_rows(X):
+            # Categories must be looked up first, even if their values are numbers.
+            if not is_rows(X) or any(variable.categories for variable in self.inputs):
                 return None
             from mifuzzy.inference.engine.evaluation import engine_of
 
@@ -239,10 +240,6 @@ class FuzzySystem(KnowledgeBase):
         outputs = tuple(output.name for output in self.outputs)
         keys = self.deciding.classes if self.kind == "classifier" else outputs
         return dict.fromkeys(variable.name for variable in self.inputs), keys
-
-    @cached_property
-    def _numeric(self) -> bool:
-        return not any(variable.categories for variable in self.inputs)
 
     def _check_names(self, given: Mapping[str, Any]) -> None:
         names = self._names[0]

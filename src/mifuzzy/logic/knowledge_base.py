@@ -19,6 +19,7 @@ MAMDANI_DEFUZZIFIERS = (
     "largest_maximum",
     "innermost_maximum",
     "outermost_maximum",
+    "first_plateau",
 )
 SUGENO_DEFUZZIFIERS = ("weighted_average", "weighted_sum")
 

@@ -130,6 +130,10 @@ class DiscreteOutput:
             chosen = (running >= running[-1] * (0.5 - 1e-12)) & (running > 0)
         elif method not in ("centroid", "weighted_centroid"):
             heights = chosen = (heights >= heights.max(axis=0) * (1 - 1e-12)) & (heights > 0)
+        if method == "first_plateau":  # Singletons stand apart, so each is a plateau.
+            follows = np.zeros_like(chosen)
+            follows[1:] = chosen[:-1] & (self.memberships is not None)
+            heights = chosen & (np.cumsum(chosen & ~follows, axis=0) == 1)
         if method in _ORDERS:
             order = np.argsort(_ORDERS[method](self.points), kind="stable")
             first = self.points[order][chosen[order].argmax(axis=0)]

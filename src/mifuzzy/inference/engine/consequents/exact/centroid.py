@@ -21,7 +21,7 @@ from mifuzzy.logic.knowledge_base import MAMDANI_DEFUZZIFIERS, KnowledgeBase
 from mifuzzy.logic.variables import Variable
 
 CENTROID, WEIGHTED_CENTROID, BISECTOR, SMALLEST_MAXIMUM, MEAN_MAXIMUM, LARGEST_MAXIMUM = range(6)
-INNERMOST_MAXIMUM, OUTERMOST_MAXIMUM = 6, 7
+INNERMOST_MAXIMUM, OUTERMOST_MAXIMUM, FIRST_PLATEAU = range(6, 9)
 
 # Rule `rule` raises the level of `slot`, which implies the set `set`. Under max aggregation
 # only a set's strongest rule counts, so a slot is a set; otherwise each conclusion has its own.

@@ -5,6 +5,7 @@ from typing import Any
 
 from mifuzzy.inference.engine.consequents.exact.centroid import (
     BISECTOR,
+    FIRST_PLATEAU,
     INNERMOST_MAXIMUM,
     LARGEST_MAXIMUM,
     OUTERMOST_MAXIMUM,
@@ -123,7 +124,7 @@ def _height(scene: Scene, x: float) -> float:
 def _of_maximum(sets: OutputSets, output: Any, fired: Any, notes: Any) -> float:
     """Return one of the maxima, or their mean. In the mean, plateaus outweigh lone peaks."""
     best = length = length_moment = n_peaks = peak_sum = 0.0
-    smallest = largest = innermost = nan
+    smallest = largest = innermost = first_end = nan
     margin = _TIE * output.span  # Of two that are as far from 0, the negative one is taken.
     for index in range(output.first_segment, output.stop_segment):
         scene = scene_of(sets, output, fired, notes, index)
@@ -132,7 +133,7 @@ def _of_maximum(sets: OutputSets, output: Any, fired: Any, notes: Any) -> float:
             stop = piece_end(scene, start)
             height, left, right = _top_of_piece(scene, start, stop, best)
             if height > best * (1 + _TIE):
-                best, smallest, largest, innermost = height, left, -inf, inf
+                best, smallest, first_end, largest, innermost = height, left, left, -inf, inf
                 length = length_moment = n_peaks = peak_sum = 0.0
             if height >= best * (1 - _TIE) and height > 0:
                 if right - left > 1e-9 * output.span:
@@ -140,6 +141,7 @@ def _of_maximum(sets: OutputSets, output: Any, fired: Any, notes: Any) -> float:
                     length_moment += (right - left) * ((left + right) * 0.5 - output.middle)
                 elif left - largest > 1e-6 * output.span:
                     n_peaks, peak_sum = n_peaks + 1, peak_sum + left
+                first_end = right if left - first_end <= 1e-6 * output.span else first_end
                 largest, nearest = right, min(max(0.0, left), right)
                 innermost = nearest if abs(nearest) < abs(innermost) - margin else innermost
             start, more = stop, stop < scene.nodes[scene.stop]
@@ -147,6 +149,8 @@ def _of_maximum(sets: OutputSets, output: Any, fired: Any, notes: Any) -> float:
         return smallest
     if sets.defuzzifier == LARGEST_MAXIMUM:
         return largest
+    if sets.defuzzifier == FIRST_PLATEAU:
+        return (smallest + first_end) * 0.5
     if sets.defuzzifier == INNERMOST_MAXIMUM:
         return innermost
     if sets.defuzzifier == OUTERMOST_MAXIMUM:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import mifuzzy as mf
-from mifuzzy.inference import firing
+from mifuzzy.inference.engine import firing
 from mifuzzy.runtime import threads
 
 QUANTIFIERS = [None, *map(mf.Some, mf.T_CONORMS), mf.AtLeast(3), mf.AtLeastShare(0.4)]
