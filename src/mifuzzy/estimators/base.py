@@ -15,6 +15,7 @@ from mifuzzy.errors import MifuzzyError, warn
 from mifuzzy.estimators import targets, validation
 from mifuzzy.estimators.options import check_options, draw_seed, record_options, restore_options
 from mifuzzy.inference.record import FitRecord
+from mifuzzy.inference.training_facts import with_training_facts
 from mifuzzy.labels import positive_label
 from mifuzzy.learning.data.training_set import TrainingSet
 from mifuzzy.logic.decision import Decision
@@ -25,16 +26,15 @@ if TYPE_CHECKING:
     from mifuzzy.inference.system import FuzzySystem
 
 
-TrainingData = TrainingSet
-
 _BAGS_FOR_VARIETY = 16
 
 
 class RuleLearner(TransformerMixin, BaseEstimator):
     """A scikit-learn estimator whose fitted state is a `FuzzySystem`.
 
-    `X` is a `Bags`, a list with a 2-D array or frame for each bag, or a plain table. Named columns
-    are matched by name. A subclass supplies `_learn`.
+    `X` is a `Bags`, a list with a 2-D array or frame for each bag, or a plain table. Text is a
+    category, and an empty cell is a gap. Named columns are matched by name, and a prediction needs
+    only those that the rules use. A subclass supplies `_learn`.
 
     Attributes
     ----------
@@ -82,7 +82,8 @@ class RuleLearner(TransformerMixin, BaseEstimator):
         fitted._details = dict(getattr(self, "_details", {}))
         with single_threaded_blas():
             system = fitted._learn(data)
-        _warn_if_constant(system, data)
+            _warn_if_constant(system, data)
+            system = with_training_facts(system, data.bags, data.weights, data.n_jobs)
         record = FitRecord(
             type(self).__name__,
             record_options(self),
@@ -91,6 +92,7 @@ class RuleLearner(TransformerMixin, BaseEstimator):
             bag_column=data.bags.bag_column,
             feature_importances=tuple(map(float, getattr(fitted, "feature_importances_", ()))),
             details=fitted._details,
+            na=data.bags.na,
         )
         self.__dict__.update(fitted.__dict__)
         self._adopt(system, record)
@@ -203,9 +205,10 @@ class RuleLearner(TransformerMixin, BaseEstimator):
 
     def _matched(self, X: Any) -> Bags:
         check_is_fitted(self)
-        names = [variable.name for variable in self.system_.inputs]
-        bags = as_bags(X, names, named=self.record_.named_features)
-        return validation.check_width(bags, self)
+        bags = validation.check_width(validation.match_system(X, self.system_, self.record_), self)
+        if self._missing == "error":
+            validation.refuse_gaps(bags, self.system_)
+        return bags
 
     def _scored(self, X: Any, y: Any, sample_weight: Any) -> tuple[Bags, NDArray, NDArray]:
         """Return the arguments of `score`, checked as those of `fit` are."""

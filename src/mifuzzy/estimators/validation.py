@@ -1,12 +1,12 @@
 """From whatever a user passes as X to the bags that a learner or a fitted system takes."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.bags import Bags, as_bags, check_finite, is_rows, require_numbers
+from mifuzzy.bags import Bags, as_bags, check_finite, is_rows
 from mifuzzy.bags.columns import default_names, find_columns
 from mifuzzy.bags.kinds import Categories, text_of
 from mifuzzy.bags.leaks import check_leaks
@@ -14,6 +14,10 @@ from mifuzzy.bags.recoding import with_seen_categories
 from mifuzzy.bags.stores import blocks, is_in_memory, rows_of, spread_rows
 from mifuzzy.errors import MifuzzyError, first_few, unused_name
 from mifuzzy.logic.variables import Variable
+
+if TYPE_CHECKING:
+    from mifuzzy.inference.record import FitRecord
+    from mifuzzy.inference.system import FuzzySystem
 
 # What is worked out from a sample of streamed bags uses this many numbers, from this many places.
 SAMPLE_VALUES = 2**23
@@ -41,9 +45,6 @@ def training_inputs(bags: Bags, missing: str) -> tuple[Bags, tuple[Variable, ...
     if missing == "median":  # A category has no median, so its gaps stay.
         fills = _medians(sample_instances(bags)[0], names, categories)
         bags = bags.fill(np.array(fills, float))
-    if not hasattr(Variable, "gaps"):
-        require_numbers(bags, "This learner")
-        return bags, tuple(Variable(n, fill=f) for n, f in zip(names, fills, strict=True))
     facts = zip(names, categories, fills, gaps.tolist(), _bag_level(bags).tolist(), strict=True)
     return bags, tuple(
         Variable(name, fill=fill, categories=own or (), gaps=gap and fill is None, bag_level=level)
@@ -158,6 +159,31 @@ def match_remembered(estimator: Any, X: Any, categories: Categories | None = Non
     named = hasattr(estimator, "feature_names_in_")
     names = estimator.feature_names_in_ if named else default_names(estimator.n_features_in_)
     return check_width(as_bags(X, list(names), categories, named=named), estimator)
+
+
+def match_system(X: Any, system: "FuzzySystem", record: "FitRecord") -> Bags:
+    """Return X as the system's training data was read. Of named columns, only the used are read."""
+    names = tuple(variable.name for variable in system.inputs)
+    categories = tuple(variable.categories or None for variable in system.inputs)
+    as_they_are = isinstance(X, Bags) and X.feature_names == names and not X.categories
+    used = None if as_they_are else _used_columns(system) or None  # To pick would copy them.
+    known = categories if any(categories) else None
+    return as_bags(X, names, known, used=used, na=record.na, named=record.named_features)
+
+
+def refuse_gaps(bags: Bags, system: "FuzzySystem") -> None:
+    """Refuse an empty cell in a column that the rules use, in bags from `match_system`."""
+    used = np.ones(bags.n_features, bool)
+    if bags.n_features == len(system.inputs):
+        used = np.isin(np.arange(bags.n_features), _used_columns(system))
+    for start, block in blocks(bags.read, bags.n_instances, bags.n_features):
+        if not np.isfinite(block).all():
+            check_finite(np.where(used, block, 0), bags, start)
+
+
+def _used_columns(system: "FuzzySystem") -> list[int]:
+    used = {variable.name for variable in system.used_inputs}
+    return [column for column, variable in enumerate(system.inputs) if variable.name in used]
 
 
 def check_width(bags: Bags, estimator: Any) -> Bags:
