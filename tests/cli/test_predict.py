@@ -59,7 +59,7 @@ def test_a_hand_written_system_on_a_table_warns_in_one_line(run):
     Path("new.csv").write_text("room,heat\nhall,2.5\nloft,12\n")
     outcome = run("predict fan.toml new.csv")
     assert np.allclose([float(row["prediction"]) for row in outcome.rows], [25, 100])
-    (warning,) = [line for line in outcome.err.splitlines() if "Compiling" not in line]
+    (warning,) = [line for line in outcome.err.splitlines() if line.startswith("Warning")]
     assert warning.startswith("Warning: In 1 of 2 rows")
 
 

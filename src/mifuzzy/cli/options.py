@@ -1,5 +1,6 @@
 """The groups of options that commands share. Each docstring is the group's help."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from cyclopts import Group, Parameter
 
+from mifuzzy.cli.progress import announcing_compilation, showing_progress
 from mifuzzy.cli.terminal import say
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.labels import match_label, settled_positive
@@ -27,7 +29,7 @@ def option_group(title: str, position: int) -> Parameter:
 @option_group("Columns (by name, or by position from 0)", 1)
 @dataclass(frozen=True, kw_only=True)
 class Columns:
-    """Which columns are not features.
+    """What the columns hold. Any that no option names is a feature.
 
     Parameters
     ----------
@@ -37,14 +39,29 @@ class Columns:
         Columns to leave out. Separate them with commas, or repeat the option.
     instance
         A column that names the instances.
+    picture
+        A column of image files, which the report shows for instances.
     coordinates
         Columns that place the instances, such as x,y.
+    categorical
+        Columns of numbers that are codes, not amounts. Text is a category anyway.
+    na
+        More marks for an empty cell, such as ND or -9999. A saved model remembers them.
+    rename
+        A new name for a column, as OLD=NEW, such as that of a system's input.
+    embeddings
+        A .npy matrix with a row for each row of the table. Its columns are the features.
     """
 
     bag: str | None = None
     drop: list[str] | None = None
     instance: str | None = None
+    picture: str | None = None
     coordinates: list[str] | None = None
+    categorical: list[str] | None = None
+    na: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
+    rename: list[str] | None = None
+    embeddings: Path | None = None
 
 
 @option_group("Labels", 2)
@@ -58,6 +75,10 @@ class Labels:
         The column of labels, or of numbers to predict.
     labels
         A second table that holds the labels, joined by bag id.
+    slides
+        For a folder: a table of each file's patient. A patient's files then make one bag.
+    skip_unmatched
+        Go on without the bags and the rows of those tables that have no match, and list them.
     positive
         The class to detect, where the labels are not 0/1, -1/1, true/false or yes/no.
     instance_labels
@@ -66,6 +87,8 @@ class Labels:
 
     label: str | None = None
     labels: Path | None = None
+    slides: Path | None = None
+    skip_unmatched: Flag = False
     positive: str | None = None
     instance_labels: Flag = False
 
@@ -80,16 +103,16 @@ class Training:
     group
         A column, such as the patient, whose bags stay on one side of every split.
     keep
-        Features to accept although they look like the label or the row number.
+        Columns to use as features although they would be left out or refused, or are in --labels.
     missing
-        Whether an empty cell is an error, or is filled with its column's training median.
+        Whether an empty cell is a gap that rules can name, an error, or the training median.
     truth
         A column, or a file of one column, of true instance labels. Only a baseline sees them.
     """
 
     group: str | None = None
     keep: list[str] | None = None
-    missing: Literal["error", "median"] = "error"
+    missing: Literal["keep", "error", "median"] = "keep"
     truth: str | None = None
 
 
@@ -110,6 +133,8 @@ class Format:
         The text encoding, such as cp1250.
     sheet
         The sheet of a workbook.
+    array
+        The array of instances, in .mat, HDF5 and .pt files that leave a doubt.
     """
 
     header: Annotated[bool | None, Parameter(negative="--no-header")] = None
@@ -117,6 +142,7 @@ class Format:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    array: str | None = None
 
 
 @option_group("Running", 6)
@@ -138,12 +164,8 @@ class Running:
     @contextmanager
     def context(self) -> Iterator[None]:
         """Run the enclosed work on the cluster if there is one, and say when it compiles."""
-        from numba.core.event import install_listener
-
-        from mifuzzy.cli.progress import CompileNotice
-
         with ExitStack() as stack:
-            stack.enter_context(install_listener("numba:compile", CompileNotice()))
+            stack.enter_context(announcing_compilation())
             if self.scheduler is not None:
                 from mifuzzy.distributed import cluster
 
@@ -157,14 +179,34 @@ def split_names(given: Sequence[str] | None, known: Sequence[str] | None) -> lis
     return [name.strip() for names in parts for name in names]
 
 
-def read_data(path: Path, *groups: Any, **options: Any) -> "Dataset":
+def read_data(path: Path, *groups: Any, marks: Sequence[str] = (), **options: Any) -> "Dataset":
     """Read a data file as the groups of options say, or `options` where they are silent."""
     from mifuzzy.files.data.reading import read_dataset
 
     for group in groups:
         options.update({name: value for name, value in asdict(group).items() if value is not None})
     options["pos_label"] = options.pop("positive", None)
-    return read_dataset(path, **options)
+    options["na"] = [*marks, *_split_marks(options.get("na", ()))]
+    options["rename"] = dict(map(_renaming, options.get("rename", ())))
+    with showing_progress("Reading", at_once=False):
+        return read_dataset(path, **options)
+
+
+def _split_marks(given: Sequence[str]) -> list[str]:
+    for text in given:
+        if re.fullmatch(r"-?\d+,\d+", text):
+            raise MifuzzyError(
+                f"--na {text} could be one number or two. Write a decimal with a point, or give "
+                "--na once for each mark."
+            )
+    return split_names(given, None)
+
+
+def _renaming(text: str) -> tuple[str, str]:
+    old, _, new = (part.strip() for part in text.rpartition("="))
+    if not old or not new:
+        raise MifuzzyError(f"--rename takes OLD=NEW, not {text!r}.")
+    return old, new
 
 
 def read_labelled(

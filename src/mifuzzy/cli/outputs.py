@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mifuzzy.cli.terminal import harmless, say
-from mifuzzy.errors import MifuzzyError
+from mifuzzy.errors import MifuzzyError, unused_name
 
 if TYPE_CHECKING:
     from mifuzzy.bags import Bags
@@ -100,18 +100,16 @@ def instance_table(bags: "Bags", results: dict[str, Any]) -> dict[str, Any]:
     else:
         known[bags.bag_column or "bag"] = np.repeat(bags.ids, bags.sizes)
         place = np.arange(bags.n_instances) - np.repeat(bags.offsets[:-1], bags.sizes)
-        known[_unused("instance", known)] = place
+        known[unused_name("instance", known)] = place
     if bags.instance_names is not None:
-        known[_unused("instance_name", known)] = np.asarray(bags.instance_names)
+        known[unused_name("instance_name", known)] = np.asarray(bags.instance_names)
     if bags.coordinates is not None:
         for axis, values in enumerate(np.asarray(bags.coordinates).reshape(bags.n_instances, -1).T):
-            known[_unused(f"coordinate_{axis}", known)] = values
-    columns = {_unused(name, results): values for name, values in known.items()} | results
+            known[unused_name(f"coordinate_{axis}", known)] = values
+    for name, values in bags.notes.items():
+        known[unused_name(name, known)] = np.asarray(values)
+    columns = {unused_name(name, results): values for name, values in known.items()} | results
     if bags.source_rows is None:
         return columns
     order = np.argsort(bags.source_rows)
     return {name: values[order] for name, values in columns.items()}
-
-
-def _unused(name: str, taken: Any) -> str:
-    return _unused(name + "_", taken) if name in taken else name

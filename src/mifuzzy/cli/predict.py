@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mifuzzy.cli.options import Columns, Flag, Format, Output, Running
+from mifuzzy.cli.options import Columns, Flag, Format, Labels, Output, Running
 from mifuzzy.cli.outputs import (
     check_outputs,
     check_report,
@@ -13,6 +13,7 @@ from mifuzzy.cli.outputs import (
     instance_table,
 )
 from mifuzzy.cli.saved import read_for_model
+from mifuzzy.cli.terminal import say
 from mifuzzy.errors import MifuzzyError
 
 if TYPE_CHECKING:
@@ -31,6 +32,10 @@ def predict(
     instances: Flag = False,
     report: Path | None = None,
     label: str | None = None,
+    labels: Path | None = None,
+    slides: Path | None = None,
+    skip_unmatched: Flag = False,
+    keep: list[str] | None = None,
     resolution: int | None = None,
     columns: Columns = Columns(),
     form: Format = Format(),
@@ -54,6 +59,14 @@ def predict(
         An HTML report to write, with the rules behind each prediction.
     label
         A column of true labels, if there is one. The report then marks the mistakes.
+    labels
+        A second table, joined by bag id, with true labels or some of the model's inputs.
+    slides
+        For a folder: a table of each file's patient. A patient's files then make one bag.
+    skip_unmatched
+        Go on without the bags and the rows of those tables that have no match, and list them.
+    keep
+        Inputs to accept although they are wholly empty.
     resolution
         Defuzzify on this many samples rather than exactly. 101 gives MATLAB's answers.
     """
@@ -63,14 +76,16 @@ def predict(
         raise MifuzzyError(f"The model comes before the data: mifuzzy predict {data} {model}")
     check_table(output)
     check_report(report)
-    check_outputs([output, report], [model, data])
+    check_outputs([output, report], [model, data, labels, slides, columns.embeddings])
     system, record = load_parts(model)
     if resolution is not None:
         system = system.replace(resolution=resolution)
     whole_bags = not instances or report is not None
+    tables = Labels(label=label, labels=labels, slides=slides, skip_unmatched=skip_unmatched)
     dataset = read_for_model(
-        data, system, record, columns, form, whole_bags=whole_bags, label=label
+        data, system, record, columns, tables, form, whole_bags=whole_bags, keep=keep
     )
+    say(dataset.describe())
     check_outputs([output, report], dataset.paths)
     bags = dataset.bags
     with running.context():

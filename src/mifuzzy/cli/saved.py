@@ -1,4 +1,4 @@
-"""Reading data for a saved model: its own features, its own bag column, its own medians."""
+"""Reading data for a saved model: its own features, bag column and marks for a gap."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,21 +22,24 @@ def read_for_model(
     **options: Any,
 ) -> "Dataset":
     """Read the system's inputs. With `whole_bags`, a model of bags refuses a table without them."""
-    needs_bags = whole_bags and record is not None and record.on_bags
+    kinds = {v.name: "category" if v.categories else "number" for v in system.inputs}
     dataset = read_data(
         path,
         columns,
         *groups,
         features=[variable.name for variable in system.inputs],
+        kinds=kinds,
+        marks=record.na if record else (),
         bag=record and record.bag_column,
-        bag_optional=not needs_bags and columns.bag is None,
-        missing="error" if all(v.fill is None for v in system.inputs) else "median",
+        bag_optional=columns.bag is None,
+        missing="keep" if all(v.fill is None for v in system.inputs) else "median",
         regression=system.decision is None,
         **options,
     )
-    if needs_bags and dataset.bags.of_rows:
+    if whole_bags and record is not None and record.on_bags and dataset.bags.of_rows:
+        lack = f"has no column {record.bag_column!r}" if record.bag_column else "was read as rows"
         raise MifuzzyError(
-            f"The model was fitted on bags, and {path} was read as single rows. Name its column of "
-            "bag ids with --bag, or score each row with `mifuzzy predict --instances`."
+            f"The model was fitted on bags, and {path} {lack}. Name its column of bag ids with "
+            "--bag, or score each row with `mifuzzy predict --instances`."
         )
     return dataset

@@ -10,12 +10,19 @@ from mifuzzy.errors import MifuzzyError
 
 
 def writable_path(path: str | os.PathLike[str]) -> Path:
-    """Return `path`, if it names a file in a folder that exists."""
+    """Return `path`, if it names a file in a folder that exists, and neither is protected."""
     target = Path(path).expanduser()
     if target.is_dir():
         raise MifuzzyError(f"Cannot write {path}: it is a folder. Give the name of a file.")
     if not target.parent.is_dir():
         raise MifuzzyError(f"Cannot write {path}: there is no folder {target.parent}.")
+    # A rename would get round a file's protection. Root may write anything, so the mode counts too.
+    if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+        raise MifuzzyError(f"Cannot write {path}: it is write-protected. Choose another name.")
+    if target.is_file() or not target.exists():
+        folder = target.resolve().parent
+        if folder.is_dir() and not os.access(folder, os.W_OK):
+            raise MifuzzyError(f"Cannot write {path}: the folder {folder} is write-protected.")
     return target
 
 

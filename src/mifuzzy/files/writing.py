@@ -1,6 +1,7 @@
 """Writing tables of results."""
 
 import gzip
+import io
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,6 +14,7 @@ import polars as pl
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.files.atomic import replacing, writable_path
 from mifuzzy.files.data.options import FilePath
+from mifuzzy.files.forking import claim_polars
 
 _ROWS_AT_ONCE = 100_000
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
@@ -32,7 +34,15 @@ def write_table(columns: Mapping[str, Any], path: FilePath | None = None) -> Non
         NaN, None and masked entries are left empty.
     path : str or path, optional
         None and "-" mean standard output.
+
+    Examples
+    --------
+    >>> write_table({"bag": ["007", "7"], "score": [0.9, 0.2]})
+    bag,score
+    007,0.9
+    7,0.2
     """
+    claim_polars()
     frame = pl.DataFrame([_series(str(name), values) for name, values in columns.items()])
     if path is None or path == "-":
         sys.stdout.writelines(_as_text(frame, ","))
@@ -42,7 +52,9 @@ def write_table(columns: Mapping[str, Any], path: FilePath | None = None) -> Non
     opener: Any = gzip.open if suffixes[-1] == ".gz" else open
     with replacing(path) as temporary, opener(temporary, "wb") as file:
         if suffixes[-1] in (".parquet", ".pq"):
-            frame.write_parquet(file)
+            buffer = io.BytesIO()  # polars would turn a full disk into an error of its own.
+            frame.write_parquet(buffer)
+            file.write(buffer.getbuffer())
         else:
             file.writelines(map(str.encode, _as_text(frame, "\t" if ".tsv" in suffixes else ",")))
 

@@ -94,5 +94,5 @@ def test_a_file_cut_short_after_opening_is_an_error(tmp_path):
     bags, _ = read_bags(make_folder(tmp_path, "npy"))
     path = tmp_path / "s.2.npy"
     path.write_bytes(path.read_bytes()[:1000])
-    with pytest.raises(MifuzzyError, match=r"s\.2\.npy: it has been cut short"):
+    with pytest.raises(MifuzzyError, match=r"Cannot read .*s\.2\.npy"):
         bags[1]

@@ -106,7 +106,6 @@ def test_remembered_positions_are_not_trusted_once_columns_have_moved(write):
     [
         ({"bag": "slid"}, "Did you mean 'slide'"),
         ({"bag": 9}, "no column 9"),
-        ({"bag": "slide", "label": "y"}, "'patient' .*--drop"),
         ({"bag": "y", "label": "y"}, "both bag and label"),
         ({"bag": "slide", "group": "name", "drop": 1}, "Bag 'b' has two groups"),
         ({"lable": "y"}, "no option 'lable'"),

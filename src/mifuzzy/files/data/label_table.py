@@ -1,114 +1,203 @@
-"""Labels in a table of their own, joined to the bags by id."""
+"""Labels in a table of their own, joined to the bags by id, or to files through their patients."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.bags.grouping import group_rows
+from mifuzzy.bags.columns import Column, folded
+from mifuzzy.bags.grouping import Grouping, group_rows
 from mifuzzy.errors import MifuzzyError, first_few
-from mifuzzy.files.data.choosing import find_one, is_name_in
-from mifuzzy.files.data.labelling import one_for_each_bag, read_ids, read_labels
-from mifuzzy.files.data.options import FilePath, ReadOptions
-from mifuzzy.files.data.tables.opening import open_table
-from mifuzzy.files.data.tables.table import Table
+from mifuzzy.files.data.choosing import Choice, find_one, has_column, is_name_in, split
+from mifuzzy.files.data.features import Features, read_features
+from mifuzzy.files.data.labelling import one_for_each_bag, read_labels
+from mifuzzy.files.data.lookup import Lookup, composed
+from mifuzzy.files.data.options import ReadOptions
+from mifuzzy.files.decoding import Caution
+
+_MOST_LISTED = 200
 
 
-class JoinedLabels(NamedTuple):
-    """What a table of labels says of each bag."""
+@dataclass
+class Joined:
+    """What the tables say of the units that were read: bags, or files."""
 
-    labels: NDArray
-    groups: NDArray | None
-    bag_column: str
-    label_column: str
-    paths: list[Path]
+    units: NDArray  # The positions of those that were matched, bag by bag.
+    offsets: NDArray  # Where each bag's units start.
+    ids: NDArray | None = None  # The bags' own ids, where they are not the units'.
+    per_bag: dict[str, NDArray] = field(default_factory=dict)
+    features: Features | None = None  # A row for each unit.
+    bag_column: str | None = None
+    label_column: str | None = None
+    notes: list[str] = field(default_factory=list)
+    paths: list[Path] = field(default_factory=list)
+
+
+class _Link(NamedTuple):
+    """A table, and the id by which each unit is found in it."""
+
+    lookup: Lookup
+    ids: NDArray
 
 
 def join_labels(
-    path: FilePath, ids: NDArray, options: ReadOptions, *, of_files: bool, with_group: bool
-) -> JoinedLabels:
-    """Look up each bag's label. With `of_files`, an id in the table may end in a file's suffix."""
-    wanted = [_composed(bag) for bag in ids]
-    table = _open(path, wanted, options, of_files)
-    cells = table.load([], range(len(table.names)))
-    keys = partial(_keys, known=set(wanted), of_files=of_files)
-    if is_name_in(table, options.bag) or (of_files and options.bag is not None):
-        bag = find_one(table, options.bag, "bag")  # type: ignore[arg-type]
-    else:
-        bag = _id_column(table, {i: keys(column) for i, column in cells.values.items()}, wanted)
-    group = (
-        find_one(table, options.group, "group")
-        if with_group and options.group is not None
-        else None
-    )
-    label = _label_column(table, options, {bag, group})
-    row_ids = np.array(keys(read_ids(table, cells, bag).values), object)
-    if not len(row_ids):
-        raise MifuzzyError(f"{table.source} has a header but no rows.")
-    grouping = group_rows(row_ids)
-    listed = row_ids[grouping.first_rows]
-    order = _match(wanted, list(listed), table.source)
+    ids: NDArray, choice: Choice, options: ReadOptions, of_files: bool, known: Collection[str]
+) -> Joined:
+    """Look up each bag or file. `known` are the roles that the data has filled itself."""
+    notes: list[str] = []
+    links, units, key, label = _link(composed(ids), choice, options, of_files, known, notes)
+    first, last = links[0].lookup, links[-1].lookup
+    joined = Joined(units, np.arange(len(units) + 1), notes=notes)
+    joined.bag_column = first.table.names[first.column]
+    bag = _bag_column(links, key, options) if of_files else None
+    if bag is not None:
+        link, column = bag
+        owners = link.lookup.ids_in(column, link.ids, "bag id")
+        grouping = group_rows(owners)
+        links = [_Link(lookup, grouping.arrange(own)) for lookup, own in links]
+        joined.units, joined.offsets = grouping.arrange(units), grouping.offsets
+        joined.ids, joined.bag_column = owners[grouping.first_rows], link.lookup.table.names[column]
 
     def per_bag(values: NDArray, what: str) -> NDArray:
-        def place(row: int) -> str:
-            return f"{cells.place(row)} of {table.source}"
+        files = links[0].ids
+        by_bag = Grouping(joined.offsets, None)
+        return one_for_each_bag(values, by_bag, joined.ids, lambda i: f"file {files[i]!r}", what)
 
-        return one_for_each_bag(values, grouping, listed, place, what)[order]
-
-    return JoinedLabels(
-        per_bag(read_labels(table, cells, label, options.regression), "value"),
-        None if group is None else per_bag(read_ids(table, cells, group).values, "group"),
-        table.names[bag],
-        table.names[label],
-        table.paths,
-    )
-
-
-def _composed(value: object) -> str:
-    return normalize("NFC", str(value))  # macOS keeps the accents of a file's name apart.
-
-
-def _keys(values: Iterable[object], known: set[str], of_files: bool) -> list[str]:
-    stems = ((text, PurePath(text).stem if of_files else text) for text in map(_composed, values))
-    return [stem if text not in known and stem in known else text for text, stem in stems]
-
-
-def _id_column(table: Table, columns: dict[int, list[str]], wanted: list[str]) -> int:
-    """Return the column that holds the most of the bags' ids."""
-    counts = {column: len({*wanted} & {*keys}) for column, keys in columns.items()}
-    best = [column for column, count in counts.items() if count == max(counts.values())]
-    # A saved index, or a count of the rows, holds the same ids as bags that are numbered.
-    best = [column for column in best if column not in table.unnamed] or best
-    if counts[best[0]] > 2 and any(columns[column] != columns[best[0]] for column in best):
-        raise MifuzzyError(
-            f"Any of the columns {first_few(table.names[column] for column in best)} of "
-            f"{table.source} could hold the bag ids. Name the right one with --bag (bag=), and "
-            "call it the same in both tables."
+    if label is not None:
+        read = partial(
+            read_labels, last.table, column=label, regression=options.regression, na=options.na
         )
-    return best[0]
+        joined.per_bag["labels"] = per_bag(last.look_up(links[-1].ids, read, "value"), "value")
+        joined.label_column = last.table.names[label]
+    if options.group is not None and "group" not in known:
+        link, column = _find(links, options.group, "group")
+        joined.per_bag["groups"] = per_bag(link.lookup.ids_in(column, link.ids, "group"), "group")
+    joined.features = _facts(links, choice.elsewhere, options)
+    for lookup, _ in links:
+        notes += [type(note)(f"{lookup.table.source}: {note}") for note in lookup.table.notes]
+        joined.paths += lookup.table.paths
+    return joined
 
 
-def _open(path: FilePath, ids: list[str], options: ReadOptions, of_files: bool) -> Table:
-    form = ReadOptions(
-        encoding=options.encoding,
-        decimal=options.decimal,
-        sheet=options.sheet if of_files else None,
-    )
-    table = open_table(path, replace(form, label=options.label))
-    if table.named and not set(ids).isdisjoint(table.names[:1]):  # That "header" is a bag.
-        return open_table(path, replace(form, header=False))
-    return table
+def _link(
+    ids: list[str],
+    choice: Choice,
+    options: ReadOptions,
+    of_files: bool,
+    known: Collection[str],
+    notes: list[str],
+) -> tuple[list[_Link], NDArray, int | None, int | None]:
+    """Return the tables, the units that they all list, and the columns of patients and labels."""
+    skip = options.skip_unmatched
+    first = last = Lookup(options.slides or options.labels or "", ids, options, of_files)
+    first.index(options.bag, skip)
+    units, links, key = np.arange(len(ids)), [_Link(first, np.array(ids, object))], None
+
+    def match(column: int | None, unit: str, lack: str) -> None:
+        nonlocal units, links
+        found = _matched(links[-1], column, unit, lack, skip, notes)
+        units, links = units[found], [_Link(lookup, own[found]) for lookup, own in links]
+
+    if options.slides is not None:
+        if options.labels is not None:
+            last = Lookup(options.labels, [], options)
+        key = _patient_column(first, last, options)
+        match(key, "file", "patient")
+        if options.labels is not None:
+            patients = composed(first.ids_in(key, links[0].ids, "patient"))
+            last = Lookup(options.labels, patients, options)
+            last.index(first.table.names[key], skip)
+            links.append(_Link(last, np.array(patients, object)))
+    label = None
+    if options.labels is not None or options.label is not None:
+        taken = [options.bag, None if "group" in known else options.group, *choice.elsewhere]
+        label = _label_column(last, options, taken)
+    if options.labels is not None:
+        match(label, "bag" if last is first else "patient", "label")
+    return links, units, key, label
 
 
-def _label_column(table: Table, options: ReadOptions, taken: set[int | None]) -> int:
+def _matched(
+    link: _Link, column: int | None, unit: str, lack: str, skip: bool, notes: list[str]
+) -> NDArray:
+    """Tell which units a table lists. Whatever is on one side only is an error, or a note."""
+    lookup, source = link.lookup, link.lookup.table.source
+    own = dict.fromkeys(link.ids)
+    unknown = [key for key in dict.fromkeys(lookup.keys) if key and key not in own]
+    if skip and column is not None:
+        lookup.keys[lookup.lacks(column)] = ""
+    listed = set(lookup.keys)
+    absent = [key for key in own if key not in listed]
+    most = _MOST_LISTED if skip else 5
+    faults = []
+    if absent:
+        faults += [
+            f"{len(absent)} {unit}(s) have no {lack} in {source}: {first_few(absent, most)}."
+        ]
+    if unknown:
+        thing = "bag" if unit == "bag" else "file"
+        faults += [f"{len(unknown)} id(s) in {source} have no {thing}: {first_few(unknown, most)}."]
+    if faults and (not skip or len(absent) == len(own)):
+        remedy = (
+            ""
+            if len(absent) == len(own)
+            else " --skip-unmatched (skip_unmatched=True) goes on without them."
+        )
+        raise MifuzzyError(
+            f"{' '.join(faults)} Ids are compared as typed, so 007 is not 7.{remedy}"
+        )
+    notes += [Caution(f"Skipped: {fault}") for fault in faults]
+    return np.array([key in listed for key in link.ids])
+
+
+def _patient_column(slides: Lookup, labels: Lookup, options: ReadOptions) -> int:
+    """Return the column of the slide table that says whose each file is."""
+    table = slides.table
+    others = [i for i in range(len(table.names)) if i not in (slides.column, *table.unnamed)]
+    found = [i for i in others if is_name_in(labels.table, table.names[i])] or others
+    for given in (options.bag, options.group):
+        found = [i for i in found if folded(table.names[i]) == folded(given)] or found
+    if len(found) != 1:
+        raise MifuzzyError(
+            f"Name the column of patients in {table.source} with --bag (bag=). Its columns are "
+            f"{first_few(table.names, 8)}."
+        )
+    return found[0]
+
+
+def _bag_column(
+    links: list[_Link], key: int | None, options: ReadOptions
+) -> tuple[_Link, int] | None:
+    """Return the column that gathers files into bags, or None if each file is a bag."""
+    is_absent = not any(has_column(link.lookup.table, options.bag) for link in links)
+    if options.bag is None or (options.bag_optional and is_absent):
+        return None if key is None else (links[0], key)
+    link, column = _find(links, options.bag, "bag")
+    return None if link is links[0] and column == link.lookup.column else (link, column)
+
+
+def _find(links: list[_Link], given: Column, option: str) -> tuple[_Link, int]:
+    link = next((link for link in links if has_column(link.lookup.table, given)), links[-1])
+    return link, find_one(link.lookup.table, given, option)
+
+
+def _label_column(lookup: Lookup, options: ReadOptions, taken: list[Column | None]) -> int | None:
+    table = lookup.table
     if options.label is not None:
-        return find_one(table, options.label, "label")
-    others = [i for i in range(len(table.names)) if i not in {*taken, *table.unnamed}]
+        is_absent = options.label_optional and not has_column(table, options.label)
+        return None if is_absent else find_one(table, options.label, "label")
+    if not options.wants_labels:
+        return None
+    used = [
+        find_one(table, given, "bag")
+        for given in taken
+        if given is not None and has_column(table, given)
+    ]
+    others = [i for i in range(len(table.names)) if i not in {lookup.column, *used, *table.unnamed}]
     if len(others) == 1:
         return others[0]
     if is_name_in(table, "label"):
@@ -119,16 +208,21 @@ def _label_column(table: Table, options: ReadOptions, taken: set[int | None]) ->
     )
 
 
-def _match(wanted: list[str], listed: list[str], source: str) -> list[int]:
-    positions = {bag: position for position, bag in enumerate(listed)}
-    known = set(wanted)
-    faults = []
-    if unlabelled := [bag for bag in wanted if bag not in positions]:
-        faults.append(
-            f"{len(unlabelled)} bag(s) have no label in {source}: {first_few(unlabelled)}."
+def _facts(links: list[_Link], names: list[str], options: ReadOptions) -> Features | None:
+    """Read the columns that were named as features, with a row for each unit."""
+    facts = Features(np.empty((len(links[0].ids), 0)), [], [])
+    for name in names:
+        (lookup, ids), column = _find(links, name, "keep")
+        table = lookup.table
+        is_category = folded(name) in map(folded, split(table, options.categorical))
+        kind = (options.kinds or {}).get(name, "category" if is_category else None)
+        choice = Choice({}, [], [], [column], [column], [name], {column: kind} if kind else {})
+        cells = lookup.only_column(column, ids, f"{name!r} value")
+        found = read_features(table, cells, choice, options)
+        facts.matrix = np.hstack([facts.matrix, found.matrix])
+        facts.names, facts.categories = (
+            facts.names + found.names,
+            facts.categories + found.categories,
         )
-    if unknown := [bag for bag in listed if bag not in known]:
-        faults.append(f"{len(unknown)} id(s) in {source} have no bag: {first_few(unknown)}.")
-    if faults:
-        raise MifuzzyError(" ".join([*faults, "Ids are compared as typed, so 007 is not 7."]))
-    return [positions[bag] for bag in wanted]
+        facts.left_out |= found.left_out
+    return facts if names else None

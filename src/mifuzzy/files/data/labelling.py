@@ -11,17 +11,17 @@ from numpy.typing import NDArray
 
 from mifuzzy.bags.columns import folded
 from mifuzzy.bags.grouping import Grouping
+from mifuzzy.bags.kinds import EMPTY_MARKS, read_column
 from mifuzzy.errors import MifuzzyError, first_few
-from mifuzzy.files.data.tables.numbers import NO_VALUE, parse_numbers
+from mifuzzy.files.data.tables.numbers import parse_numbers
 from mifuzzy.files.data.tables.table import Cells, Table
 from mifuzzy.labels import positive_label
 
-_NO_LABEL = [word for word in NO_VALUE if word != "none"]  # "none" is often a class.
 _PADDED = re.compile(r"0\d+")  # 007 is a code, not the number 7.
 
 
 @dataclass(frozen=True)
-class Coded:
+class Distinct:
     """A column as its distinct values, in order of first appearance, and a code for each row."""
 
     distinct: pl.Series
@@ -33,38 +33,47 @@ class Coded:
         return self.distinct.to_numpy()[self.codes]
 
 
-def coded(series: pl.Series) -> Coded:
+def distinct_of(series: pl.Series) -> Distinct:
     """Number the distinct values. Runs of one value, which are usual, are looked at once."""
     lengths, heads = series.rle().struct.unnest()
     distinct = heads.unique(maintain_order=True)
     codes = np.arange(len(distinct))
     if len(distinct) < len(heads):
         codes = heads.replace_strict(distinct, codes, return_dtype=pl.Int64).to_numpy()
-    return Coded(distinct, np.repeat(codes, lengths.to_numpy()))
+    return Distinct(distinct, np.repeat(codes, lengths.to_numpy()))
 
 
-def _is_blank(series: pl.Series, words: Sequence[str]) -> NDArray[np.bool_]:
-    return series.cast(pl.String).str.to_lowercase().is_in(words).fill_null(True).to_numpy()
+def are_empty(table: Table, column: int, series: pl.Series) -> NDArray[np.bool_]:
+    """Tell which cells of a column are marks for "no value". A declared value is none."""
+    if series.dtype != pl.String:
+        return series.is_null().to_numpy()
+    marks = [""] if table.declared.get(column) == "category" else EMPTY_MARKS
+    marks = [*marks, *(mark.lower() for mark in table.na)]
+    return series.str.to_lowercase().is_in(marks).fill_null(True).to_numpy()
 
 
-def read_ids(table: Table, cells: Cells, column: int) -> Coded:
+def read_ids(table: Table, cells: Cells, column: int) -> Distinct:
     """Read a column of ids as they were typed."""
     series = cells.values[column]
-    if series.has_nulls() or (series.dtype == pl.String and (series == "").any()):
-        place = cells.place(int(_is_blank(series, [""]).argmax()))
+    ids = None if series.has_nulls() else distinct_of(series)
+    if ids is None or are_empty(table, column, ids.distinct).any():
+        row = int(are_empty(table, column, series).argmax())
+        mark = f" ({series[row]!r} is a mark for that)" if series[row] else ""
         raise MifuzzyError(
-            f"Column {table.names[column]!r} is empty in {place} of {table.source}. Every row "
-            "needs an id there: fill it in, or delete the row."
+            f"Column {table.names[column]!r} is empty in {cells.place(row)} of {table.source}"
+            f"{mark}. Every row needs an id there: fill it in, or delete the row."
         )
-    return coded(series)
+    return ids
 
 
-def has_labels(cells: Cells, column: int) -> bool:
+def has_labels(table: Table, cells: Cells, column: int) -> bool:
     """Tell a column of labels from a placeholder for them."""
-    return not _is_blank(cells.values[column].unique(), _NO_LABEL).all()
+    return not are_empty(table, column, cells.values[column].unique()).all()
 
 
-def read_labels(table: Table, cells: Cells, column: int, regression: bool = False) -> NDArray:
+def read_labels(
+    table: Table, cells: Cells, column: int, regression: bool = False, na: Sequence[str] = ()
+) -> NDArray:
     """Return each row's label: a number if all are numbers, else a boolean or the text."""
     series = cells.values[column]
 
@@ -74,22 +83,44 @@ def read_labels(table: Table, cells: Cells, column: int, regression: bool = Fals
             f"{table.names[column]!r}, is {series[int(row)] or ''!r}{fault}."
         )
 
-    if series.dtype != pl.String and not series.has_nulls():
-        return series.to_numpy().astype(float) if regression else series.to_numpy(writable=True)
-    labels = coded(series.cast(pl.String).fill_null(""))
-    distinct = labels.distinct
-    if (blank := _is_blank(distinct, _NO_LABEL)).any():
-        row = blank[labels.codes].argmax()
-        raise refuse(row, ", which is no label. Fill it in, or delete the row")
-    parsed = parse_numbers(distinct, table.decimal or cells.decimal, table.trust_points)
+    no_label = ", which is no label. Fill it in, or delete the row"
+    if series.dtype == pl.String or series.has_nulls():
+        found = distinct_of(series.cast(pl.String).fill_null(""))
+        if (blank := are_empty(table, column, found.distinct)).any():
+            raise refuse(blank[found.codes].argmax(), no_label)
+        labels = _from_text(table, column, cells, found, regression, refuse)
+    else:
+        labels = series.to_numpy().astype(float) if regression else series.to_numpy(writable=True)
+    if na and labels.dtype.kind in "iuf" and len(np.unique(labels)) > 2:  # Two are the classes.
+        marked = np.isnan(read_column(labels, "", na=na).values)
+        if marked.any():
+            raise refuse(marked.argmax(), no_label)
+    return labels
+
+
+def _from_text(
+    table: Table,
+    column: int,
+    cells: Cells,
+    labels: Distinct,
+    regression: bool,
+    refuse: Callable[[np.integer, str], MifuzzyError],
+) -> NDArray:
+    parsed = parse_numbers(labels.distinct, table.decimal or cells.decimal, table.trust_points)
     is_number = np.isfinite(parsed.values)
     if regression and not is_number.all():
         raise refuse(is_number[labels.codes].argmin(), ", but regression needs a finite number")
     if is_number.all() and len(parsed.ambiguous):
         row = (labels.codes == parsed.ambiguous[0]).argmax()
         raise refuse(row, ": say whether the decimal mark is . or , with --decimal (decimal=)")
-    typed = parsed.values if regression else _classes(distinct, parsed.values, table.notes)
-    return typed[labels.codes]
+    if regression:
+        return parsed.values[labels.codes]
+    notes: list[str] = []
+    classes = _classes(labels.distinct, parsed.values, notes)
+    if table.declared.get(column) == "category" and len(set(classes.tolist())) < len(classes):
+        return labels.values  # Each declared class is its own, however alike two may look.
+    table.notes += notes
+    return classes[labels.codes]
 
 
 def _classes(texts: pl.Series, numbers: NDArray, notes: list[str]) -> NDArray:
@@ -110,7 +141,7 @@ def _classes(texts: pl.Series, numbers: NDArray, notes: list[str]) -> NDArray:
 
 
 def one_for_each_bag(
-    values: NDArray, grouping: Grouping, ids: NDArray, place: Callable[[int], str], what: str
+    values: NDArray, grouping: Grouping, ids: Any, place: Callable[[int], str], what: str
 ) -> NDArray:
     """Return the value that all the rows of each bag share."""
     if conflict := grouping.first_conflict(values):

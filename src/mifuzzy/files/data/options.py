@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from mifuzzy.bags.columns import Column, Columns, listed
+from mifuzzy.bags.kinds import marks_of
 from mifuzzy.errors import MifuzzyError
 
 FilePath = str | os.PathLike[str]
 
 _NO_NAME = re.compile(r"-?[0-9]+|.*,.*")  # Probably a position, or a list.
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,28 +23,41 @@ class ReadOptions:
     bag: Column | None = None
     bag_optional: bool = False
     label: Column | None = None
+    label_optional: bool = False
     labels: FilePath | None = None
+    slides: FilePath | None = None
+    skip_unmatched: bool = False
     group: Column | None = None
     drop: Columns = None
     keep: Columns = None
+    categorical: Columns = None
+    na: Any = None
+    rename: Mapping[Column, str] | None = None
+    embeddings: FilePath | None = None
     features: Sequence[str] | None = None
+    kinds: Mapping[str, str] | None = None
     labelled: bool = False
     instance: Column | None = None
+    picture: Column | None = None
     coordinates: Columns = None
     instance_labels: bool = False
     pos_label: Any = None
     truth: Column | FilePath | None = None
-    missing: Literal["error", "median"] = "error"
+    missing: Literal["keep", "error", "median"] = "keep"
     regression: bool = False
     header: bool | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     sheet: str | int | None = None
+    array: str | None = None
 
     def __post_init__(self) -> None:
-        if self.missing not in ("error", "median"):
-            raise MifuzzyError(f'missing must be "error" or "median", not {self.missing!r}.')
+        if self.missing not in ("keep", "error", "median"):
+            raise MifuzzyError(
+                f'missing must be "keep", "error" or "median", not {self.missing!r}.'
+            )
+        object.__setattr__(self, "na", marks_of(self.na))
         if self.decimal not in (None, ".", ","):
             raise MifuzzyError(f'decimal must be "." or ",", not {self.decimal!r}.')
         if self.separator in ("tab", "\\t"):
@@ -60,9 +75,22 @@ class ReadOptions:
         return self.features is None or self.label is not None or self.labelled
 
     @property
+    def na_words(self) -> list[str]:
+        """The marks for a gap that are text. A number is a gap in a feature, but may be an id."""
+        return [mark for mark in self.na if not _NUMBER.fullmatch(mark)]
+
+    @property
+    def needed(self) -> list[str]:
+        """The `features` that must be there."""
+        return [name for name in self.features or () if not self.kinds or name in self.kinds]
+
+    @property
     def header_names(self) -> list[str]:
         """Names by which the header can be told from a title."""
         given = [None if self.bag_optional else self.bag, self.instance, *listed(self.drop)]
-        given += [self.label, self.group] if self.labels is None else []
+        if self.labels is None:
+            given += [None if self.label_optional else self.label, self.group]
         names = [name for name in given if isinstance(name, str) and not _NO_NAME.fullmatch(name)]
-        return [*names, *(self.features or ())]
+        names += self.needed if self.labels is None and self.embeddings is None else []
+        renamed = {*(self.rename or {}).values()}
+        return [name for name in names if name not in renamed]

@@ -8,6 +8,8 @@ import pytest
 from mifuzzy import MifuzzyError, read_bags, read_dataset
 from mifuzzy.files.data.tables import pieces, table
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*was read as Windows-1252")
+
 CLEAN = "id,mine,x,größe\n007,yes,1.5,1200\n7,no,-2.25,30\n007,yes,0.125,4\n1.10,no,4,5\n"
 ROWS = [[1.5, 1200], [0.125, 4], [-2.25, 30], [4, 5]]
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -111,7 +113,7 @@ def test_standard_input(monkeypatch):
     [
         (CLEAN + "8,no,1\n", "Line 6 .* has 3 cell"),
         (CLEAN + "8,no,1,5,2\n", "Line 6 .* has 5 cell"),
-        (CLEAN + "8,no,about 3,1\n", "'x' .* holds 'about 3' in line 6"),
+        (CLEAN + "8,no,about 3,1\n", "'x' holds 'about 3' in line 6"),
         (CLEAN + '"8,no,1,2\n9,no,1,2\n', "Line 6 .* quotation mark"),
         (CLEAN + "Total,,3.375,1239\n", "line 6, holds the totals"),
         (CLEAN + "8,no,inf,1\n", "infinity in bag '8', line 6"),
@@ -119,7 +121,7 @@ def test_standard_input(monkeypatch):
         (CLEAN + "8,NA,1,1\n", "label in line 6 .* no label"),
         (CLEAN.replace("größe", "x"), "More than one column .* 'x'"),
         (CLEAN.replace("größe", "id"), "More than one column .* 'id'"),
-        (f"{HEADER}\n,,m,kg\n{BODY}", "'m' in line 2.* units"),
+        (f"{HEADER}\n-,-,m,kg\n{BODY}", "'m' in line 2.* units"),
         ("id;mine;x\na;no;1.234\nb;yes;567\n", "'1.234' in line 2.*--decimal"),
         ("id\tmine\tx\na\tno\t1.234\nb\tyes\t567\n", "'1.234' in line 2.*--decimal"),
         ('id,mine,x\na,no,"1,234"\nb,yes,567\n', "'1,234' in line 2.*--decimal"),
@@ -141,11 +143,11 @@ def test_the_decimal_option_settles_an_ambiguous_mark(read, decimal, value):
 
 
 @pytest.mark.parametrize("empty", ["", "NA", "nan", "#N/A"])
-def test_an_empty_cell_is_an_error_unless_it_is_to_be_filled(read, empty):
+def test_an_empty_cell_is_a_gap_unless_it_is_to_be_refused(read, empty):
     content = CLEAN.replace("-2.25", empty)
     with pytest.raises(MifuzzyError, match=r"bag '7', line 3 .*column 'x'.*--missing median"):
-        read(content)
-    np.testing.assert_array_equal(read(content, missing="median")[0][1], [[np.nan, 30]])
+        read(content, missing="error")
+    np.testing.assert_array_equal(read(content)[0][1], [[np.nan, 30]])
 
 
 @pytest.mark.parametrize(
@@ -200,7 +202,7 @@ def test_a_late_point_among_decimal_commas_marks_thousands(read):
 )
 def test_lines_are_counted_past_blank_rows(read, last, message):
     with pytest.raises(MifuzzyError, match=message):
-        read(f"id;mine;x;z\n\na;yes;0,5;1;\n;;;;\n\n{last}\n")
+        read(f"id;mine;x;z\n\na;yes;0,5;1;\n;;;;\n\n{last}\n", missing="error")
 
 
 def test_wavelengths_above_spectra_do_not_pass_for_a_row(read):

@@ -154,8 +154,8 @@ def test_a_sheets_own_numbers_do_not_follow_the_decimal_mark(tmp_path, typed, de
 
 
 def test_an_arff_comment_may_follow_a_row(tmp_path):
-    head = "@relation r\n@attribute x real % cm\n@attribute y {a,'b %',5%}\n@data\n"
-    (tmp_path / "toy.arff").write_text(head + "1,a % sure, I think\n2,'b %' %\n3,5%\n % it's over")
+    head = "@relation r\n@attribute x real % cm\n@attribute y {a,'b %','5%'}\n@data\n"
+    (tmp_path / "toy.arff").write_text(head + "1,a % sure, I think\n2,'b %' %\n3,'5%'%x\n % it's over")
     assert list(read_bags(tmp_path / "toy.arff")[1]) == ["a", "b %", "5%"]
 
 

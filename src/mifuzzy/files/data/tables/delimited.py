@@ -4,11 +4,12 @@ Clean text goes through polars, a piece at a time. Anything that polars could mi
 place, goes record by record through the `csv` module.
 """
 
+import codecs
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -35,52 +36,68 @@ class DelimitedTable(RecordTable):
     clean: CleanText | None
     sample: list[list[str]]
 
-    def load(self, numbers: Sequence[int], values: Sequence[int]) -> Cells:
-        cells = (row[i].strip() for row in self.sample for i in numbers if i < len(row))
-        decimal = self.decimal or shown_decimal(cells)
+    def first_rows(self) -> list[list[str]]:
+        return self.sample
+
+    def load(
+        self, features: Sequence[int], values: Sequence[int], as_text: Collection[int] = ()
+    ) -> Cells:
         if self.clean is not None:
-            loaded = self.clean.load(
-                numbers, values, decimal or ("." if self.trust_points else None)
-            )
-            if loaded is not None:
+            wordy = {*as_text, *self.wordy(features)}
+            numbers = [column for column in features if column not in wordy]
+            cells = (row[i].strip() for row in self.sample for i in numbers if i < len(row))
+            decimal = self.decimal or shown_decimal(cells)
+            mark = decimal or ("." if self.trust_points or not numbers else None)
+            if (loaded := self.clean.load(features, values, wordy, mark)) is not None:
                 loaded.decimal = decimal
                 return loaded
-        return super().load(numbers, values)
+        return super().load(features, values, as_text)
 
 
 def open_delimited(content: Path | bytes, source: str, options: ReadOptions) -> DelimitedTable:
     """Find the separator and the header of a file, or of its bytes."""
-    head = _first_lines(content)
-    if head is None or options.encoding is not None:
-        with open_bytes(content) as file:
-            content = _as_utf8(file.read(), source, options.encoding)
+    notes: list[str] = []
+    head, encoding = _first_lines(content), options.encoding
+    if head is None or encoding is not None:
+        content = _as_utf8(content, source, lambda data: decode(data, encoding, source, notes))
         head = _first_lines(content) or []
+    # What follows the first lines is looked at only as it is read, and their mark holds for it.
+    marked = "utf-8" if head and head[0].startswith(codecs.BOM_UTF8) else None
+    to_text = partial(decode, encoding=marked, source=source, notes=notes)
     lines = [line.decode("utf-8-sig") for line in head]
     separator = options.separator or _find_separator(lines, source, options)
     records = list(_records(lines, separator, source, whole=False))
     if lines and _declared_separator(lines[0]):
         del records[0]
-    layout = find_layout(records, source, options)
+    layout = find_layout(records, source, options, _may_name_rows(lines, separator))
     start = sum(map(len, head[: layout.skipped]))
     is_plain = separator.isascii() and separator != " "
     sample = [row for line, row in records if line > layout.skipped]
     width = max(layout.width, next((len(row) for row in sample if any(row)), 0))
-    clean = CleanText(content, start, layout.skipped, separator, layout.width, width)
+    shape = layout.skipped, separator, layout.width, width, layout.header
     return DelimitedTable(
         source=source,
         decimal=options.decimal,
         trust_points=separator != ";" and (separator == "," or _points_fill_columns(sample)),
-        records=partial(_all_records, content, separator, source, layout.skipped),
-        clean=clean if is_plain else None,
+        records=partial(_all_records, content, separator, source, layout.skipped, to_text),
+        clean=CleanText(content, start, *shape, to_text, options.na_words) if is_plain else None,
         sample=sample,
-        **layout.fields(),
+        **layout.fields(notes),
     )
+
+
+def _may_name_rows(lines: list[str], separator: str) -> bool:
+    """Tell text as R writes it. With bare commas, a spare cell is more often a decimal comma."""
+    return separator in " \t" or all(line.startswith('"') for line in lines if line.strip())
 
 
 def _points_fill_columns(rows: list[list[str]]) -> bool:
     """Tell that no column mixes 1.234 with 567, as whole numbers with marked thousands would."""
     columns = zip(*(row for row in rows if any(row)), strict=False)
-    return all(len({"." in cell for cell in column if cell.strip()}) < 2 for column in columns)
+    return all(
+        len({"." in cell for cell in column if looks_like_number(cell.strip())}) < 2
+        for column in columns
+    )
 
 
 def _first_lines(content: Path | bytes) -> list[bytes] | None:
@@ -94,8 +111,9 @@ def _first_lines(content: Path | bytes) -> list[bytes] | None:
     return lines if is_ready else None
 
 
-def _as_utf8(data: bytes, source: str, encoding: str | None = None) -> bytes:
-    text = decode(data, encoding)
+def _as_utf8(content: Path | bytes, source: str, to_text: Callable[[bytes], str]) -> bytes:
+    with open_bytes(content) as file:
+        text = to_text(file.read())
     if "\0" in text:
         raise MifuzzyError(
             f"Cannot read {source}: it is not text, or not in a known encoding. Save it as CSV in "
@@ -110,7 +128,7 @@ def _declared_separator(line: str) -> str | None:
 
 
 def _find_separator(lines: list[str], source: str, options: ReadOptions) -> str:
-    """Return the separator that cuts the most numbers out of the last few lines."""
+    """Return the separator that cuts the last few lines most evenly, and into most numbers."""
     if lines and (declared := _declared_separator(lines[0])):
         return declared
     sample = [line for line in lines if line.strip(_SEPARATORS + " \r\n")][-12:]
@@ -120,11 +138,12 @@ def _find_separator(lines: list[str], source: str, options: ReadOptions) -> str:
     if len(usual) == 1:
         return usual[0]
 
-    def merit(separator: str) -> tuple[bool, int]:
+    def merit(separator: str) -> tuple[bool, int, int]:
         rows = [row for _, row in _records(sample, separator, source, whole=False)]
-        widths = Counter(map(len, rows)).most_common(1)
+        width, alike = max(Counter(map(len, rows)).items(), key=lambda n: n[1], default=(0, 0))
         numbers = sum(looks_like_number(cell.strip()) for row in rows for cell in row)
-        return bool(widths) and widths[0][0] > 1 and (numbers > 0 or separator != " "), numbers
+        is_table = width > 1 and (separator != " " or (numbers > 0 and 2 * alike > len(rows)))
+        return is_table, alike, numbers
 
     present = [mark for mark in _SEPARATORS if any(mark in line for line in sample)]
     return max(usual or [*present, ",", " "], key=merit)
@@ -143,9 +162,10 @@ def _is_one_column(lines: list[str], source: str, options: ReadOptions) -> bool:
     )
 
 
-def _all_records(content: Path | bytes, separator: str, source: str, skip: int) -> Iterator[Record]:
-    with open_bytes(content) as file:
-        data = _as_utf8(file.read(), source)
+def _all_records(
+    content: Path | bytes, separator: str, source: str, skip: int, to_text: Callable[[bytes], str]
+) -> Iterator[Record]:
+    data = _as_utf8(content, source, to_text)
     lines = map(bytes.decode, islice(io.BytesIO(data), skip, None))
     return ((line + skip, row) for line, row in _records(lines, separator, source, skip=skip))
 

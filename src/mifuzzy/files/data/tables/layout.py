@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from mifuzzy.bags.columns import folded
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.files.data.options import ReadOptions
-from mifuzzy.files.data.tables.numbers import NO_VALUE, looks_like_number
+from mifuzzy.files.data.tables.numbers import is_word, looks_like_number
 from mifuzzy.files.data.tables.table import Record, column_names
 
 SEARCHED_LINES = 200
@@ -24,10 +24,11 @@ class Layout(NamedTuple):
     skipped: int  # The number of the last line above the data.
     titles: int  # How many rows above the header hold something.
     spacers: list[int]  # Columns with neither a name nor a value.
+    row_names: bool = False  # Whether the header is one short, as R writes it.
 
-    def fields(self) -> dict[str, Any]:
-        """Return the fields of a `RecordTable` that follow from the layout."""
-        notes = [f"Skipped {self.titles} line(s) above the table."] if self.titles else []
+    def fields(self, notes: list[str]) -> dict[str, Any]:
+        """Return the fields of a `RecordTable` that follow from the layout, adding to `notes`."""
+        notes += [f"Skipped {self.titles} line(s) above the table."] if self.titles else []
         if not self.header:
             notes.append("There is no header: columns are named by position, from column0.")
         names = column_names(self.header or [""] * self.width)
@@ -38,10 +39,15 @@ class Layout(NamedTuple):
             "unnamed": [column for column, name in enumerate(self.header) if not name],
             "notes": notes,
             "spacers": self.spacers,
+            "set_aside": {0: "row names, as the header is one name short"}
+            if self.row_names
+            else {},
         }
 
 
-def find_layout(head: Sequence[Record], source: str, options: ReadOptions) -> Layout:
+def find_layout(
+    head: Sequence[Record], source: str, options: ReadOptions, may_name_rows: bool = False
+) -> Layout:
     """Find the header by the names that the caller expects, or else by where the numbers start."""
     records = [(line, [cell.strip() for cell in row]) for line, row in head]
     records = [(line, row) for line, row in records if any(row)]
@@ -49,20 +55,37 @@ def find_layout(head: Sequence[Record], source: str, options: ReadOptions) -> La
         raise MifuzzyError(f"There is no table in {source}: it is empty.")
     rows = [row for _, row in records]
     found = None if options.header is False else _header_by_names(rows, options.header_names)
-    start, is_header = _start_by_shape(rows, options.header) if found is None else (found, True)
+    start, is_header = _start_by_shape(rows, options) if found is None else (found, True)
     rows, line = rows[start:], records[start][0]
     if is_header is None:
         raise MifuzzyError(
             f"Line {line} of {source} could hold names or data: it has numbers, but is unlike "
             "the rows below it. Say whether it is the header: --header or --no-header (header=)."
         )
+    if is_header:
+        rows[0] = _without_hash(rows)
+    row_names = is_header and may_name_rows and _has_row_names(rows)
+    rows[0] = [""] * row_names + rows[0]
     width = len(rows[0]) if is_header else Counter(map(len, rows)).most_common(1)[0][0]
     width = min(width, max(map(_used_width, rows)))
     spacers = [i for i in range(width) if not any(row[i] for row in rows if i < len(row))]
     if not is_header:
         return Layout([], width, line - 1, start, spacers)
-    header = [rows[0][0].removeprefix("# "), *rows[0][1:width]]  # As NumPy's savetxt writes it.
-    return Layout(header, width, line, start, spacers)
+    return Layout(rows[0][:width], width, line, start, spacers, row_names)
+
+
+def _without_hash(rows: Rows) -> list[str]:
+    """Return the header without the # that NumPy's savetxt puts before it."""
+    first, *others = rows[0]
+    if first == "#" and all(len(row) == len(others) for row in rows[1:]):
+        return others
+    return [first.removeprefix("# "), *others]
+
+
+def _has_row_names(rows: Rows) -> bool:
+    header, *below = rows
+    firsts = {row[0] for row in below if len(row) == len(header) + 1}
+    return len(firsts) == len(below) and any(row[-1] for row in below)
 
 
 def _used_width(row: list[str]) -> int:
@@ -92,9 +115,9 @@ def _header_by_names(rows: Rows, names: Sequence[str]) -> int | None:
     return max(found, key=lambda index: _filled(rows[index]), default=None)
 
 
-def _start_by_shape(rows: Rows, has_header: bool | None) -> tuple[int, bool | None]:
+def _start_by_shape(rows: Rows, options: ReadOptions) -> tuple[int, bool | None]:
     """Return the table's first row, and whether it is a header: None if it could be either."""
-    usual = _usual_filled(rows)
+    usual, has_header = _usual_filled(rows), options.header
     full = [index for index, row in enumerate(rows) if _filled(row) > 0.6 * usual]
     sample = [rows[index] for index in full[len(full) // 2 :][-9:]]
     votes = Counter(i for row in sample for i, cell in enumerate(row) if looks_like_number(cell))
@@ -104,10 +127,10 @@ def _start_by_shape(rows: Rows, has_header: bool | None) -> tuple[int, bool | No
         return any(looks_like_number(row[i]) for i in numeric if i < len(row))
 
     def has_words(row: list[str]) -> bool:
-        return any(_is_word(row[i]) for i in numeric if i < len(row))
+        return any(is_word(row[i], options.na_words) for i in numeric if i < len(row))
 
     if not numeric:
-        return full[0], has_header is not False
+        return full[0], _names_words(rows[full[0] :]) if has_header is None else has_header
     first = next(index for index in full if has_numbers(rows[index]))
     above = [index for index in full if index < first and has_words(rows[index])]
     if has_header is not False:
@@ -121,8 +144,12 @@ def _start_by_shape(rows: Rows, has_header: bool | None) -> tuple[int, bool | No
     return next(i for i, row in enumerate(rows) if i in full or has_numbers(row)), False
 
 
-def _is_word(cell: str) -> bool:
-    return not looks_like_number(cell) and cell.lower() not in (*NO_VALUE, "inf", "-inf")
+def _names_words(rows: Rows) -> bool:
+    """Tell the header over columns of text from a first row, whose cells come again below."""
+    first, *below = rows
+    others = [row for row in below if row != first]
+    again = sum(any(row[i : i + 1] == [cell] for row in others) for i, cell in enumerate(first))
+    return 2 * again <= len(first)
 
 
 def _is_scale(row: list[str], sample: Rows, columns: list[int]) -> bool:

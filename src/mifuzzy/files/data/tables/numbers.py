@@ -1,18 +1,20 @@
 """Numbers as people write them: decimal commas, grouped thousands, words for "no value"."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-NO_VALUE = ["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"]
+from mifuzzy.bags.kinds import EMPTY_MARKS
 
 # A decimal mark that cannot be one between thousands, as it could be in 1.234.
 _CERTAIN_MARK = re.compile(r"[+-]?(?![1-9]\d{0,2}[.,]\d{3}$)\d*([.,])\d+(?:[eE][+-]?\d+)?")
 _ROUGHLY_A_NUMBER = re.compile(r"[+\-−]?[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?")
+_DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}")
+_NO_WORDS = {*EMPTY_MARKS, "none", "inf", "-inf"}
 _SPACED_THOUSANDS = r"^[+-]?\d{1,3}([\s'’]\d{3})+([.,]\d*)?$"
 
 
@@ -28,6 +30,13 @@ class Numbers(NamedTuple):
 def looks_like_number(cell: str) -> bool:
     """Tell a number in any convention from a word, without reading it."""
     return _ROUGHLY_A_NUMBER.fullmatch(cell) is not None
+
+
+def is_word(cell: str, na: Collection[str] = ()) -> bool:
+    """Tell a cell that holds neither a number nor a mark for a gap."""
+    if looks_like_number(cell):
+        return _DOTTED_DATE.fullmatch(cell) is not None
+    return cell.lower() not in _NO_WORDS and cell not in na
 
 
 def shown_decimal(cells: Iterable[str]) -> str | None:
@@ -61,7 +70,7 @@ def parse_numbers(cells: pl.Series, decimal: str | None, trust_points: bool) -> 
             ambiguous &= cells.str.contains(",", literal=True).to_numpy()
         values = np.where(only_comma | (ambiguous & (decimal == ",")), comma, point)
     unread = np.flatnonzero(np.isnan(values))
-    words = ~cells.gather(unread).str.to_lowercase().is_in(NO_VALUE).to_numpy()
+    words = ~cells.gather(unread).str.to_lowercase().is_in(EMPTY_MARKS).to_numpy()
     return Numbers(values, unread[words], np.flatnonzero(ambiguous & (decimal is None)), decimal)
 
 

@@ -4,12 +4,14 @@ import gzip
 import io
 import sys
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from mifuzzy.bags.matrices import to_store
+from mifuzzy.bags.columns import Column, find_columns
+from mifuzzy.bags.matrices import to_matrix
 from mifuzzy.errors import MifuzzyError, suggest
 from mifuzzy.files.data.options import FilePath, ReadOptions
 from mifuzzy.files.data.tables.arff import open_arff
@@ -20,6 +22,7 @@ from mifuzzy.files.data.tables.pieces import open_bytes
 from mifuzzy.files.data.tables.table import FrameTable, Table, frame_of
 from mifuzzy.files.data.tables.workbook import open_workbook
 from mifuzzy.files.decoding import decode
+from mifuzzy.files.forking import claim_polars
 
 _GZIP = b"\x1f\x8b"
 _ARCHIVES = {".zip", ".npz", ".bz2", ".xz", ".zst", ".7z", ".tar", ".tgz"}
@@ -38,6 +41,7 @@ _SIGNATURES = {
 
 def open_table(path: FilePath, options: ReadOptions) -> Table:
     """Open a file of any form, or standard input for "-"."""
+    claim_polars()
     file = Path(path).expanduser()
     source = "standard input" if str(path) == "-" else str(path)
     if file.suffix.lower() == ".names":
@@ -51,8 +55,19 @@ def open_table(path: FilePath, options: ReadOptions) -> Table:
     except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise MifuzzyError(f"Cannot read {source}: {cause}.") from None
+    table.na = options.na_words
+    _rename(table, options.rename or {})
     table.paths = [file, *table.paths] if str(path) != "-" else []
     return table
+
+
+def _rename(table: Table, names: Mapping[Column, str]) -> None:
+    known = set(table.names)
+    given = [int(old) if str(old).isdecimal() and old not in known else old for old in names]
+    for column, new in zip(
+        find_columns(given, table.names, table.source), names.values(), strict=True
+    ):
+        table.names[column] = new
 
 
 def _content(file: Path) -> Path | bytes:
@@ -75,7 +90,7 @@ def _open(content: Path | bytes, file: Path, source: str, options: ReadOptions) 
         raise MifuzzyError(f"{source} is an archive. Unpack it first: only gzip is read as it is.")
     start = _read(content, 16)
     known = (form for signature, form in _SIGNATURES.items() if start.startswith(signature))
-    form = next(known, name.suffix.lower())
+    form = ".pt" if name.suffix.lower() == ".pt" else next(known, name.suffix.lower())
     if form == ".parquet":
         frame = pl.read_parquet(_read(content))
         return FrameTable(source=source, names=frame.columns, frame=frame, decimal=options.decimal)
@@ -86,13 +101,14 @@ def _open(content: Path | bytes, file: Path, source: str, options: ReadOptions) 
         return open_workbook(_read(content), source, options)
     if form == ".mat":
         return open_matlab(_read(content), source, options)
-    if form == ".h5":
+    if form in (".h5", ".pt"):
         raise MifuzzyError(f"{source} holds one bag. Give the folder that holds it.")
+    notes: list[str] = []
     if form == ".arff":
-        return open_arff(decode(_read(content), options.encoding), source)
+        return open_arff(decode(_read(content), options.encoding, source, notes), source, notes)
     if form == ".data" and (names := file.with_name(f"{name.stem}.names")).is_file():
-        texts = [decode(_read(part), options.encoding) for part in (content, names)]
-        if table := open_c45(texts[0], texts[1], source):
+        texts = [decode(_read(part), options.encoding, source, notes) for part in (content, names)]
+        if table := open_c45(texts[0], texts[1], source, notes):
             table.paths.append(names)
             return table
     return open_delimited(content, source, options)
@@ -103,4 +119,4 @@ def _load_matrix(data: bytes, source: str) -> np.ndarray:
         matrix = np.load(io.BytesIO(data))
     except ValueError as error:
         raise MifuzzyError(f"Cannot read {source}: {error}.") from None
-    return to_store(matrix, source)[0]
+    return to_matrix(matrix, source).store

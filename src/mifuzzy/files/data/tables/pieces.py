@@ -3,11 +3,11 @@
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,16 +15,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from mifuzzy.bags.columns import folded
 from mifuzzy.bags.matrices import stack_columns
-from mifuzzy.files.data.tables.table import Cells
-from mifuzzy.files.decoding import decode
+from mifuzzy.files.data.tables.table import Cells, gaps
 
 _PIECE_BYTES = 2**22
 _PIECE_BYTES_A_COLUMN = 2**14  # polars pays a fixed price for each column of each piece.
 _AHEAD = 2  # Pieces in work at once, which hides the reading and copying behind the parsing.
-_NO_VALUE = ["NA", "N/A", "n/a", "?", "NULL", "null", "None"]
+_USUAL_MARKS = ["NA", "N/A", "n/a", "#N/A", "?", "NULL", "null", "."]  # Others take the slow way.
 
-Piece = tuple[list[NDArray], list[pl.Series]]
+Piece = tuple[int, list[NDArray], list[pl.Series]]
 
 
 def open_bytes(content: Path | bytes) -> BinaryIO:
@@ -45,33 +45,42 @@ class CleanText:
     separator: str
     n_columns: int
     width: int
+    header: Sequence[str]
+    decode: Callable[[bytes], str]
+    na: Sequence[str]
 
     def load(
-        self, numbers: Sequence[int], values: Sequence[int], decimal: str | None
+        self,
+        features: Sequence[int],
+        values: Sequence[int],
+        wordy: Collection[int],
+        decimal: str | None,
     ) -> Cells | None:
         """Read columns as `Table.load` does, or return None if the text turns out not to be clean.
 
         Without a `decimal` mark, only numbers that have no mark are read.
         """
-        if not numbers or set(numbers) & set(values):
-            return None  # It is the numbers that give away a repeated header or a blank row.
+        if (set(features) - set(wordy)) & set(values):
+            return None
+        texts = sorted({*values, *wordy})
         ranges = list(pairwise(self._bounds()))
-        matrix, n_rows = np.empty((0, len(numbers))), 0
+        matrix, n_rows = np.empty((0, len(features))), 0
         typed: list[list[pl.Series]] = []
-        pieces = _ahead(partial(self._read, numbers, values, decimal), ranges)
+        pieces = _ahead(partial(self._read, features, texts, decimal), ranges)
         for (_, stop), piece in zip(ranges, pieces, strict=True):
             if piece is None:
                 return None
-            filled = n_rows + len(piece[0][0])
+            filled = n_rows + piece[0]
             if filled > len(matrix):
                 share = (stop - self.start) / (ranges[-1][1] - self.start)
                 matrix = _grown(matrix, int(1.05 * filled / share) + 1)
-            stack_columns(piece[0], out=matrix[n_rows:filled])
+            stack_columns(piece[1], out=matrix[n_rows:filled])
             n_rows = filled
-            typed.append(piece[1])
-        matrix.resize((n_rows, len(numbers)), refcheck=False)
-        columns = [pl.concat(parts) for parts in zip(*typed, strict=True)]
-        return Cells(matrix, dict(zip(values, columns, strict=True)), self._place)
+            typed.append(piece[2])
+        matrix.resize((n_rows, len(features)), refcheck=False)
+        columns = dict(zip(texts, map(pl.concat, zip(*typed, strict=True)), strict=True))
+        found = {column: columns[column] for column in wordy}
+        return Cells(matrix, {i: columns[i] for i in values}, self._place, texts=found)
 
     @property
     def _blanks(self) -> bytes:
@@ -102,7 +111,7 @@ class CleanText:
 
     def _read(
         self,
-        numbers: Sequence[int],
+        features: Sequence[int],
         values: Sequence[int],
         decimal: str | None,
         span: tuple[int, int],
@@ -110,6 +119,7 @@ class CleanText:
         with open_bytes(self.content) as file:
             file.seek(span[0])
             data = file.read(span[1] - span[0])
+        numbers = sorted(set(features) - set(values))
         frame = self._frame(data, numbers, decimal)
         if frame is None:  # Tidying takes a pass over the text, which clean files are spared.
             data = self._tidied(data)
@@ -120,12 +130,13 @@ class CleanText:
         typed = [columns[i].str.strip_chars() for i in values]
         if b'"' in data and any(series.str.contains('"', literal=True).any() for series in typed):
             return None  # polars keeps a quotation mark that follows a space.
-        return [columns[i].to_numpy() for i in numbers], typed
+        floats = {column: columns[column].to_numpy() for column in numbers}
+        return len(frame), [floats[i] if i in floats else gaps(len(frame)) for i in features], typed
 
     def _tidied(self, data: bytes) -> bytes:
         """Return the text as UTF-8 without its blank rows."""
         blank_row = rb"\n[%s]*(?=\n)" % re.escape(self._blanks.replace(b"\n", b""))
-        return re.sub(blank_row, b"", b"\n%s\n" % decode(data).encode())[1:]
+        return re.sub(blank_row, b"", b"\n%s\n" % self.decode(data).encode())[1:]
 
     def _frame(
         self, data: bytes, numbers: Sequence[int], decimal: str | None
@@ -133,7 +144,7 @@ class CleanText:
         schema: dict[str, type[pl.DataType]] = {str(i): pl.String for i in range(self.width)}
         schema.update((str(i), pl.Float64) for i in numbers)
         # Looking for words slows every cell, so it waits until a plain reading has failed.
-        for word in chain([None], (word for word in _NO_VALUE if word.encode() in data)):
+        for marks in (None, [*_USUAL_MARKS, *self.na]):
             try:
                 frame = pl.read_csv(
                     data,
@@ -141,7 +152,7 @@ class CleanText:
                     separator=self.separator,
                     schema=schema,
                     decimal_comma=decimal == ",",
-                    null_values={str(i): word for i in numbers} if word else None,
+                    null_values=marks,
                 )
             except pl.exceptions.PolarsError:
                 continue
@@ -154,9 +165,11 @@ class CleanText:
         columns = frame.get_columns()
         if not len(frame) or any(spare.count() for spare in columns[self.n_columns :]):
             return False
-        if columns[numbers[0]].has_nulls():
-            is_blank = pl.all_horizontal(pl.col(pl.Float64).is_null())
-            if frame.select(is_blank.any()).item():
+        if not numbers or columns[numbers[0]].has_nulls():
+            # Without a number to fail on, a blank row or a repeated header would pass for data.
+            texts = pl.col(pl.String).str.strip_chars().fill_null("")
+            is_blank = pl.all_horizontal(texts == "", pl.col(pl.Float64).is_null())
+            if frame.select(is_blank.any()).item() or self._repeats_header(columns):
                 return False
         if b'"' in data and data.count(b"\n") + (not data.endswith(b"\n")) != len(frame):
             return False
@@ -164,6 +177,13 @@ class CleanText:
             return True
         separators = data.count(self.separator.encode())
         return b'"' not in data and separators == len(frame) * (self.width - 1)
+
+    def _repeats_header(self, columns: list[pl.Series]) -> bool:
+        for name, column in zip(self.header, columns, strict=False):
+            if name and column.dtype == pl.String:
+                cells = column.str.strip_chars("\ufeff \t").str.to_lowercase()
+                return bool((cells == folded(name)).any())
+        return False
 
 
 def _has_points_in_numbers(data: bytes, frame: pl.DataFrame) -> bool:

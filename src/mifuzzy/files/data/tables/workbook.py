@@ -9,6 +9,7 @@ from mifuzzy.errors import MifuzzyError, first_few
 from mifuzzy.files.data.options import ReadOptions
 from mifuzzy.files.data.tables.layout import SEARCHED_LINES, find_layout
 from mifuzzy.files.data.tables.table import Record, RecordTable
+from mifuzzy.files.decoding import Caution
 
 _WITH_COMMA = r"^[^a-df-zA-DF-Z]*,\d"  # A number that was typed as text.
 
@@ -21,20 +22,38 @@ def open_workbook(data: bytes, source: str, options: ReadOptions) -> RecordTable
         book = fastexcel.read_excel(data)
         sheet = _choose_sheet(book, source, options)
         records = _records(book, sheet, options.decimal)
+        layout = find_layout(records[:SEARCHED_LINES], source, options)
+        others = [name for name in book.sheet_names if name != sheet]
+        if options.sheet is None:
+            _check_no_more_data(book, sheet, others, layout.header, source)
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
         raise MifuzzyError(f"Cannot read {source} as a spreadsheet: {cause}.") from None
-    layout = find_layout(records[:SEARCHED_LINES], source, options)
-    table = RecordTable(
+    note = f"Read the sheet {sheet!r}, and not {first_few(others)}; --sheet chooses another."
+    return RecordTable(
         source=source,
         records=lambda: records[layout.skipped :],
         unit="row",
         decimal=options.decimal,
-        **layout.fields(),
+        **layout.fields([Caution(note) if options.sheet is None else note] if others else []),
     )
-    if len(book.sheet_names) > 1:
-        table.notes.append(f"Read the sheet {sheet!r}; --sheet chooses another.")
-    return table
+
+
+def _check_no_more_data(
+    book: Any, sheet: str, others: list[str], header: list[str], source: str
+) -> None:
+    """Refuse to read one sheet when the table goes on in others."""
+    names = {folded(name) for name in header if name}
+
+    def goes_on(other: str) -> bool:
+        rows = _cells(book, other, "string", n_rows=SEARCHED_LINES).rows()
+        return any(names <= set(map(folded, row)) for row in rows[:-1])
+
+    if names and (alike := list(filter(goes_on, others))):
+        raise MifuzzyError(
+            f"The sheets {first_few([sheet, *alike])} of {source} have the same columns. Choose "
+            "one with --sheet (sheet=), or put their rows on one sheet."
+        )
 
 
 def _choose_sheet(book: Any, source: str, options: ReadOptions) -> str:
@@ -49,10 +68,10 @@ def _choose_sheet(book: Any, source: str, options: ReadOptions) -> str:
         return sheets[0]
     wanted = set(map(folded, options.header_names))
 
-    def merit(sheet: str) -> tuple[int, bool]:
+    def merit(sheet: str) -> tuple[int, bool, bool]:
         head = _cells(book, sheet, "string", n_rows=SEARCHED_LINES)
         found = max((len(wanted & set(map(folded, row))) for row in head.iter_rows()), default=0)
-        return found, head.height > 1
+        return found, head.height > 1, book.load_sheet(sheet, n_rows=0).visible == "visible"
 
     return max(sheets, key=merit)
 

@@ -1,0 +1,1 @@
+"""Files that each hold one bag as an array, and are read as needed."""
