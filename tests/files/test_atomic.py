@@ -28,3 +28,13 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
 def test_a_place_that_cannot_be_written_is_named(tmp_path, name, message):
     with pytest.raises(MifuzzyError, match=message), replacing(tmp_path / name):
         pass
+
+
+def test_a_write_protected_file_is_kept(tmp_path):
+    (path := tmp_path / "model.toml").write_text("edited")
+    path.chmod(0o444)
+    (tmp_path / "link.toml").symlink_to(path)
+    for name in ("model.toml", "link.toml"):
+        with pytest.raises(MifuzzyError, match="write-protected"), replacing(tmp_path / name):
+            pass
+    assert path.read_text() == "edited"

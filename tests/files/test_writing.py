@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -43,3 +44,11 @@ def test_an_output_may_not_be_an_input(tmp_path, monkeypatch):
     with open("in.csv") as redirected, pytest.raises(MifuzzyError, match="also an input"):
         monkeypatch.setattr("sys.stdin", redirected)
         check_output("in.csv", ["-"])
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="There is no device that is full.")
+@pytest.mark.parametrize("name", ["t.csv", "t.csv.gz", "t.parquet"])
+def test_a_full_disk_is_a_plain_error(tmp_path, name):
+    (tmp_path / name).symlink_to("/dev/full")
+    with pytest.raises(MifuzzyError, match=r"Cannot write .* No space"):
+        write_table({"x": np.arange(9999)}, tmp_path / name)

@@ -33,10 +33,16 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     The temporary file has the same suffix. A link is followed, and the old permissions are kept.
     """
     target = writable_path(path)
-    if target.exists() and not target.is_file():
-        yield target  # A pipe or a device holds nothing to keep, and must not be replaced.
-        return
-    suffix, target = target.suffix, target.resolve()
+    try:
+        if target.exists() and not target.is_file():
+            yield target  # A pipe or a device holds nothing to keep, and must not be replaced.
+        else:
+            yield from _beside(target.resolve(), target.suffix)
+    except OSError as error:
+        raise MifuzzyError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def _beside(target: Path, suffix: str) -> Iterator[Path]:
     temporary = target.with_name(f".{target.stem[:40]}-{os.urandom(6).hex()}{suffix}")
     try:
         temporary.touch(exist_ok=False)
@@ -46,8 +52,6 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, temporary)
         temporary.replace(target)
-    except OSError as error:
-        raise MifuzzyError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
         if temporary.exists():
             temporary.unlink()

@@ -7,6 +7,8 @@ import pytest
 
 from mifuzzy import MifuzzyError, read_bags, read_dataset, write_table
 
+pytestmark = pytest.mark.filterwarnings("ignore:Not read as bags")
+
 GENERATOR = np.random.default_rng(0)
 PARTS = {f"s.{n}": GENERATOR.normal(size=(300 + n, 3)).astype("f4") for n in (1, 2, 10)}
 MATRIX = np.concatenate(list(PARTS.values()))
@@ -96,3 +98,31 @@ def test_a_file_cut_short_after_opening_is_an_error(tmp_path):
     path.write_bytes(path.read_bytes()[:1000])
     with pytest.raises(MifuzzyError, match=r"Cannot read .*s\.2\.npy"):
         bags[1]
+
+
+def test_files_that_hold_their_own_bag_ids_are_one_table(tmp_path):
+    for name, ids in (("may", ["a", "b"]), ("june", ["b", "c"])):
+        write_table({"id": ids, "x": [0.5, 1.5]}, tmp_path / f"{name}.parquet")
+    bags, _ = read_bags(tmp_path, "id")
+    assert (list(bags.ids), list(bags.sizes)) == (["b", "c", "a"], [2, 1, 1])
+
+
+def test_the_parts_of_a_plain_table_are_rows(tmp_path):
+    for number in range(2):
+        write_table({"x": [0.5, 1.5], "y": [0, 1]}, tmp_path / f"part-{number}.parquet")
+    bags, y = read_bags(tmp_path, label="y")
+    assert bags.of_rows and list(y) == [0, 1, 0, 1]
+
+
+def test_a_fault_in_a_table_is_placed_in_its_file(tmp_path, write):
+    write("x\n" + "1.5\n2.5\n" * 9, "a.csv"), write("x\n1.5\n\noops\n", "b.csv")
+    with pytest.raises(MifuzzyError, match=r"'oops' in line 4 in b\.csv"):
+        read_bags(tmp_path)
+
+
+def test_gaps_and_marks_leave_bags_on_disk(tmp_path, write):
+    write("x,z\n1.5,\n", "tables/a.csv"), write("z,x\n2,3\n", "tables/b.csv")
+    np.save(tmp_path / "a.npy", [[1.5, -9], [3, 2]])
+    for bags, _ in (read_bags(tmp_path / "tables"), read_bags(tmp_path, na=-9)):
+        assert bags.streams
+        np.testing.assert_array_equal(bags.read(0, 2), [[1.5, np.nan], [3, 2]])

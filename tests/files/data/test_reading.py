@@ -10,15 +10,6 @@ TABLE = "slide,patient,y,name,u,x,z\nb,p1,1,n1,0,1,2\na,p2,0,n2,1,3,4\nb,p1,1,n3
 ROLES = {"bag": "slide", "group": "patient", "instance": "name", "coordinates": "u"}
 
 
-@pytest.fixture
-def write(tmp_path):
-    def write(text, name="table.csv"):
-        (tmp_path / name).write_text(text, encoding="utf-8")
-        return tmp_path / name
-
-    return write
-
-
 def test_every_part_of_a_table(write):
     dataset = read_dataset(write(TABLE), label="y", drop="z", **ROLES)
     bags = dataset.bags

@@ -134,6 +134,9 @@ def _free_columns(table: Table, choice: Choice, options: ReadOptions) -> list[in
             if getattr(options, role) is not None and not getattr(options, f"{role}_optional"):
                 raise MifuzzyError(f"--drop names the column that --{role} needs.")
             del choice.roles[role]
+    for role in ("bag", "instance"):  # The reader took it for a name, and the caller knows better.
+        if choice.roles.get(role) in choice.kept and getattr(options, role) is None:
+            del choice.roles[role]
     reasons = dict.fromkeys(table.spacers, "empty")
     if "label" in table.roles:
         reasons[table.roles["label"]] = "a label"

@@ -212,3 +212,28 @@ def test_wavelengths_above_spectra_do_not_pass_for_a_row(read):
     assert read(spectra, bag=None, label=0, header=True)[0].feature_names == ("400", "410", "420")
     assert len(read(spectra, bag=None, label=0, header=False)[0]) == 4
     assert len(read("a,1,2,3\nb,5,4,2\na,2,2,3\n", bag=None, label=0)[0]) == 3
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ","])
+def test_a_table_from_r_has_a_header_that_is_one_name_short(read, separator):
+    rows = [HEADER.replace("id", '"id"'), *(f'"{i}",{row}' for i, row in enumerate(BODY.split()))]
+    content = "\n".join(rows).replace(",", separator)
+    assert_same_as_clean(*read(content))
+    assert list(read(content, instance=0)[0].instance_names) == ["0", "2", "1", "3"]
+
+
+def test_a_spare_cell_in_every_row_is_not_taken_for_a_row_name(read):
+    with pytest.raises(MifuzzyError, match=r"Line 2 .* 4 cell"):
+        read("id,mine,x\na,no,1,5\nb,yes,2,5\n")
+
+
+@pytest.mark.parametrize("delimiter", [" ", ",", "\t"])
+def test_a_header_from_numpy_loses_its_hash(tmp_path, delimiter):
+    np.savetxt(tmp_path / "t.txt", ROWS, delimiter=delimiter, header=f"Run 4\nx{delimiter}z")
+    bags, _ = read_bags(tmp_path / "t.txt")
+    assert (bags.feature_names, bags.instances.tolist()) == (("x", "z"), ROWS)
+
+
+def test_marks_inside_text_are_not_the_separator(read):
+    bags, _ = read("id,mine,tags\na,no,red;big|old\nb,yes,red;small|new\n")
+    assert bags.categories == (("red;big|old", "red;small|new"),)

@@ -155,7 +155,9 @@ def test_a_sheets_own_numbers_do_not_follow_the_decimal_mark(tmp_path, typed, de
 
 def test_an_arff_comment_may_follow_a_row(tmp_path):
     head = "@relation r\n@attribute x real % cm\n@attribute y {a,'b %','5%'}\n@data\n"
-    (tmp_path / "toy.arff").write_text(head + "1,a % sure, I think\n2,'b %' %\n3,'5%'%x\n % it's over")
+    (tmp_path / "toy.arff").write_text(
+        head + "1,a % sure, I think\n2,'b %' %\n3,'5%'%x\n % it's over"
+    )
     assert list(read_bags(tmp_path / "toy.arff")[1]) == ["a", "b %", "5%"]
 
 
@@ -163,3 +165,22 @@ def test_an_archive_is_not_taken_for_a_spreadsheet(tmp_path):
     np.savez(tmp_path / "toy.npz", x=MATRIX)
     with pytest.raises(MifuzzyError, match="is an archive"):
         read_bags(tmp_path / "toy.npz")
+
+
+def test_further_sheets_with_the_same_columns_are_not_passed_over(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "toy.xlsx") as book:
+        for name, header in (("May", ["x", "z"]), ("June", ["Z", "x"])):
+            sheet = book.add_worksheet(name)
+            sheet.write_row(0, 0, header), sheet.write_row(1, 0, [len(name), 2.5])
+    with pytest.raises(MifuzzyError, match=r"'May', 'June' .* same columns.*--sheet"):
+        read_bags(path)
+    dataset = read_dataset(path, sheet="june")
+    assert dataset.bags.instances.tolist() == [[4, 2.5]] and "not 'May'" in dataset.describe()
+
+
+def test_a_hidden_sheet_is_read_only_by_name(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "toy.xlsx") as book:
+        hidden, shown = book.add_worksheet(), book.add_worksheet()
+        hidden.write_column(0, 0, ["choices", 1.5]), shown.write_column(0, 0, ["x", 2.5])
+        shown.activate(), hidden.hide()
+    assert read_dataset(path).bags.feature_names == ("x",)

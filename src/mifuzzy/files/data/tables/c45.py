@@ -7,7 +7,7 @@ from mifuzzy.files.data.tables.table import DeclaredTable, split_lines
 
 _COMMENT = re.compile(r"(?<!\\)\|.*")
 # An entry ends in a full stop, which may be left off at the end of a line.
-_ENTRY_END = re.compile(r"(?<!\\)\.(?:\s+|$)|\n(?=[^\n:,]*(?<!\\):)")
+_ENTRY_END = re.compile(r"(?<!\\)\.(?:\s+|$)|(?<!,)\n(?=(?:[^\n:,.]|\.\S)*(?<!\\):)")
 _ATTRIBUTE = re.compile(r"((?:\\.|[^:])+):\s*(\S.*)", re.DOTALL)
 _COMMA = re.compile(r"(?<!\\),")
 _TYPE = re.compile(r"continuous\b.*|discrete\s*\d*|ignore|label|date|time|timestamp", re.DOTALL)
@@ -27,13 +27,14 @@ def open_c45(data: str, names: str, source: str, notes: list[str]) -> DeclaredTa
     lines = (_COMMENT.sub("", line).strip().removesuffix(".") for line in split_lines(data))
     records = [(number, _values(line)) for number, line in enumerate(lines, start=1)]
     rows = [row for _, row in records if len(row) > 1]
-    if not rows or not types:
+    n_typed = sum("," in kind or _TYPE.fullmatch(kind) is not None for kind in types.values())
+    if not rows or not n_typed or 2 * n_typed < len(entries):
         return None
     label = _name(classes)  # C5.0 names an attribute here, in place of listing the classes.
     if label not in types and len(rows[0]) == len(types) + 1:
-        types[label := _LABEL + "_" * (_LABEL in types)] = classes
+        types[label := _LABEL + "_" * (_LABEL in types)] = classes if "," in classes else "discrete"
     if len(rows[0]) != len(types):
-        if len(attributes) < len(entries) or not any(map(_TYPE.fullmatch, types.values())):
+        if len(attributes) < len(entries):
             return None
         raise MifuzzyError(
             f"The rows of {source} have {len(rows[0])} cells, but its .names file lists "
