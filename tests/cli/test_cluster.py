@@ -98,3 +98,19 @@ def test_advice_can_be_followed(run):
 )
 def test_a_bad_option_is_named_as_it_was_typed(refused, options):
     assert f"Error: {options.split()[0]} must be" in refused(f"cluster bags.csv {options}")
+
+
+def test_categories_and_gaps_never_pass_for_numbers(run, refused):
+    Path("farms.csv").write_text("soil,rain\nclay,1\nclay,2\nsand,-9999\nsand,9\nclay,8\nsand,7\n")
+    assert "'soil' holds categories" in refused("cluster farms.csv")
+    line = "cluster farms.csv --label soil -k 1 --na -9999"
+    assert "--missing median" in refused(line)
+    run(f"{line} --missing median --centers centers.csv")
+    assert pd.read_csv("centers.csv")["rain"].item() == pytest.approx((1 + 2 + 7 + 9 + 8 + 7) / 6)
+
+
+def test_an_empty_dissimilarity_is_not_offered_a_median(refused):
+    Path("far.csv").write_text("a,b,c\n0,1,9\n1,0,\n9,9,0\n")
+    message = refused("cluster far.csv --method relational")
+    assert "row 1, column 2" in message
+    assert "median" not in message

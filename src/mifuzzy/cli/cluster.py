@@ -77,7 +77,7 @@ def cluster(
     label
         A column of known classes. It is no feature, and is copied beside the memberships.
     keep
-        Features to accept although they look like the label or the row number.
+        Columns to use as features although they would be left out or refused.
     centers
         A table to write the centres to, in the data's units.
     plot
@@ -103,7 +103,8 @@ def cluster(
         )
     # The classes of clustered instances may differ within a bag, which a bag's label may not.
     known = {"label" if columns.bag is None else "truth": label}
-    dataset = read_data(data, columns, form, missing=missing, keep=keep, **known)
+    gaps = "keep" if method == "relational" else missing  # No median can stand in for a pair.
+    dataset = read_data(data, columns, form, missing=gaps, keep=keep, **known)
     check_outputs(outputs, dataset.paths)
     say(dataset.describe())
     bags = _numbers(dataset.bags, missing)
