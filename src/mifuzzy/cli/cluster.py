@@ -102,7 +102,7 @@ def cluster(
             "Dissimilarities have no features for --scale, --centers, --plot or --missing."
         )
     # The classes of clustered instances may differ within a bag, which a bag's label may not.
-    known = {"label" if columns.bag is None else "truth": label}
+    known: dict[str, Any] = {"label" if columns.bag is None else "truth": label}
     gaps = "keep" if method == "relational" else missing  # No median can stand in for a pair.
     dataset = read_data(data, columns, form, missing=gaps, keep=keep, **known)
     check_outputs(outputs, dataset.paths)
