@@ -65,3 +65,79 @@ def test_a_hand_written_system_on_a_table_warns_in_one_line(run):
 
 def test_swapped_arguments_are_put_in_order(refused):
     assert "mifuzzy predict model.toml bags.csv" in refused("predict bags.csv model.toml")
+
+
+def test_fit_and_predict_say_the_same_of_the_data(run):
+    frame = pd.read_csv("bags.csv")
+    Path("new").mkdir()
+    for number, rows in frame.groupby("bag"):
+        rows.to_csv(f"new/{number}.{'txt' if number == 3 else 'csv'}", index=False)
+    fitted = run("fit new --label label --bag bag --folds 0 --n-rules 1").err
+    predicted = run("predict model.toml new").err
+    for start in ("Read new", "Features", "Not read as bags: '3.txt'"):
+        (line,) = (line for line in fitted.splitlines() if line.startswith(start))
+        assert line in predicted
+
+
+def test_a_column_is_mapped_to_an_input_and_a_gap_gives_no_answer(run, refused):
+    Path("new.csv").write_text("day,warmth\nmon,2\ntue,\nwed,7\n")
+    assert "--rename COLUMN=INPUT" in refused("predict fan.toml new.csv")
+    outcome = run("predict fan.toml new.csv --rename warmth=heat")
+    answers = [row["prediction"] and round(float(row["prediction"])) for row in outcome.rows]
+    assert answers == [20, "", 70]
+    assert [row["unexpected_gap"] for row in outcome.rows] == ["", "heat", ""]
+    assert "In 1 of 3 rows a cell is empty" in outcome.err
+
+
+def test_marks_are_the_same_in_parts(run, monkeypatch):
+    Path("new.csv").write_text("heat,z\n2,1\n3,1\n,1\n4,1\n5,1\n")
+    whole = run("predict fan.toml new.csv").out
+    monkeypatch.setattr("mifuzzy.cli.predict._STRENGTHS_AT_ONCE", 4)
+    assert run("predict fan.toml new.csv").out == whole
+
+
+def test_columns_that_no_rule_uses_may_be_absent_or_faulty(run):
+    fan = mf.load_system("fan.toml")
+    mf.save(fan.replace(inputs=[mf.Variable("damp"), *fan.inputs]), "two.toml")
+    for text in ("heat\n2.5\n5\n", "damp,heat\n,2.5\noops,5\n", "9,2.5\n9,5\n"):
+        Path("new.csv").write_text(text)
+        answers = [float(row["prediction"]) for row in run("predict two.toml new.csv").rows]
+        assert_allclose(answers, [25, 50])
+
+
+def test_a_model_remembers_its_marks_and_shows_what_was_filled_or_is_far(run):
+    frame = pd.read_csv("bags.csv").astype({"x1": object})
+    frame.loc[::9, "x1"], frame.loc[::11, "x2"] = "ND", -9999
+    frame["remark"] = [f"row {row} of many" for row in range(len(frame))]
+    frame.to_csv("raw.csv", index=False)
+    options = "--na ND --na -9999 --missing median --folds 0 --model mi-mamdani"
+    run(f"fit raw.csv --bag bag --label label {options} -o raw.toml")
+    frame.loc[1, "x2"] = 1e4
+    frame.to_csv("raw.csv", index=False)
+    rows = run("predict raw.toml raw.csv").rows
+    assert [row["far_outside"] for row in rows] == ["x2"] + [""] * (len(rows) - 1)
+    firsts = frame.reset_index().groupby("bag")["index"].first()
+    witnessed = [row for row in rows if int(row["instance"]) >= 0]
+    for row in witnessed:
+        line = firsts[int(row["bag"])] + int(row["instance"])
+        assert row["remark"] == f"row {line} of many"
+        assert bool(row.get("not_measured")) == (line % 9 == 0 or line % 11 == 0)
+    assert witnessed
+
+
+def test_a_witness_names_its_file_and_other_embeddings_are_refused(run, refused):
+    generator = np.random.default_rng(0)
+    Path("slides").mkdir()
+    for number in range(40):
+        tiles = generator.normal(size=(6, 2))
+        tiles[4, 0] += 9 * (number % 4 == 3)
+        np.save(f"slides/s{number}.npy", tiles)
+    Path("s.csv").write_text("case,file\n" + "".join(f"p{n // 2},s{n}\n" for n in range(40)))
+    Path("p.csv").write_text("case,dx\n" + "".join(f"p{n},{n % 2}\n" for n in range(20)))
+    run("fit slides --slides s.csv --labels p.csv --folds 0 -o slides.toml")
+    rows = run("predict slides.toml slides --slides s.csv").rows[1::2]
+    found = [(row["case"], row["file"], row["instance_in_file"]) for row in rows]
+    assert found == [(f"p{n}", f"s{2 * n + 1}", "4") for n in range(1, 20, 2)]
+    Path("wide").mkdir()
+    np.save("wide/s.npy", np.ones((3, 5)))
+    assert "5 features, but the model has 2" in refused("predict slides.toml wide")

@@ -28,3 +28,13 @@ def test_compiling_is_announced_once_and_only_when_it_happens(capsys):
     with Running().context():
         double(1)
     assert capsys.readouterr().err == ""
+
+
+def test_work_that_may_be_short_is_shown_only_once_it_is_long(capsys, monkeypatch):
+    with progress.showing_progress("Predicting", at_once=False):
+        monkeypatch.setattr(progress, "_SECONDS_BEFORE_BAR", 1e9)
+        report(0.25)
+        assert capsys.readouterr().err == ""
+        monkeypatch.setattr(progress, "_SECONDS_BEFORE_BAR", 0)
+        report(0.5)
+    assert capsys.readouterr().err == "Predicting...\n"

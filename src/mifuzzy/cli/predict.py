@@ -12,9 +12,11 @@ from mifuzzy.cli.outputs import (
     emit_table,
     instance_table,
 )
+from mifuzzy.cli.progress import showing_progress
 from mifuzzy.cli.saved import read_for_model
 from mifuzzy.cli.terminal import say
 from mifuzzy.errors import MifuzzyError
+from mifuzzy.runtime.progress import stage
 
 if TYPE_CHECKING:
     from mifuzzy.bags import Bags
@@ -48,9 +50,9 @@ def predict(
     Parameters
     ----------
     model
-        A .toml or .fis file. A fitted model remembers its bag column.
+        A .toml or .fis file. A fitted model remembers its bag column and its --na marks.
     data
-        Any data that `fit` reads. Columns are matched by name, and others are ignored.
+        Any data that `fit` reads. It needs only the columns that the rules use.
     output
         The table to write (.csv, .tsv or .parquet). By default, CSV on standard output.
     instances
@@ -89,10 +91,8 @@ def predict(
     check_outputs([output, report], dataset.paths)
     bags = dataset.bags
     with running.context():
-        if instances:
-            table = _instance_scores(system, bags, running.jobs)
-        else:
-            table = _predictions(system, bags, running.jobs)
+        with showing_progress("Predicting", at_once=False):
+            table = (_instance_scores if instances else _predictions)(system, bags, running.jobs)
         if report is not None:
             emit_report(report, system, dataset, title=f"{model.name} on {data.name}")
     what = f"{bags.n_instances:,} instance scores" if instances else f"{len(bags):,} predictions"
@@ -106,11 +106,17 @@ def _predictions(system: "FuzzySystem", bags: "Bags", jobs: int | None) -> dict[
     step = max(1, _STRENGTHS_AT_ONCE // max(1, len(system.rules)))
     if len(bags) <= step:
         return system.explain(bags, n_jobs=jobs).to_columns()
-    parts = [
-        system.explain(bags[first : first + step], n_jobs=jobs).to_columns()
-        for first in range(0, len(bags), step)
-    ]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    parts = []
+    for first in range(0, len(bags), step):
+        with stage(first / len(bags), min(1, (first + step) / len(bags))):
+            parts.append(system.explain(bags[first : first + step], n_jobs=jobs).to_columns())
+    # A mark has a column only in the parts where it occurs.
+    names = dict.fromkeys(name for part in sorted(parts, key=len, reverse=True) for name in part)
+    blanks = [np.full(len(part["rule"]), "") for part in parts]
+    return {
+        name: np.concatenate([p.get(name, blank) for p, blank in zip(parts, blanks, strict=True)])
+        for name in names
+    }
 
 
 def _instance_scores(system: "FuzzySystem", bags: "Bags", jobs: int | None) -> dict[str, Any]:

@@ -21,18 +21,20 @@ def read_for_model(
     whole_bags: bool = True,
     **options: Any,
 ) -> "Dataset":
-    """Read the system's inputs. With `whole_bags`, a model of bags refuses a table without them."""
-    kinds = {v.name: "category" if v.categories else "number" for v in system.inputs}
+    """Read the inputs that the rules use. With `whole_bags`, a model of bags refuses mere rows."""
+    used = system.used_inputs or system.inputs
     dataset = read_data(
         path,
         columns,
         *groups,
         features=[variable.name for variable in system.inputs],
-        kinds=kinds,
+        kinds={variable.name: "category" if variable.categories else "number" for variable in used},
         marks=record.na if record else (),
         bag=record and record.bag_column,
         bag_optional=columns.bag is None,
-        missing="keep" if all(v.fill is None for v in system.inputs) else "median",
+        missing="keep"
+        if all(variable.gaps or variable.fill is None for variable in used)
+        else "median",
         regression=system.decision is None,
         **options,
     )

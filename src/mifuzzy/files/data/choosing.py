@@ -122,9 +122,15 @@ def _elsewhere(table: Table, options: ReadOptions) -> list[str]:
     asked = split(table, options.keep) if options.features is None else options.needed
     known = set(map(folded, table.names))
     absent = [name for name in asked if isinstance(name, str) and folded(name) not in known]
-    absent = [name for name in absent if not _MADE_UP.fullmatch(name)]
-    by_position = not table.named and len(options.features or ()) == len(absent)
+    absent = [name for name in absent if not _is_position(name)]
+    features = options.features or ()
+    is_array = not table.named or options.embeddings is not None
+    by_position = is_array and features and not any(map(_is_position, features))
     return [] if by_position else absent
+
+
+def _is_position(name: str) -> bool:
+    return _MADE_UP.fullmatch(name.replace("column", "x")) is not None
 
 
 def _free_columns(table: Table, choice: Choice, options: ReadOptions) -> list[int]:
@@ -187,7 +193,8 @@ def _choose_inputs(table: Table, choice: Choice, free: list[int], options: ReadO
     made_up = {position_name(column) for column in range(len(table.names) + len(inputs))}
     are_positions = set(inputs) <= made_up or inputs == default_names(len(inputs))
     # Names that are mere positions show that nothing has moved only if all of them are there.
-    if (are_positions or not table.named) and not known >= {*map(folded, inputs)}:
+    required = [n for n in inputs if n in needed or _is_position(n)]
+    if (are_positions or not table.named) and not known >= {*map(folded, required)}:
         in_order = _in_order(table, inputs, free, options.bag in made_up)
         choice.features = [i for i, name in zip(in_order, inputs, strict=True) if name in needed]
         free[:] = choice.features

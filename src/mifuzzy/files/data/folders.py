@@ -155,6 +155,11 @@ def _read_arrays(files: list[Path], source: str, options: ReadOptions) -> Draft:
     every = {name: "number" for name in options.features or () if name in table.names}
     kinds = options.kinds and every | dict(options.kinds)
     choice = choose_columns(table, replace(options, bag=None, label=None, group=None, kinds=kinds))
+    if choice.spare and choice.features == list(range(len(choice.features))):
+        raise MifuzzyError(
+            f"The files of {source} have {len(table.names):,} features, but the model has "
+            f"{len(choice.features):,}. If the others are to be left out, name them with --drop."
+        )
     if options.categorical and choice.wanted:
         raise MifuzzyError(
             f"--categorical needs the columns of a table, and {source} holds arrays."
