@@ -4,18 +4,17 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 import mifuzzy
-from mifuzzy.cli.options import Columns, Flag, Format, Labels, Running, option_group, read_data
+from mifuzzy.cli.options import Flag, Running, Training, option_group
 from mifuzzy.cli.terminal import say
 from mifuzzy.errors import MifuzzyError, suggest
-from mifuzzy.labels import match_label, settled_positive
 
 if TYPE_CHECKING:
-    from mifuzzy.files.data.dataset import Dataset
+    pass
 
 ModelName = Literal["mi-mamdani", "neuro-fuzzy", "neuro-fuzzy-regressor", "fcmi", "cluster-rules"]
 _BOOLEANS = {"True": "true", "False": "false"}
@@ -26,29 +25,6 @@ _ESTIMATORS = {
     "fcmi": "FCMI",
     "cluster-rules": "FuzzyRuleClassifier",
 }
-
-
-@option_group("Training data", 3)
-@dataclass(frozen=True, kw_only=True)
-class Training:
-    """What else the data holds.
-
-    Parameters
-    ----------
-    group
-        A column, such as the patient, whose bags stay on one side of every split.
-    keep
-        Features to accept although they look like the label or the row number.
-    missing
-        Whether an empty cell is an error, or is filled with its column's training median.
-    truth
-        A column, or a file of one column, of true instance labels. Only a baseline sees them.
-    """
-
-    group: str | None = None
-    keep: list[str] | None = None
-    missing: Literal["error", "median"] = "error"
-    truth: str | None = None
 
 
 @option_group("Learning", 4)
@@ -145,29 +121,3 @@ def _typed(text: str) -> Any:
         return tomllib.loads(f"value = {_BOOLEANS.get(text, text)}")["value"]
     except tomllib.TOMLDecodeError:
         return text
-
-
-def read_labelled(
-    path: Path, estimator: Any, columns: Columns, labels: Labels, training: Training, form: Format
-) -> "Dataset":
-    """Read data for an estimator to learn from, and say what was read."""
-    from sklearn.base import is_regressor
-
-    dataset = read_data(path, columns, labels, training, form, regression=is_regressor(estimator))
-    check_labelled(path, dataset, labels)
-    classes = () if dataset.regression else set(cast(Any, dataset.y).tolist())
-    if len(classes) == 2 and labels.positive is None and settled_positive(classes) is None:
-        say("Name the class to detect with --positive, and the figures will include its detection.")
-    return dataset
-
-
-def check_labelled(path: Path, dataset: "Dataset", labels: Labels) -> None:
-    """Refuse data without labels or without the positive class, and say what was read."""
-    if dataset.y is None:
-        raise MifuzzyError(
-            f"There are no labels for {path}. Name their column with --label, or a table of them "
-            "with --labels."
-        )
-    say(dataset.describe())
-    if labels.positive is not None:
-        match_label(labels.positive, dict.fromkeys(dataset.y.tolist()))

@@ -59,7 +59,7 @@ class FCMI(ConceptLearner):
         m: float = 1.5,
         concept_class: Any = None,
         class_weight: Any = None,
-        missing: str = "error",
+        missing: str = "keep",
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:

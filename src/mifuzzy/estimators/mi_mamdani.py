@@ -71,7 +71,11 @@ class ConceptLearner(RuleClassifier):
         )
         conjunction = "min" if recipe.by_min else "product"
         system = FuzzySystem(
-            data.inputs, outputs, rules, conjunction=conjunction, defuzzifier="weighted_centroid"
+            translation.write_inputs(data, packed.scaling),
+            outputs,
+            rules,
+            conjunction=conjunction,
+            defuzzifier="weighted_centroid",
         )
         # Calibration is fitted to what the rounded rules really give.
         raw = system.evaluate(learned.bags[packed.order], n_jobs=self.n_jobs)
@@ -154,7 +158,7 @@ class MIMamdaniClassifier(ConceptLearner):
         conjunction: str = "product",
         m: float = 1.5,
         class_weight: Any = None,
-        missing: str = "error",
+        missing: str = "keep",
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:

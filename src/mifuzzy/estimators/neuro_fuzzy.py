@@ -67,7 +67,7 @@ class _NeuroFuzzy(RuleLearner):
         consequent: str = "constant",
         init: FuzzySystem | None = None,
         warm_start: bool = False,
-        missing: str = "error",
+        missing: str = "keep",
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -135,7 +135,7 @@ class NeuroFuzzyClassifier(RuleClassifier, _NeuroFuzzy):
         init: FuzzySystem | None = None,
         warm_start: bool = False,
         class_weight: Any = None,
-        missing: str = "error",
+        missing: str = "keep",
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -222,9 +222,7 @@ def _system(
     consequents: Sequence[tuple[Consequent, ...]],
     options: dict[str, Any],
 ) -> FuzzySystem:
-    inputs: Sequence[Variable] = data.inputs
-    if rules.terms is not None:
-        inputs = translation.name_terms(data, scaling, rules.premises, rules.terms)
+    inputs = translation.write_inputs(data, scaling, rules.premises, rules.terms)
     written = translation.write_rules(data, scaling, rules.premises, consequents, rules.terms)
     return FuzzySystem(inputs, outputs, written, conjunction="product", **options)
 

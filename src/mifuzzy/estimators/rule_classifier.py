@@ -57,7 +57,7 @@ class FuzzyRuleClassifier(RuleClassifier):
         *,
         max_conditions: int | str = "auto",
         class_weight: dict | str | None = None,
-        missing: str = "error",
+        missing: str = "keep",
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:

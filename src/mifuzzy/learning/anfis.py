@@ -22,7 +22,9 @@ _MOST_INPUTS = 1024
 
 
 def local_lines(packed: PackedBags) -> LocalLines:
-    features = np.flatnonzero(~packed.scaling.has_outliers)  # A line would follow an outlier.
+    features = np.flatnonzero(
+        packed.scaling.is_graded & ~(packed.scaling.has_outliers | packed.scaling.has_gaps)
+    )
     if len(features) > MOST_LINEAR_FEATURES:
         # Far out on the side of a wide set, its truth is nearly a straight line in the feature.
         merits = BeamSearch(packed).merits(Premises.of(features[:, None], NEAR, 20, 1 / 800))[-1, 0]

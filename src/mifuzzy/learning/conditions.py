@@ -7,28 +7,39 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-# Sides of a condition.
-NEAR, ABOVE, BELOW = 0, 1, -1
+# Sides of a condition. A crisp one has no centre or width: it only excludes levels.
+NEAR, ABOVE, BELOW, CRISP = 0, 1, -1, 2
 
 # Quantifiers. A positive k is "in at least k instances".
-SOME, EVERY, BOUNDED_SUM = 1, -1, 0
+SOME, EVERY, BOUNDED_SUM, AVERAGE = 1, -1, 0, -2
+
+# Every scaled value has a level, and a set of levels is a mask of bits. A gap is level 0. Otherwise
+# it is the value plus 2, kept from 1 to 63, so that in a column of 0 and 1, "no" alone is level 1.
+MOST_LEVELS = 63
+GAP, NO, YES = np.uint64(1), np.uint64(2), ~np.uint64(3)
+
+
+def level_bits(levels: NDArray) -> NDArray[np.uint64]:
+    return np.uint64(1) << levels.astype(np.uint64)
 
 
 @dataclass(frozen=True, eq=False)
 class Premises:
     """Conjunctions of conditions, in scaled units.
 
-    A condition's distance is `scale * (x - center)**2`, or 0 on its side of the centre; a scale
-    of 0 marks an empty slot. A rule's truth is exp(-distance), where distance is the sum over its
-    conditions, or the largest under `by_min`.
+    A condition is false on the levels that it has `excluded`. Elsewhere its distance is
+    `scale * (x - center)**2`, or 0 on its side of the centre and on a gap. A scale of 0 marks an
+    empty slot. A rule's truth is exp(-distance), where distance is the sum over its conditions, or
+    the largest under `by_min`.
 
-    The first four arrays are (models, rules, slots), and `quantifiers` is (models, rules).
+    The first five arrays are (models, rules, slots), and `quantifiers` is (models, rules).
     """
 
     features: NDArray[np.uint32]
     sides: NDArray[np.int8]
     centers: NDArray[np.float32]
     scales: NDArray[np.float32]
+    excluded: NDArray[np.uint64]
     quantifiers: NDArray[np.int64]
     by_min: bool = False
 
@@ -49,6 +60,7 @@ class Premises:
             _filled(sides, shape, np.int8),
             _filled(centers, shape, np.float32),
             _filled(scales, shape, np.float32),
+            np.zeros(shape, np.uint64),
             _filled(quantifiers, shape[:2], np.int64),
             by_min,
         )
@@ -60,7 +72,7 @@ class Premises:
 
     @property
     def conditions(self) -> tuple[NDArray, ...]:
-        return self.features, self.sides, self.centers, self.scales
+        return self.features, self.sides, self.centers, self.scales, self.excluded
 
     @property
     def lengths(self) -> NDArray[np.int64]:
@@ -83,6 +95,20 @@ class Premises:
     def with_scales(self, scales: NDArray) -> "Premises":
         return replace(self, scales=_filled(scales, self.shape, np.float32))
 
+    def with_excluded(self, levels: ArrayLike) -> "Premises":
+        return replace(self, excluded=_filled(levels, self.shape, np.uint64))
+
+    def compacted(self) -> "Premises":
+        """Return the same rules with their empty slots last, and as few as can be."""
+        order = np.argsort(self.scales == 0, axis=2, kind="stable")
+        return self.take_slots(order[:, :, : max(self.lengths.max(), 1)])
+
+    def joined(self, other: "Premises") -> "Premises":
+        """Return each rule with the conditions of the other's rule as well."""
+        pairs = zip(self.conditions, other.conditions, strict=True)
+        arrays: list[Any] = [np.concatenate(pair, axis=2) for pair in pairs]
+        return Premises(*arrays, quantifiers=self.quantifiers, by_min=self.by_min)
+
     def with_quantifiers(self, quantifiers: ArrayLike) -> "Premises":
         return replace(self, quantifiers=_filled(quantifiers, self.shape[:2], np.int64))
 
@@ -97,9 +123,12 @@ class Premises:
 
 
 def concatenate(parts: Sequence[Premises]) -> Premises:
-    """Put each model's rules together, giving short ones empty slots."""
-    n_models, n_slots = parts[0].shape[0], max(part.shape[2] for part in parts)
-    quantifiers = np.concatenate([part.quantifiers for part in parts], axis=1)
+    """Put each model's rules together, giving short ones empty slots.
+
+    A single model is shared by all.
+    """
+    n_models, _, n_slots = np.max([part.shape for part in parts], axis=0)
+    quantifiers = np.hstack([p.quantifiers.repeat(n_models // p.shape[0], 0) for p in parts])
     empty = np.zeros((n_models, quantifiers.shape[1], n_slots))
     joined = Premises.of(0, NEAR, 0, empty, quantifiers, parts[0].by_min)
     start = 0

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.learning.conditions import NEAR, Premises, concatenate
+from mifuzzy.learning.conditions import NEAR, Premises
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.initialization.beam_search import BeamSearch
 from mifuzzy.learning.initialization.candidate_conditions import (
     extreme_conditions,
     narrow_conditions,
+    with_crisp_conditions,
 )
 from mifuzzy.learning.initialization.candidates import around_instances, around_middle
 from mifuzzy.learning.initialization.linear import along_directions
@@ -84,15 +85,16 @@ class MamdaniRecipe:
 
     def _describe(self, packed: PackedBags, label: int, rival: Calibration | None) -> Description:
         """Learn rules for one class against the rest from each kind of start; keep the best."""
-        packed = packed.relabelled(packed.members[label, None], LogisticLoss())
+        packed = packed.against_rest(label)
         holdout = Holdout(packed)
         with progress.stage(0, 0.4, "searching for broad concepts"):
-            options = [self._rules_from(packed, self._instance_starts(packed), rival)]
+            broad = [self._instance_starts(packed)] if packed.n_graded else []
+            options = [self._rules_from(packed, starts, rival) for starts in broad]
         with progress.stage(0.4, 0.8, "searching for narrow concepts"):
-            rival = rival or holdout.validate(options[0])
+            rival = rival or next(map(holdout.validate, options), None)
             options.append(self._rules_from(packed, self._searched_starts(packed), rival))
         with progress.stage(0.8, 1, "trying one long rule"):
-            for start in self._long_starts(packed) if self.n_rules in (None, 1) else ():
+            for start in self._long_starts(packed) if broad and self.n_rules in (None, 1) else ():
                 untuned = fit_models(packed, replace(start, by_min=self.by_min), _STRONGEST, RIDGE)
                 if holdout.best([*options, untuned]) is untuned:
                     options.append(self._rules_from(packed, untuned.premises, None))
@@ -108,7 +110,9 @@ class MamdaniRecipe:
         )
 
     def _searched_starts(self, packed: PackedBags) -> Premises:
-        conditions = concatenate([narrow_conditions(packed), extreme_conditions(packed, NEAR)])
+        conditions = with_crisp_conditions(
+            packed, narrow_conditions(packed), extreme_conditions(packed, NEAR)
+        )
         count = self.n_rules or int(np.clip(packed.n_bags // 25, 4, 12))
         candidates = BeamSearch(packed, only_for=True).grow(
             replace(conditions, by_min=self.by_min), min(3, self.max_conditions or 3), max(8, count)
@@ -119,7 +123,7 @@ class MamdaniRecipe:
     def _instance_starts(self, packed: PackedBags) -> Premises:
         count = self.n_rules or int(np.clip(packed.n_bags // 50, 3, 8))
         candidates = around_instances(
-            packed, max(192, 4 * count), units=packed.scaling.breadths, by_min=self.by_min
+            packed, max(192, 4 * count), by_range=True, by_min=self.by_min
         )
         return candidates.take(candidates.for_max(count))
 

@@ -1,11 +1,12 @@
 """A shard's instances laid out for the training kernels, and the passes over them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.learning.conditions import BOUNDED_SUM, SOME, Premises
+from mifuzzy.learning.conditions import AVERAGE, BOUNDED_SUM, SOME, Premises
 from mifuzzy.learning.data import kernels
 
 # A distance beyond which a truth counts as 0. Larger ones would give slow, subnormal floats.
@@ -37,6 +38,10 @@ class Block:
     bags: NDArray[np.int64]
     targets: NDArray[np.float32]
     weights: NDArray[np.float32]
+
+    @cached_property
+    def sizes(self) -> NDArray[np.float32]:
+        return np.bincount(self.places).astype(np.float32)
 
     def distances(self, premises: Premises) -> NDArray[np.float32]:
         """Return the distance of each instance to each rule, of shape (all rules, instances)."""
@@ -92,12 +97,13 @@ class Pooling:
         if self._of_rows:
             self.pooled = self._distances.reshape(*premises.shape[:2], -1)
             return
-        self._summed = quantifiers == BOUNDED_SUM
+        self._bounded = (quantifiers == BOUNDED_SUM)[:, None]
+        self._summed = self._bounded[:, 0] | (quantifiers == AVERAGE)
         ranks = np.where(self._summed, SOME, quantifiers)
         self._ranked = pooled = block.ranked(self._distances, ranks)
         if self._summed.any():
-            totals = block.total(self._shares(1.0))
-            summed = pooled - np.log(np.maximum(totals, np.float32(1)))
+            totals = np.maximum(block.total(self._shares(1.0)), np.float32(1))
+            summed = pooled - np.log(np.where(self._bounded, totals, totals / block.sizes))
             pooled = np.where(self._summed[:, None], np.maximum(summed, 0), pooled)
         self.pooled = pooled.reshape(*premises.shape[:2], -1)
 
@@ -110,7 +116,7 @@ class Pooling:
             pulls = np.ascontiguousarray(slopes, np.float32).reshape(self._distances.shape)
             return self._block.moments(self._premises, pulls, self._distances)
         shares = self._shares(sharpness)
-        if self._summed.any():
+        if self._bounded.any():
             slopes = slopes * (self.pooled > 0)  # A bounded sum that has reached 1 stays there.
         totals = np.maximum(self._block.total(shares), np.float32(1)).reshape(slopes.shape)
         pulls = self._block.scale(shares, slopes / totals)

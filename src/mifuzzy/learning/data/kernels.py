@@ -17,6 +17,7 @@ from mifuzzy.runtime.compiling import inlined, reordering_kernel
 ZERO = np.float32(0)
 ONE = np.float32(1)
 FAR = np.float32(1e30)
+EXCLUDED = np.float32(1e7)  # The distance of an instance that a crisp condition rules out.
 index = np.uint64
 
 # Numbers of `columns` that every rule reads before moving on, so that they stay in the cache.
@@ -34,17 +35,18 @@ def readable(block: NDArray) -> NDArray:
 def add_moments(rows: NDArray, middle: NDArray, reach: NDArray, moments: NDArray) -> None:
     """Update the count, sum, sum of squares, least and greatest of each column, less `middle`.
 
-    Values farther than `reach` from it are passed over.
+    Gaps, and values farther than `reach` from it are passed over.
     """
     for i in range(len(rows)):
         for j in range(index(rows.shape[1])):
             value = rows[i, j] - middle[j]
             within = abs(value) <= reach[j]
+            moments[3, j] = min(moments[3, j], value if within else np.inf)
+            moments[4, j] = max(moments[4, j], value if within else -np.inf)
             value = value if within else 0.0
             moments[0, j] += 1.0 if within else 0.0
             moments[1, j] += value
             moments[2, j] += value * value
-            moments[3, j], moments[4, j] = min(moments[3, j], value), max(moments[4, j], value)
 
 
 @reordering_kernel
@@ -63,9 +65,9 @@ def scale_columns(
 
 @inlined
 def _deviation(value: float, center: float, side: int) -> float:
-    """How far a value misses a condition: side 0 is near, 1 is above and -1 is below."""
-    low, high = ZERO if side < 0 else -FAR, ZERO if side > 0 else FAR
-    return min(max(value - center, low), high)  # type: ignore[return-value]
+    """How far a value misses a condition: side 0 is near, 1 is above, -1 is below, 2 is crisp."""
+    low, high = ZERO if side < 0 or side == 2 else -FAR, ZERO if side > 0 else FAR
+    return min(max(value - center, low), high) if value == value else ZERO  # type: ignore[return-value]
 
 
 @inlined
@@ -76,7 +78,7 @@ def _tile_length(n_conditions: int) -> int:
 @reordering_kernel
 def join_distances(columns: NDArray, conditions: tuple, by_min: bool, distances: NDArray) -> None:
     """Fill `distances` with the sum of scale * deviation^2, or under `by_min` the largest."""
-    features, sides, centers, scales = conditions
+    features, sides, centers, scales, excluded = conditions
     n_rules, n_conditions = features.shape
     tile = _tile_length(n_conditions)
     for start in range(0, columns.shape[1], tile):
@@ -97,6 +99,15 @@ def join_distances(columns: NDArray, conditions: tuple, by_min: bool, distances:
                     v = _deviation(columns[feature_b, i], center_b, side_b)
                     u, v, before = scale_a * u * u, scale_b * v * v, distances[rule, i]
                     distances[rule, i] = max(before, u, v) if by_min else before + u + v
+            for slot in range(n_conditions):
+                feature, mask = features[rule, slot], excluded[rule, slot]
+                if mask == 0 or scales[rule, slot] == 0:
+                    continue
+                for i in instances:
+                    value = columns[feature, i] + np.float32(2)
+                    level = min(max(value, ONE), np.float32(63)) if value == value else ZERO
+                    if (mask >> index(np.int32(level))) & index(1):
+                        distances[rule, i] += EXCLUDED
 
 
 @reordering_kernel
@@ -108,7 +119,7 @@ def sum_deviations(
     A pull is the loss's derivative by a distance. Under min, it acts only on a condition whose own
     distance is at least `least`, the rule's.
     """
-    features, sides, centers, scales = conditions
+    features, sides, centers, scales, _ = conditions
     n_rules, n_conditions = features.shape
     tile = _tile_length(n_conditions)
     for start in range(0, columns.shape[1], tile):
@@ -116,7 +127,7 @@ def sum_deviations(
         for rule in range(n_rules):
             for slot in range(n_conditions):
                 scale = scales[rule, slot] * np.float32(1.00001)  # Beyond a product's rounding.
-                if scale == 0:
+                if scale == 0 or sides[rule, slot] == 2:
                     continue
                 feature, center, side = features[rule, slot], centers[rule, slot], sides[rule, slot]
                 first = second = ZERO
@@ -202,38 +213,39 @@ def scale_by_bag(values: NDArray, layers: NDArray, factors: NDArray) -> None:
 @reordering_kernel
 def scan_extensions(
     parents: NDArray,
-    words: NDArray,
+    conditions: NDArray,
     layers: NDArray,
     factors: NDArray,
     n_squared: int,
-    counting: bool,
-    pooled: NDArray,
+    added: NDArray,
     sums: NDArray,
 ) -> None:
-    """Sum the strength of "parent and word" over bags, for every parent and word.
+    """Sum the strength of "parent and condition" over bags, for every parent and condition.
 
-    `parents` (parents, instances) and `words` (instances, words) are truths. A bag's strength is
-    its largest truth, or under `counting` their sum; `pooled` (words) is room for it. Each row of
-    `factors` (rows, bags) weights a row of `sums` (parents, rows, words), and the first
+    `parents` (parents, instances) and `conditions` (instances, conditions) are truths. A bag's strength
+    is its largest truth, or their sum where a parent is marked as `added`. Each row of `factors`
+    (parents or 1, rows, bags) weights a row of `sums` (parents, rows, conditions), and the first
     `n_squared` weight the squares. Instances in which the parent hardly holds are skipped.
     """
-    n_words = index(words.shape[1])
+    n_conditions = index(conditions.shape[1])
+    pooled = np.empty(n_conditions, np.float32)
     for parent in range(len(parents)):
+        adding, own = added[parent], parent % len(factors)
         for bag in range(layers[1]):
             fired = False
-            for layer in range(len(layers) - 1):
+            for layer in range(len(layers) - 1 if factors[own, n_squared - 1, bag] else 0):
                 instance = layers[layer] + bag
                 if instance >= layers[layer + 1]:
                     break
                 truth = parents[parent, instance]
                 if truth < np.float32(0.1):
                     continue
-                for word in range(n_words):
-                    before, joint = pooled[word] if fired else ZERO, truth * words[instance, word]
-                    pooled[word] = before + joint if counting else max(before, joint)
+                for c in range(n_conditions):
+                    before, joint = pooled[c] if fired else ZERO, truth * conditions[instance, c]
+                    pooled[c] = before + joint if adding else max(before, joint)
                 fired = True
-            for row in range(len(factors) if fired else 0):
-                factor, squared = factors[row, bag], row < n_squared
-                for word in range(n_words):
-                    strength = pooled[word]
-                    sums[parent, row, word] += factor * strength * (strength if squared else ONE)
+            for row in range(factors.shape[1] if fired else 0):
+                factor, squared = factors[own, row, bag], row < n_squared
+                for c in range(n_conditions):
+                    strength = pooled[c]
+                    sums[parent, row, c] += factor * strength * (strength if squared else ONE)

@@ -13,6 +13,7 @@ from mifuzzy.bags import Bags
 from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.blocks import Block, truths
 from mifuzzy.learning.data.folds import inner_folds
+from mifuzzy.learning.data.levels import find_levels
 from mifuzzy.learning.data.scaling import Scaling, measure_features
 from mifuzzy.learning.data.subsampling import (
     NARROWEST,
@@ -47,6 +48,7 @@ class PackedBags:
     order : the position of each bag in the caller's order
     targets : (outputs, bags)
     weights : (models, bags)
+    directions : the way that each feature must move the score, if any must
     batches : all the bags, for `train`, where the rest describes only a subsample of them
     """
 
@@ -59,6 +61,7 @@ class PackedBags:
     sizes: NDArray[np.int64]
     random: Generator
     batches: Batches | None = None
+    directions: NDArray[np.int8] | None = None
 
     @property
     def n_models(self) -> int:
@@ -67,6 +70,10 @@ class PackedBags:
     @property
     def n_features(self) -> int:
         return len(self.scaling.columns)
+
+    @property
+    def n_graded(self) -> int:
+        return int(self.scaling.is_graded.sum())
 
     @property
     def n_bags(self) -> int:
@@ -108,7 +115,7 @@ class PackedBags:
         counts = self.random.multinomial(SAMPLE_INSTANCES, chances / chances.sum(dtype=float))
         parts = self.blocks.map(_draw_instances, counts, self.random.integers(2**32))
         instances, bags = (np.concatenate(part) for part in zip(*parts, strict=True))
-        instances = instances.clip(self.scaling.lowest, self.scaling.highest)
+        instances = np.nan_to_num(instances).clip(self.scaling.lowest, self.scaling.highest)
         shuffled = self.random.permutation(len(bags))
         return instances[shuffled], bags[shuffled]
 
@@ -117,6 +124,13 @@ class PackedBags:
         blocks = self.blocks.derive(_relabel, targets, self.n_models)
         batches = self.batches and self.batches.relabelled(self.targets, targets)
         return replace(self, blocks=blocks, targets=targets, loss=loss, batches=batches)
+
+    def against_rest(self, label: int) -> "PackedBags":
+        """Return the same bags, labelled as one class against all the others."""
+        flipped = self.directions if self.directions is None or label else -self.directions
+        return replace(
+            self.relabelled(self.members[label, None], LogisticLoss()), directions=flipped
+        )
 
     def without_folds(self) -> "PackedBags":
         """Return the same bags, for the one model that is kept."""
@@ -129,7 +143,7 @@ def pack_bags(data: TrainingSet) -> PackedBags:
     bags, groups, n_jobs = data.bags, data.groups, data.n_jobs
     n_classes = None if data.classes is None else len(data.classes)
     (encoded, loss), batches = _encode(data.targets, n_classes), None
-    random, scaling = np.random.default_rng(data.seed), _measure(bags, encoded, n_jobs)
+    random, scaling = np.random.default_rng(data.seed), _measure(data, encoded)
     # Shuffled, every shard is a fair sample, however the bags were sorted.
     order = random.permutation(len(bags))
     encoded, weights = encoded.take(order, axis=1), data.weights[order]
@@ -144,16 +158,20 @@ def pack_bags(data: TrainingSet) -> PackedBags:
         model_weights = model_weights.take(subsample, axis=1) * corrections(strata, subsample)
     blocks = _cut(bags[order], n_jobs).derive(pack, scaling, encoded, model_weights)
     sizes = bags.sizes[order]
-    return PackedBags(blocks, scaling, order, encoded, model_weights, loss, sizes, random, batches)
+    directions = None if data.directions is None else data.directions[scaling.columns]
+    return PackedBags(
+        blocks, scaling, order, encoded, model_weights, loss, sizes, random, batches, directions
+    )
 
 
-def _measure(bags: Bags, targets: NDArray, n_jobs: int | None) -> Scaling:
+def _measure(data: TrainingSet, targets: NDArray) -> Scaling:
     """Read every number once, in the caller's order, so that an error names the right row."""
 
     def measure() -> list[NDArray]:
-        return list(vars(measure_features(bags, targets, n_jobs)).values())
+        return measure_features(data.bags, targets, data.gaps_allowed, data.n_jobs).arrays
 
-    return Scaling(*remembered(measure, "scaling", bags.n_instances))
+    arrays: Any = remembered(measure, "scaling", data.bags.n_instances)
+    return Scaling(*arrays, levels=find_levels(data.bags, targets, data.n_jobs))
 
 
 def _cut(bags: Bags, n_jobs: int | None) -> Shards:

@@ -46,3 +46,4 @@ class TrainingSet:
     on_bags: bool
     directions: NDArray[np.int8] | None = None
     n_jobs: int | None = None
+    gaps_allowed: bool = True

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.learning.conditions import Premises, concatenate
+from mifuzzy.learning.conditions import SOME, Premises, concatenate
 from mifuzzy.learning.data import kernels
 from mifuzzy.learning.data.blocks import Block, truths
 from mifuzzy.learning.data.packing import PackedBags
@@ -72,7 +72,8 @@ class BeamSearch:
                 break
             best = _best(np.where(usable, gains, -np.inf).reshape(len(gains), -1), count)
             stems, additions = np.divmod(best, words.shape[1])
-            children = _join(parents.take_rules(stems), words.take_rules(additions))
+            children = parents.take_rules(stems).joined(words.take_rules(additions))
+            children = children.with_quantifiers(SOME)
             parents, picks = self._varied(children, beam)
             parent_merits = _take(merits.reshape(len(merits), -1), _take(best, picks))
             found.append(parents)
@@ -81,8 +82,9 @@ class BeamSearch:
     def _own_merits(self, words: Premises, parents: Premises) -> NDArray[np.float32]:
         """Like `merits`, where each model has parents of its own. Equal ones are scanned once."""
         every = parents.flattened()
-        keys = np.concatenate([array[0] for array in every.conditions], axis=1)
-        _, first, position = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        keys = np.concatenate([array[0].view(np.uint8) for array in every.conditions], axis=1)
+        keys = keys.view(f"V{keys.shape[1]}").ravel()
+        _, first, position = np.unique(keys, return_index=True, return_inverse=True)
         merits = self.merits(words, every[:, first])
         return merits[np.arange(len(merits))[:, None], position.reshape(parents.shape[:2])]
 
@@ -111,9 +113,9 @@ def _extension_sums(
         distances = block.distances(words[:, start : start + _WORDS_AT_ONCE])
         word_truths = truths(np.ascontiguousarray(distances.T))
         sums = np.zeros((len(parent_truths), len(factors), len(distances)), np.float32)
-        pooled = np.empty(len(distances), np.float32)
+        added = np.full(len(sums), counting)
         kernels.scan_extensions(
-            parent_truths, word_truths, block.layers, factors, len(weights), counting, pooled, sums
+            parent_truths, word_truths, block.layers, factors[None], len(weights), added, sums
         )
         parts.append(sums)
     return (np.concatenate(parts, axis=2),)
@@ -133,12 +135,6 @@ def _may_join(parents: Premises, words: Premises) -> NDArray[np.bool_]:
     return (parents.features[:, :, :, None] != words.features[0, :, 0]).all(axis=2)
 
 
-def _join(left: Premises, right: Premises) -> Premises:
-    pairs = zip(left.conditions, right.conditions, strict=True)
-    features, sides, centers, scales = (np.concatenate(pair, axis=2) for pair in pairs)
-    return Premises.of(features, sides, centers, scales, by_min=left.by_min)
-
-
 def _best(values: NDArray, count: int) -> NDArray:
     """Return the positions of each row's largest values, largest first."""
     top = np.argpartition(-values, min(count, values.shape[1]) - 1, axis=1)[:, :count]
@@ -147,3 +143,15 @@ def _best(values: NDArray, count: int) -> NDArray:
 
 def _take(values: NDArray, positions: NDArray) -> NDArray:
     return np.take_along_axis(values, positions, axis=1)
+
+
+def best_conditions(
+    search: BeamSearch, conditions: Premises, count: int
+) -> tuple[Premises, NDArray]:
+    """Keep about `count` conditions, on the best features. Say which each model would have kept."""
+    if conditions.shape[1] <= count:
+        return conditions, np.ones((search.packed.n_models, conditions.shape[1]), bool)
+    n_features = count * len(np.unique(conditions.features)) // conditions.shape[1]
+    allowed = _on_best_features(conditions, search.merits(conditions)[:, 0], max(n_features, 4))
+    in_use = np.flatnonzero(allowed.any(axis=0))
+    return conditions[:, in_use], allowed[:, in_use]

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from mifuzzy.learning.conditions import EVERY, NEAR, SOME, Premises
 from mifuzzy.learning.data.blocks import truths
-from mifuzzy.learning.data.kernels import FAR
+from mifuzzy.learning.data.kernels import EXCLUDED
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.optimization.losses import weighted_mean
 
@@ -79,21 +79,22 @@ def around_instances(
     packed: PackedBags,
     count: int,
     *,
-    units: NDArray | float = 1.0,
+    by_range: bool = False,
     tightness: float = 1.0,
     one_sided: float = 0.0,
     by_min: bool = False,
 ) -> Candidates:
-    """Make rules that are each near one sampled instance in every feature, measured in `units`.
+    """Make rules that are each near one sampled instance in every graded feature.
 
-    The median bag is at distance `tightness`. A share `one_sided` of the rules also hold beyond
+    Widths follow the features' deviations, or `by_range` their ranges, and put
+    the median bag at distance `tightness`. A share `one_sided` of the rules also hold beyond
     their instance, as seen from the mean.
     """
-    instances, bags = packed.sample[0][:count], packed.sample[1][:count]
+    instances, bags = packed.sample[0][:count, : packed.n_graded], packed.sample[1][:count]
     beyond = packed.random.random((len(instances), 1)) < one_sided
     sides = np.where(beyond, np.sign(instances), NEAR)
-    features = np.arange(packed.n_features)
-    premises = Premises.of(features, sides, instances, 1 / units**2, SOME, by_min)
+    scales = packed.scaling.breadths[: packed.n_graded] ** -2 if by_range else 1
+    premises = Premises.of(np.arange(packed.n_graded), sides, instances, scales, SOME, by_min)
     candidates = Candidates(packed, *fit_widths(packed, premises, tightness))
     # No model starts from a bag that it is judged on.
     candidates.favor *= packed.weights[:, bags] > 0
@@ -102,8 +103,11 @@ def around_instances(
 
 def around_middle(packed: PackedBags) -> Premises:
     """Make each model one rule: every instance is near the median in every feature."""
-    middle, scales = np.median(packed.sample[0], axis=0), np.ones((packed.n_models, 1, 1))
-    premises = Premises.of(np.arange(packed.n_features), NEAR, middle, scales, EVERY)
+    middle, scales = (
+        np.median(packed.sample[0][:, : packed.n_graded], axis=0),
+        np.ones((packed.n_models, 1, 1)),
+    )
+    premises = Premises.of(np.arange(packed.n_graded), NEAR, middle, scales, EVERY)
     return fit_widths(packed, premises, 1.0)[0]
 
 
@@ -112,18 +116,20 @@ def fit_widths(
 ) -> tuple[Premises, NDArray]:
     """Stretch rules to put their median bag at distance `tightness`. Return their strengths too."""
     pooled = packed.pooled(premises)
+    reached = pooled < EXCLUDED  # The others are ruled out at any width.
     usual = (
         np.minimum(pooled, 50 * packed.n_features) if packed.scaling.has_outliers.any() else pooled
     )
-    factors = (tightness / typical_distances(usual)).astype(np.float32)
-    return premises.with_scales(premises.scales * factors), truths(pooled * factors)
+    factors = (tightness / typical_distances(np.where(reached, usual, pooled))).astype(np.float32)
+    strengths = truths(np.where(reached, pooled, 0) * factors) * reached
+    return premises.with_scales(premises.scales * factors), strengths
 
 
 def typical_distances(pooled: NDArray) -> NDArray:
     """Return each rule's median distance, kept above 0 where instances repeat across bags."""
-    ordered = np.sort(np.where(pooled < FAR, pooled, 0), axis=2)  # A bag too small to count is FAR.
-    median, high = (ordered[:, :, int(share * pooled.shape[2])] for share in (0.5, 0.95))
-    return np.maximum(median, 0.02 * high + 1e-3 * (high == 0) + 1e-12)[:, :, None]
+    ordered, counts = np.sort(pooled, axis=2), (pooled < EXCLUDED).sum(axis=2, keepdims=True)
+    median, high = (np.take_along_axis(ordered, (q * counts).astype(int), 2) for q in (0.5, 0.95))
+    return np.maximum(median, 0.02 * high + 1e-3 * (high == 0) + 1e-12).clip(0, EXCLUDED)
 
 
 def centered(rows: NDArray, weights: NDArray) -> NDArray:

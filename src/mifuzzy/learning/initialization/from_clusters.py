@@ -15,7 +15,7 @@ from mifuzzy.learning.initialization.candidates import fit_widths
 
 def around_clusters(packed: PackedBags, counts: NDArray) -> Premises:
     """Return each model's rules, `counts[c]` of them for class c, class by class."""
-    instances, bags = packed.sample
+    instances, bags = packed.sample[0][:, : packed.n_graded], packed.sample[1]
     classes, seed = packed.members[:, bags].argmax(axis=0), int(packed.random.integers(2**32))
     parts = []
     for seen in packed.weights[:, bags] > 0:

@@ -19,9 +19,12 @@ _ROUNDS, _RIDGE, _SHARPNESS = 4, 0.5, 3.0
 def along_directions(packed: PackedBags, targets: NDArray, tightness: float = 1.0) -> Premises:
     """Return each model's rule for each row of the targets, with a condition on every feature."""
     slopes = np.array([_directions(packed, targets, weights) for weights in packed.weights])
-    sides, reach = np.where(slopes < 0, -1, 1), _REACH * packed.scaling.breadths.clip(1)
+    sides, reach = (
+        np.where(slopes < 0, -1, 1),
+        _REACH * packed.scaling.breadths[: packed.n_graded].clip(1),
+    )
     scales = np.abs(slopes) / reach + 1e-9
-    premises = Premises.of(np.arange(packed.n_features), sides, sides * reach, scales)
+    premises = Premises.of(np.arange(packed.n_graded), sides, sides * reach, scales)
     return fit_widths(packed, premises, tightness)[0]
 
 
@@ -44,17 +47,17 @@ def _directions(packed: PackedBags, targets: NDArray, weights: NDArray) -> NDArr
     their bags, and give a better one.
     """
     instances, bags = packed.sample
-    instances = instances[weights[bags] > 0] if weights[bags].any() else instances
+    instances = instances[(weights[bags] > 0) | ~weights[bags].any(), : packed.n_graded]
+    breadths = packed.scaling.breadths[: packed.n_graded]
 
     def sharpened(slopes: NDArray) -> NDArray:
         return slopes * _SHARPNESS / ((instances @ slopes.T).std(axis=0)[:, None] + 1e-9)
 
     def fitted(direction: NDArray, targets: NDArray) -> NDArray:
-        breadths = packed.scaling.breadths
         means = packed.by_bag(_means, direction) / breadths[:, None]
         return sharpened(ridge_slopes(means, targets, weights, _RIDGE) / breadths)
 
-    slopes = fitted(np.zeros(packed.n_features, np.float32), targets)
+    slopes = fitted(np.zeros(packed.n_graded, np.float32), targets)
     for _ in range(_ROUNDS - 1 if packed.sizes.max() > 1 else 0):
         pairs = zip(slopes, targets[:, None], strict=True)
         slopes = sharpened(np.vstack([fitted(*pair) for pair in pairs]) + slopes / 2)
@@ -63,7 +66,9 @@ def _directions(packed: PackedBags, targets: NDArray, weights: NDArray) -> NDArr
 
 def _means(block: Block, direction: NDArray) -> NDArray[np.float32]:
     """Return each bag's mean, in which instances count more the farther they lie in `direction`."""
-    distances = -(direction @ block.columns)[None]
+    columns = block.columns[: len(direction)]
+    columns = np.nan_to_num(columns) if np.isnan(columns.sum()) else columns
+    distances = -(direction @ columns)[None]
     nearest = block.ranked(distances, np.ones(1, np.int64))
     shares = truths(distances - nearest.take(block.places, axis=1))
-    return block.total(block.columns * shares) / block.total(shares)
+    return block.total(columns * shares) / block.total(shares)

@@ -35,7 +35,7 @@ class BagStatistics:
         size = min(max(_SAMPLE_VALUES // bags.n_features, 256), 4096)
         # The survey refuses what is not finite, and says where.
         sample = np.nan_to_num(bags.take(spread_rows(bags.n_instances, size)), posinf=0, neginf=0)
-        scaling = measure_features(as_bags(sample), np.zeros((1, size)), 1)
+        scaling = measure_features(as_bags(sample), np.zeros((1, size)), True, 1)
         precision = np.promote_types(bags.dtype, np.float32)
         means, factors = sample[0].astype(float), np.ones(bags.n_features)
         means[scaling.columns], factors[scaling.columns] = scaling.means, 1 / scaling.deviations

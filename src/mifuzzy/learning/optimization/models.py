@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.blocks import Block
 from mifuzzy.learning.data.packing import PackedBags
+from mifuzzy.learning.optimization.constraints import conformed
 from mifuzzy.learning.optimization.losses import Head, fit_head
 from mifuzzy.learning.optimization.objectives import BagLoss, Strengths
 from mifuzzy.learning.optimization.training import Schedule, train_conditions
@@ -41,9 +42,13 @@ class Models:
 def fit_models(
     packed: PackedBags, premises: Premises, activation: Strengths, ridge: float
 ) -> Models:
-    """Fit the head of fixed premises."""
+    """Fit the head of premises, which change only to meet monotonic constraints."""
     inputs = packed.by_bag(_inputs, premises, activation)
     head = fit_head(inputs, packed.targets, packed.weights, packed.loss, ridge, activation.voters)
+    if packed.directions is not None and (
+        mended := conformed(premises, head.weights[:, 0], packed.directions)
+    ):
+        return fit_models(packed, mended, activation, ridge)
     return Models(premises, head, inputs, activation, ridge)
 
 
@@ -53,7 +58,7 @@ def tune(
     """Train premises and their head together, on the bags' labels."""
     start = fit_models(packed, premises, activation, schedule.ridge)
     objective = BagLoss(packed.loss, activation)
-    trained = train_conditions(packed, objective, premises, start.centered_head, schedule)
+    trained = train_conditions(packed, objective, start.premises, start.centered_head, schedule)
     return fit_models(packed, trained, activation, schedule.ridge)
 
 

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from mifuzzy.learning.conditions import BOUNDED_SUM, concatenate
+from mifuzzy.learning.conditions import BOUNDED_SUM, CRISP, concatenate
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.initialization.beam_search import BeamSearch
 from mifuzzy.learning.initialization.candidate_conditions import (
     extreme_conditions,
     narrow_conditions,
     shoulder_conditions,
+    with_crisp_conditions,
 )
 from mifuzzy.learning.initialization.candidates import Candidates, around_instances, around_middle
 from mifuzzy.learning.initialization.linear import along_directions
@@ -27,9 +28,8 @@ _COUNTING_QUANTIFIERS = (2, 3, 4, 5, 7, 10, BOUNDED_SUM)
 def broad_rules(packed: PackedBags) -> Models:
     """Rules on every feature, for concepts that are spread thinly over many."""
     count = _rule_count(packed, 24, per_output=6)
-    units = packed.scaling.breadths
     candidates = around_instances(
-        packed, max(384, 4 * count), units=units, tightness=3.5, one_sided=0.3
+        packed, max(384, 4 * count), by_range=True, tightness=3.5, one_sided=0.3
     )
     schedule = Schedule(24, center_rate=0.055, scale_rate=0.22, ridge=0.15, dropout=0.5)
     return tune(packed, candidates.take(candidates.for_sum(count)), SUM, schedule)
@@ -51,7 +51,10 @@ def short_rules(packed: PackedBags) -> Models:
 
 def single_conditions(packed: PackedBags) -> Models:
     """Rules of one "above" or "below" condition, for evidence that adds up feature by feature."""
-    words, count = extreme_conditions(packed), _rule_count(packed, 48, per_output=8)
+    words, count = (
+        with_crisp_conditions(packed, extreme_conditions(packed)),
+        _rule_count(packed, 48, per_output=8),
+    )
     best = np.argsort(-BeamSearch(packed).merits(words)[:, 0], axis=1)[:, : max(400, 2 * count)]
     candidates = Candidates(packed, words.take_rules(best))
     return fit_models(packed, candidates.take(candidates.for_sum(count, 0.4)), SUM, 4.0)
@@ -84,15 +87,17 @@ def grown_rules(
     With `counting`, a rule needs several of a bag's instances. Rules that are far behind the
     `rival` are returned unpolished.
     """
-    kinds = (narrow_conditions, shoulder_conditions, *[extreme_conditions] * (not counting))
-    words = concatenate([kind(packed) for kind in kinds])
+    graded = [narrow_conditions(packed), shoulder_conditions(packed, (0.1, 0.35, 0.65, 0.9))]
+    words = with_crisp_conditions(
+        packed, *graded, *([] if counting else [extreme_conditions(packed)])
+    )
     count = min(n_rules or 64, _rule_count(packed, 3 if counting else 8, per_output=2))
     found = BeamSearch(packed, counting).grow(words, length, max(8, count)).premises
     # Training cannot close the open side of a condition, so each rule also starts with it closed.
-    closed = replace(found, sides=0 * found.sides)
+    closed = replace(found, sides=found.sides * (found.sides == CRISP))
     candidates = Candidates(packed, concatenate([closed, found]))
     rules = candidates.premises
-    candidates.favor *= 0.95 ** (rules.lengths + np.count_nonzero(rules.sides, axis=2))
+    candidates.favor *= 0.95 ** (rules.lengths + (np.abs(rules.sides) == 1).sum(axis=2))
     schedule = Schedule(30, center_rate=0.08, ridge=0.03)
     picked = candidates.take(candidates.for_sum(count, 0.05))
     models = tune(packed, picked, SUM, replace(schedule, steps=15))

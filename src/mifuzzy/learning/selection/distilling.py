@@ -32,9 +32,7 @@ def distil(
 ) -> tuple[PackedBags, Models]:
     """Return a student of the given size, and the bags labelled by the teacher that it fits."""
     lessons = _lessons(packed, teacher, head)
-    seeds = around_instances(
-        lessons, max(256, 4 * n_rules), units=packed.scaling.breadths, one_sided=0.8
-    )
+    seeds = around_instances(lessons, max(256, 4 * n_rules), by_range=True, one_sided=0.8)
     candidates = Candidates(lessons, concatenate([seeds.premises, teacher]))
     # Spare rules learn too, and the best are kept once they are short.
     premises = candidates.take(candidates.for_sum(min(2 * n_rules, n_rules + 16)))
@@ -78,12 +76,20 @@ def _with_copies(packed: PackedBags, copies: int, noise: float, seed: int) -> Pa
     """Follow each bag by its noisy copies."""
     by_bag = packed.targets, packed.weights, packed.sizes
     targets, weights, sizes = (np.repeat(each, copies + 1, axis=-1) for each in by_bag)
-    blocks = packed.blocks.derive(_copy_block, copies, noise, seed, targets, weights)
+    blocks = packed.blocks.derive(
+        _copy_block, copies, noise, packed.scaling.is_numeric, seed, targets, weights
+    )
     return replace(packed, blocks=blocks, targets=targets, weights=weights, sizes=sizes)
 
 
 def _copy_block(
-    block: Block, copies: int, noise: float, seed: int, targets: NDArray, weights: NDArray
+    block: Block,
+    copies: int,
+    noise: float,
+    numeric: NDArray,
+    seed: int,
+    targets: NDArray,
+    weights: NDArray,
 ) -> Block:
     numbers = ((block.bags[block.places] - block.bags.min()) * (copies + 1))[:, None] + np.arange(
         copies + 1
@@ -92,7 +98,10 @@ def _copy_block(
     instances = block.columns.T[order // (copies + 1)]
     random = np.random.default_rng([seed, block.bags[0]])
     levels = np.float32(noise) * (order % (copies + 1) > 0)[:, None]
-    instances += levels * random.standard_normal(instances.shape, np.float32)
+    instances += levels * numeric * random.standard_normal(instances.shape, np.float32)
+    for feature in np.flatnonzero(~numeric):  # A level cannot be nudged, so it is redrawn.
+        redrawn = random.random(len(instances)) < levels[:, 0] ** 2 / 2
+        instances[redrawn, feature] = random.choice(block.columns[feature], redrawn.sum())
     return lay_out(
         instances.T, np.bincount(numbers.ravel()), block.bags.min() * (copies + 1), targets, weights
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.learning.conditions import Premises, concatenate
+from mifuzzy.learning.conditions import ABOVE, CRISP, GAP, NEAR, NO, Premises, concatenate
 from mifuzzy.learning.data.blocks import FARTHEST, Block, Pooling, truths
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.initialization.candidates import Candidates, fit_widths, typical_distances
@@ -30,14 +30,26 @@ def saliences(packed: PackedBags, premises: Premises) -> NDArray[np.float32]:
     """
     means = weighted_mean(packed.strengths(premises), packed.weights[-premises.shape[0] :])
     (covariances,) = packed.sum(_covariances, premises, means)
-    return np.where(premises.scales > 0, covariances, -np.inf)
+    crisp = np.abs(covariances).max(axis=2, keepdims=True) + 1e-6  # They are all or nothing.
+    return np.where(
+        premises.scales > 0, np.where(premises.sides == CRISP, crisp, covariances), -np.inf
+    )
 
 
 def shorten(packed: PackedBags, premises: Premises, length: int) -> Premises:
     """Keep each rule's most salient conditions, narrowed so that it fires about as often."""
     kept = np.argsort(-saliences(packed, premises), axis=2, kind="stable")[:, :, :length]
     before = np.minimum(typical_distances(packed.pooled(premises)), 4)
-    return fit_widths(packed, premises.take_slots(kept), before)[0]
+    shorter = fit_widths(packed, premises.take_slots(kept), before)[0]
+    if length > SHORT:
+        return shorter
+    # In a rule that can be read, a column of 0 and 1 is plainly yes or no.
+    scaling, features = packed.scaling, shorter.features
+    soft = scaling.is_binary[features] & (shorter.sides != CRISP)
+    halfway = (scaling.lowest + scaling.highest)[features] / 2
+    yes = np.where(shorter.sides == NEAR, shorter.centers > halfway, shorter.sides == ABOVE)
+    hard = shorter.with_excluded(np.where(soft, np.where(yes, NO, ~(NO | GAP)), shorter.excluded))
+    return replace(hard, sides=np.where(soft, np.int8(CRISP), shorter.sides))
 
 
 def shortening(

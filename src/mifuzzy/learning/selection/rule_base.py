@@ -84,6 +84,6 @@ def rank_conditions(
     """Sort each rule's conditions, and share its worth among their features."""
     salience = saliences(packed, premises)
     shares = np.maximum(salience[0], 0) + 1e-9 * (premises.scales[0] > 0)
-    shares *= (worths / shares.sum(axis=1))[:, None]
+    shares *= (worths / (shares.sum(axis=1) + 1e-30))[:, None]
     importances = np.bincount(premises.features.ravel(), shares.ravel(), packed.n_features)
     return premises.take_slots(np.argsort(-salience, axis=2, kind="stable")), importances

@@ -54,6 +54,7 @@ class Blend(NamedTuple):
 def learn_blend(packed: PackedBags) -> Blend:
     """Learn every family of rules, then leave out those that held-out bags do not miss."""
     chosen = [family for family in _FAMILIES if packed.sizes.max() > 1 or not family.needs_bags]
+    chosen = [family for family in chosen if packed.n_graded or family.races or family.prior == 0.5]
     if packed.n_models == 1:  # With nothing held out, only the priors can choose.
         chosen = [family for family in chosen if family.prior]
     marks = np.cumsum([0, *(family.effort for family in chosen)])
