@@ -10,6 +10,8 @@ from cyclopts import Parameter
 
 import mifuzzy
 from mifuzzy.cli.options import Flag, Running, Training, option_group
+from mifuzzy.cli.options import check_labelled as check_labelled
+from mifuzzy.cli.options import read_labelled as read_labelled
 from mifuzzy.cli.terminal import say
 from mifuzzy.errors import MifuzzyError, suggest
 
@@ -44,6 +46,10 @@ class Learning:
         Neuro-fuzzy: start from the rules in this .toml or .fis file.
     two_stage
         MI-Mamdani: the paper's method alone, without tuning the rules on the labels.
+    rising
+        Features that can only raise the prediction, or the probability of the positive class.
+    falling
+        Features that can only lower it.
     balanced
         Weigh the classes equally, however rare one is.
     settings
@@ -57,21 +63,32 @@ class Learning:
     n_terms: int | None = None
     init: Path | None = None
     two_stage: Flag = False
+    rising: list[str] | None = None
+    falling: list[str] | None = None
     balanced: Flag = False
     settings: Annotated[list[str] | None, Parameter(name="--set")] = None
     seed: int = 0
 
     def estimators(
-        self, names: Sequence[str], training: Training, running: Running
+        self,
+        names: Sequence[str] | None,
+        training: Training,
+        running: Running,
+        pos_label: Any = None,
     ) -> dict[str, Any]:
-        """Return a checked estimator for each name, with those of the options that it has."""
+        """Return a checked estimator for each name, with those of the options that it has.
+
+        Without names, it is the first learner that has every option given.
+        """
         from mifuzzy.estimators.options import check_options
 
-        built = {name: getattr(mifuzzy, _ESTIMATORS[name])() for name in names}
+        built = {name: _new(name) for name in names or [self._first_taker()]}
         for estimator in built.values():
             estimator.set_params(
                 random_state=self.seed, missing=training.missing, n_jobs=running.jobs
             )
+            if "pos_label" in estimator.get_params():
+                estimator.set_params(pos_label=pos_label)
         for flag, options, value in self._given():
             takers = [(e, o) for e in built.values() for o in options if o in e.get_params()]
             if not takers:
@@ -97,6 +114,11 @@ class Learning:
                 "is really held out, and the figures are too good."
             )
 
+    def _first_taker(self) -> str:
+        wanted = [set(options) for _, options, _ in self._given()]
+        takers = (n for n in _ESTIMATORS if all(own & set(_new(n).get_params()) for own in wanted))
+        return next(takers, next(iter(_ESTIMATORS)))
+
     def _given(self) -> list[tuple[str, tuple[str, ...], Any]]:
         """List each option that was given, what estimators call it, and its value."""
         given: list[tuple[str, tuple[str, ...], Any]] = [
@@ -113,6 +135,10 @@ class Learning:
                 raise MifuzzyError(f"--set takes NAME=VALUE, not {setting!r}.")
             given.append((f"--set {name}", (name.replace("-", "_"),), _typed(text)))
         return [entry for entry in given if entry[2] is not None]
+
+
+def _new(name: str) -> Any:
+    return getattr(mifuzzy, _ESTIMATORS[name])()
 
 
 def _typed(text: str) -> Any:

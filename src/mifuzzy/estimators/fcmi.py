@@ -35,7 +35,10 @@ class FCMI(ConceptLearner):
     concept_class : label, optional
         The class that has the concepts. By default it is learned, as by `MIMamdaniClassifier`.
     class_weight : "balanced" or dict, optional
-    missing : {"error", "median"}, default "error"
+    pos_label : label, optional
+        The class to detect, where the labels are not 0 and 1, yes and no, or the like.
+    missing : {"keep", "error", "median"}, default "keep"
+        What an empty cell is: a fact that rules can use, an error, or the training median.
     random_state : int, Generator, RandomState or None, default 0
     n_jobs : int, optional
 
@@ -59,6 +62,7 @@ class FCMI(ConceptLearner):
         m: float = 1.5,
         concept_class: Any = None,
         class_weight: Any = None,
+        pos_label: Any = None,
         missing: str = "keep",
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -67,6 +71,7 @@ class FCMI(ConceptLearner):
         self.m = m
         self.concept_class = concept_class
         self.class_weight = class_weight
+        self.pos_label = pos_label
         self.missing = missing
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -108,7 +113,9 @@ class FCMI(ConceptLearner):
         system = self._mamdani(data, recipe, by_share=False)
         count = min(data.bags.n_instances, max(_TYPICAL_VALUES // data.bags.n_features, 256))
         sample = data.bags.take(spread_rows(data.bags.n_instances, count))
-        self._details = {"typical_values": np.median(sample, axis=0).tolist()}
+        self._details = {
+            "typical_values": np.ma.median(np.ma.masked_invalid(sample), axis=0).filled(0).tolist()
+        }
         return system
 
     def _by_feature(self, field: str, unused: Any) -> NDArray[np.float64]:
@@ -116,5 +123,6 @@ class FCMI(ConceptLearner):
         values = np.full((len(self.system_.rules), len(columns)), unused, np.float64)
         for row, rule in zip(values, self.system_.rules, strict=True):
             for condition in rule.conditions:
-                row[columns[condition.variable]] = getattr(condition.term, field)
+                if hasattr(condition.term, field):  # A crisp condition has no centre or width.
+                    row[columns[condition.variable]] = getattr(condition.term, field)
         return values

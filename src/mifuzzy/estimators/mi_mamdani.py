@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from mifuzzy.errors import MifuzzyError
 from mifuzzy.estimators import translation
 from mifuzzy.estimators.base import RuleClassifier
 from mifuzzy.estimators.options import Number, Whole
@@ -30,6 +31,7 @@ class ConceptLearner(RuleClassifier):
 
     _allowed: ClassVar[dict[str, tuple]] = {"m": (Number(1, 10, strict=True),)}
     concept_class: Any
+    pos_label: Any
     n_jobs: int | None
 
     @property
@@ -41,9 +43,10 @@ class ConceptLearner(RuleClassifier):
     def _mamdani(self, data: TrainingSet, recipe: MamdaniRecipe, by_share: bool) -> FuzzySystem:
         classes = data.classes or ()
         given = None if self.concept_class is None else match_label(self.concept_class, classes)
+        positive = translation.named_positive(self, data)
         label, likely = (
             None if each is None else classes.index(each)
-            for each in (given, settled_positive(classes))
+            for each in (given, settled_positive(classes) if positive is None else positive)
         )
         learned = learn_in_rounds(
             translation.resumable(data, self),
@@ -86,6 +89,7 @@ class ConceptLearner(RuleClassifier):
             classes,
             bias=tuple(round(float(value), 3) + 0.0 for value in bias),
             slope=tuple(round_significant(value, 4) for value in slope),
+            positive=positive,
             sources=tuple(
                 names[label] if label in described else None for label in range(len(classes))
             ),
@@ -111,8 +115,8 @@ class MIMamdaniClassifier(ConceptLearner):
         Whether the rules are then tuned on the bags' labels, and rid of conditions that do not
         help. False gives the paper's two stages alone.
     concept_class : label, optional
-        The class that the rules describe. By default, whichever of two has the better concepts,
-        or each of more than two against the rest.
+        The class that the rules describe. By default it is the positive one of two, unless the
+        other has clearly better concepts, or each of more than two against the rest.
     consequent : {"singleton", "share"}, default "singleton"
         What a rule concludes: the singleton 1, or a Gaussian at the share of its instances that
         come from bags of its class.
@@ -123,8 +127,13 @@ class MIMamdaniClassifier(ConceptLearner):
     m : float above 1, default 1.5
         FCMI's fuzzifier.
     class_weight : "balanced" or dict, optional
-    missing : {"error", "median"}, default "error"
-        What NaN in the features is: an error, or the training median.
+    pos_label : label, optional
+        The class to detect, where the labels are not 0 and 1, yes and no, or the like.
+    monotonic_cst : dict or array, optional
+        For a feature, by name or in order, 1 if it can only raise the prediction (of two classes,
+        the probability of the second) and -1 if it can only lower it. That holds for any input.
+    missing : {"keep", "error", "median"}, default "keep"
+        What an empty cell is: a fact that rules can use, an error, or the training median.
     random_state : int, Generator, RandomState or None, default 0
     n_jobs : int, optional
         Threads. By default every core, for data large enough to gain.
@@ -158,6 +167,8 @@ class MIMamdaniClassifier(ConceptLearner):
         conjunction: str = "product",
         m: float = 1.5,
         class_weight: Any = None,
+        pos_label: Any = None,
+        monotonic_cst: Any = None,
         missing: str = "keep",
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -171,11 +182,18 @@ class MIMamdaniClassifier(ConceptLearner):
         self.conjunction = conjunction
         self.m = m
         self.class_weight = class_weight
+        self.pos_label = pos_label
+        self.monotonic_cst = monotonic_cst
         self.missing = missing
         self.random_state = random_state
         self.n_jobs = n_jobs
 
     def _learn(self, data: TrainingSet) -> FuzzySystem:
+        if data.directions is not None and self.consequent == "share":
+            raise MifuzzyError(
+                "monotonic_cst cannot hold with consequent='share', where a weak rule can pull the "
+                "output down as it grows stronger. Use consequent='singleton'."
+            )
         recipe = MamdaniRecipe(
             translation.limit(self.n_rules),
             translation.limit(self.max_conditions),

@@ -40,8 +40,11 @@ _PARAMETERS = """n_rules : int or "auto", default "auto"
         Rules to refine. Their antecedents are the starting point; consequents are learned afresh.
     warm_start : bool, default False
         Whether `fit` refines the rules of the previous fit.
-    missing : {"error", "median"}, default "error"
-        What NaN in the features is: an error, or the training median.
+    monotonic_cst : dict or array, optional
+        For a feature, by name or in order, 1 if it can only raise the prediction (of two classes,
+        the probability of the second) and -1 if it can only lower it. That holds for any input.
+    missing : {"keep", "error", "median"}, default "keep"
+        What an empty cell is: a fact that rules can use, an error, or the training median.
     random_state : int, Generator, RandomState or None, default 0
     n_jobs : int, optional
         Threads. By default every core, for data large enough to gain."""
@@ -67,6 +70,7 @@ class _NeuroFuzzy(RuleLearner):
         consequent: str = "constant",
         init: FuzzySystem | None = None,
         warm_start: bool = False,
+        monotonic_cst: Any = None,
         missing: str = "keep",
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -78,6 +82,7 @@ class _NeuroFuzzy(RuleLearner):
         self.consequent = consequent
         self.init = init
         self.warm_start = warm_start
+        self.monotonic_cst = monotonic_cst
         self.missing = missing
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -88,6 +93,11 @@ class _NeuroFuzzy(RuleLearner):
             raise MifuzzyError(
                 "A linear consequent needs one value of each feature, so it cannot be learned on "
                 "bags of several instances. Use consequent='constant'."
+            )
+        if linear and data.directions is not None:
+            raise MifuzzyError(
+                "monotonic_cst cannot hold with linear consequents, whose average can fall as one "
+                "rule takes over from another. Use consequent='constant'."
             )
         system = getattr(self, "system_", self.init) if self.warm_start else self.init
         n_rules, length = map(translation.limit, (self.n_rules, self.max_conditions))
@@ -116,6 +126,8 @@ class NeuroFuzzyClassifier(RuleClassifier, _NeuroFuzzy):
     ----------
     {_PARAMETERS}
     class_weight : "balanced" or dict, optional
+    pos_label : label, optional
+        The class to detect, where the labels are not 0 and 1, yes and no, or the like.
 
     Attributes
     ----------
@@ -135,6 +147,8 @@ class NeuroFuzzyClassifier(RuleClassifier, _NeuroFuzzy):
         init: FuzzySystem | None = None,
         warm_start: bool = False,
         class_weight: Any = None,
+        pos_label: Any = None,
+        monotonic_cst: Any = None,
         missing: str = "keep",
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -147,15 +161,17 @@ class NeuroFuzzyClassifier(RuleClassifier, _NeuroFuzzy):
             consequent=consequent,
             init=init,
             warm_start=warm_start,
+            monotonic_cst=monotonic_cst,
             missing=missing,
             random_state=random_state,
             n_jobs=n_jobs,
         )
         self.class_weight = class_weight
+        self.pos_label = pos_label
 
     def _learn(self, data: TrainingSet) -> FuzzySystem:
         rules, scaling = self._rule_base(data, data.targets)
-        return voting_system(data, scaling, rules)
+        return voting_system(data, scaling, rules, translation.named_positive(self, data))
 
 
 class NeuroFuzzyRegressor(RuleRegressor, _NeuroFuzzy):
@@ -190,7 +206,9 @@ class NeuroFuzzyRegressor(RuleRegressor, _NeuroFuzzy):
         return _system(data, scaling, rules, [output], constants, {"defuzzifier": "weighted_sum"})
 
 
-def voting_system(data: TrainingSet, scaling: Scaling, rules: RuleBase) -> FuzzySystem:
+def voting_system(
+    data: TrainingSet, scaling: Scaling, rules: RuleBase, positive: Any = None
+) -> FuzzySystem:
     name, classes = data.output_name, data.classes or ()
     unscored = len(classes) - len(rules.bias)  # Of two classes, the first keeps the score 0.
     bias = (0.0,) * unscored + tuple(round(float(value), 3) for value in rules.bias)
@@ -199,7 +217,9 @@ def voting_system(data: TrainingSet, scaling: Scaling, rules: RuleBase) -> Fuzzy
         lines = [
             _lines(data, scaling, rules, index, output) for index, output in enumerate(outputs)
         ]
-        decision = Decision(name, classes, bias=bias, sources=(None,) * unscored + tuple(outputs))
+        decision = Decision(
+            name, classes, bias=bias, positive=positive, sources=(None,) * unscored + tuple(outputs)
+        )
         options = {"defuzzifier": "weighted_average", "decision": decision}
         return _system(
             data,
@@ -210,7 +230,10 @@ def voting_system(data: TrainingSet, scaling: Scaling, rules: RuleBase) -> Fuzzy
             options,
         )
     votes = [_votes(name, classes, weights) for weights in rules.weights.T]
-    options = {"aggregation": "sum", "decision": Decision(name, classes, bias=bias)}
+    options = {
+        "aggregation": "sum",
+        "decision": Decision(name, classes, bias=bias, positive=positive),
+    }
     return _system(data, scaling, rules, [Variable(name)], votes, options)
 
 

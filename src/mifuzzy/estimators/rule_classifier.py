@@ -29,8 +29,11 @@ class FuzzyRuleClassifier(RuleClassifier):
     max_conditions : int or "auto", default "auto"
         The most conditions in a rule. "auto" halves them where held-out bags do better for it.
     class_weight : dict, "balanced" or None, default None
-    missing : {"error", "median"}, default "error"
-        Whether NaN is refused, or read as its feature's training median.
+    monotonic_cst : dict or array, optional
+        For a feature, by name or in order, 1 if it can only raise the prediction (of two classes,
+        the probability of the second) and -1 if it can only lower it. That holds for any input.
+    missing : {"keep", "error", "median"}, default "keep"
+        What an empty cell is: a fact that rules can use, an error, or the training median.
     random_state : int, generator or None, default 0
     n_jobs : int, optional
         Threads; by default every core, for large data. The result does not depend on it.
@@ -57,6 +60,7 @@ class FuzzyRuleClassifier(RuleClassifier):
         *,
         max_conditions: int | str = "auto",
         class_weight: dict | str | None = None,
+        monotonic_cst: Any = None,
         missing: str = "keep",
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -64,6 +68,7 @@ class FuzzyRuleClassifier(RuleClassifier):
         self.n_rules = n_rules
         self.max_conditions = max_conditions
         self.class_weight = class_weight
+        self.monotonic_cst = monotonic_cst
         self.missing = missing
         self.random_state = random_state
         self.n_jobs = n_jobs

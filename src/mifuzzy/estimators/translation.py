@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.estimators.options import begin_checkpoint
+from mifuzzy.labels import match_label
 from mifuzzy.learning.conditions import (
     ABOVE,
     AVERAGE,
@@ -46,6 +47,12 @@ def resumable(data: TrainingSet, estimator: Any, *settings: Any) -> TrainingSet:
     labels = data.targets, data.weights, data.groups
     begin_checkpoint(estimator, data.bags, *labels, data.classes, *settings)
     return replace(data, seed=remembered_seed(data.seed))
+
+
+def named_positive(estimator: Any, data: TrainingSet) -> Any:
+    """Return the class that `pos_label` names, if it names one."""
+    named = estimator.pos_label
+    return None if named is None else match_label(named, data.classes or ())
 
 
 def limit(option: int | str) -> int | None:

@@ -180,7 +180,9 @@ def logistic_link(
     for each, values in zip(descriptions, outputs.astype(np.float32), strict=True):
         targets, weights = each.packed.targets, packed.weights[-1:]
         head = fit_head(values[None, None], targets, weights, LogisticLoss(), RIDGE)
-        slopes[each.label], raw[each.label] = head.weights.item(), values
+        # The sign of the slope decides which way a monotonic constraint acts.
+        agrees = head.weights.item() * each.models.head.weights[-1].item() > 0
+        slopes[each.label], raw[each.label] = head.weights.item() * agrees, values
         scores[:, each.label] = each.models.scores[:, 0]
     # Two classes have one score: the second's less the first's.
     contrast = np.array([[-1, 1]]) if n_classes == 2 else np.eye(n_classes)

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mifuzzy.learning import anfis
-from mifuzzy.learning.conditions import Premises
+from mifuzzy.learning.conditions import NEAR, Premises
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.initialization.beam_search import BeamSearch
+from mifuzzy.learning.initialization.candidate_conditions import with_crisp_conditions
 from mifuzzy.learning.initialization.candidates import Candidates
 from mifuzzy.learning.optimization.models import Models, fit_models, tune
 from mifuzzy.learning.optimization.objectives import SUM, BagLoss, LocalLines, Strengths
@@ -94,22 +96,33 @@ class NeuroFuzzyRecipe:
     def _linguistic(
         self, packed: PackedBags, premises: Premises | None, activation: Strengths, n_terms: int
     ) -> tuple[Models, Premises]:
-        terms = even_terms(packed, n_terms)
+        terms, scaling = even_terms(packed, n_terms), packed.scaling
+
+        def monotonic(rules: Premises) -> NDArray:
+            """Say which conditions can be: a middle term both rises and falls."""
+            free = True if packed.directions is None else packed.directions[rules.features] == 0
+            return (rules.sides != NEAR) | free
+
         if premises is None:
             most = anfis.most_rules(activation) if isinstance(activation, LocalLines) else 256
             count = min(self.n_rules or max(24, 8 * len(packed.targets)), most)
             candidates = BeamSearch(packed).grow(
-                terms, min(self.max_conditions or 3, SHORT), max(16, count)
+                with_crisp_conditions(packed, terms[:, monotonic(terms)[0, :, 0]]),
+                min(self.max_conditions or 3, SHORT),
+                max(16, count),
             )
             candidates.favor *= 0.95**candidates.premises.lengths
             premises = candidates.take(candidates.for_sum(count, 0.1))
             models = fewest_rules(packed, fit_models(packed, premises, activation, 0.3), 0.0)
             premises = (models if self.linear else drop_idle_conditions(packed, models)).premises
         premises = in_terms(premises, terms, nearest_terms(premises, terms, n_terms))
+        premises = premises.with_scales(premises.scales * monotonic(premises))
         models = fit_models(packed, premises, activation, 0.3)
         if self.tune_terms:
             shared, objective = (
-                SharedTerms(premises, terms, n_terms),
+                SharedTerms(
+                    models.premises, terms, n_terms, np.array([scaling.lowest, scaling.highest])
+                ),
                 BagLoss(packed.loss, activation),
             )
             values = train(packed, objective, shared, models.centered_head, Schedule(60))

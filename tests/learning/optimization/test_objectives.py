@@ -111,7 +111,9 @@ def test_diverse_density(by_min, narrowing):
 
 def test_shared_terms_pass_gradients_on_and_keep_their_order():
     features, centers = np.repeat(np.arange(5), 3)[:, None], np.tile([-1.0, 0, 1], 5)[:, None]
-    shared = SharedTerms(random_premises(), Premises.of(features, 0, centers, 2.0), 3)
+    shared = SharedTerms(
+        random_premises(), Premises.of(features, 0, centers, 2.0), 3, np.array([[-1e9], [1e9]])
+    )
     random = np.random.default_rng(3)
     values = [value + 3 * random.normal(size=value.shape) for value in shared.values]
     assert (np.diff(shared.terms(values).centers.reshape(N_MODELS, 5, 3)) > 0).all()

@@ -222,10 +222,10 @@ def scan_extensions(
 ) -> None:
     """Sum the strength of "parent and condition" over bags, for every parent and condition.
 
-    `parents` (parents, instances) and `conditions` (instances, conditions) are truths. A bag's strength
-    is its largest truth, or their sum where a parent is marked as `added`. Each row of `factors`
-    (parents or 1, rows, bags) weights a row of `sums` (parents, rows, conditions), and the first
-    `n_squared` weight the squares. Instances in which the parent hardly holds are skipped.
+    `parents` (parents, instances) and `conditions` (instances, conditions) are truths. A bag's
+    strength is its largest truth, or their sum where a parent is marked as `added`. Each row of
+    `factors` (parents or 1, rows, bags) weights a row of `sums` (parents, rows, conditions), and
+    the first `n_squared` weight the squares. Instances where the parent hardly holds are skipped.
     """
     n_conditions = index(conditions.shape[1])
     pooled = np.empty(n_conditions, np.float32)

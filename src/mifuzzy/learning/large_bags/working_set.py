@@ -116,7 +116,8 @@ def learn_rule_base(
     scores = rules.head.scores(packed.strengths(rules.premises))[0]
     intended, strengths = packed.loss.expected(scores).astype(np.float32), truths(learned.pooled)
     head = fit_head(strengths, intended, packed.weights[-1:], packed.loss, 1e-3)
-    weights = head.weights[0].astype(np.float64)
+    # A rule that kept its sign keeps to any monotonic constraint, and to its own class.
+    weights = np.where(head.weights[0] * rules.weights > 0, head.weights[0], 0).astype(np.float64)
     bias = calibrated_bias(packed, weights @ strengths[0])
     return replace(rules, weights=weights, bias=bias), packed.scaling
 

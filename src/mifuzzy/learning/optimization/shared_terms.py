@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.learning.conditions import ABOVE, BELOW, NEAR, Premises
+from mifuzzy.learning.conditions import ABOVE, BELOW, CRISP, NEAR, Premises
 from mifuzzy.learning.data.packing import PackedBags
 
 _LEAST_GAP = 0.25  # The share of its first gap to a neighbour that a term keeps.
 
 
 def even_terms(packed: PackedBags, n_terms: int) -> Premises:
-    """Return each feature's terms as words, feature by feature and from low to high.
+    """Return each feature's terms as rules of one condition, feature by feature and from low to high.
 
     They are evenly spaced over the bulk of the values, and cross at one half. The outer ones
     hold beyond their centres.
@@ -38,19 +38,26 @@ def nearest_terms(premises: Premises, terms: Premises, n_terms: int) -> NDArray[
 
 
 def in_terms(premises: Premises, terms: Premises, positions: NDArray) -> Premises:
-    """Return the premises with each condition replaced by its model's term at `positions`."""
-    models = np.arange(len(positions))[:, None, None] % terms.shape[0]
-    _, sides, centers, scales = (array[models, positions, 0] for array in terms.conditions)
-    return replace(premises, sides=sides, centers=centers, scales=scales * (premises.scales > 0))
+    """Return the premises with each graded condition replaced by its model's term there."""
+    models, crisp = (
+        np.arange(len(positions))[:, None, None] % terms.shape[0],
+        premises.sides == CRISP,
+    )
+    _, sides, centers, scales, _ = (array[models, positions, 0] for array in terms.conditions)
+    sides, scales = np.where(crisp, premises.sides, sides), scales * (premises.scales > 0)
+    return replace(premises, sides=sides, centers=centers, scales=scales)
 
 
 class SharedTerms:
     """Terms as free numbers: each feature's lowest centre, the logs of the gaps, and log scales.
 
-    A gap cannot be negative, so terms keep their order.
+    A gap cannot be negative, so terms keep their order. The outer ones stay within the `extremes`
+    (2, features) of the data, so the largest value is always fully high.
     """
 
-    def __init__(self, premises: Premises, terms: Premises, n_terms: int) -> None:
+    def __init__(
+        self, premises: Premises, terms: Premises, n_terms: int, extremes: NDArray
+    ) -> None:
         self._start, self._terms = premises, terms[np.zeros(premises.shape[0], np.int64)]
         self._positions = nearest_terms(premises, terms, n_terms)
         centers, scales = (
@@ -58,12 +65,14 @@ class SharedTerms:
             for each in (self._terms.centers, self._terms.scales)
         )
         self._gaps = np.diff(centers, axis=2)
+        room = _LEAST_GAP * self._gaps[:, :, :1] * np.arange(n_terms, dtype=np.float32)
+        self._limits = extremes[0, :, None] + room, extremes[1, :, None] - room[:, :, ::-1]
         self.values: Sequence[NDArray] = [centers[:, :, :1], 0 * self._gaps, np.log(scales)]
         self.rates: Sequence[NDArray | float] = [0.03 * self._gaps[:, :, :1], 0.03, 0.03]
 
     def terms(self, values: Sequence[NDArray]) -> Premises:
         gaps = _LEAST_GAP * self._gaps + self._free_gaps(values)
-        centers = np.cumsum(np.concatenate([values[0], gaps], axis=2), axis=2)
+        centers = np.cumsum(np.concatenate([values[0], gaps], axis=2), axis=2).clip(*self._limits)
         shape = self._terms.shape
         return replace(
             self._terms, centers=centers.reshape(shape), scales=np.exp(values[2]).reshape(shape)
