@@ -13,7 +13,7 @@ from mifuzzy.cli.options import Flag, Running, Training, option_group
 from mifuzzy.cli.options import check_labelled as check_labelled
 from mifuzzy.cli.options import read_labelled as read_labelled
 from mifuzzy.cli.terminal import say
-from mifuzzy.errors import MifuzzyError, suggest
+from mifuzzy.errors import MifuzzyError, first_few, suggest
 
 if TYPE_CHECKING:
     pass
@@ -119,6 +119,12 @@ class Learning:
         takers = (n for n in _ESTIMATORS if all(own & set(_new(n).get_params()) for own in wanted))
         return next(takers, next(iter(_ESTIMATORS)))
 
+    def _directions(self) -> dict[str, int] | None:
+        rising, falling = dict.fromkeys(self.rising or (), 1), dict.fromkeys(self.falling or (), -1)
+        if both := rising.keys() & falling.keys():
+            raise MifuzzyError(f"{first_few(sorted(both))} cannot be both --rising and --falling.")
+        return rising | falling or None
+
     def _given(self) -> list[tuple[str, tuple[str, ...], Any]]:
         """List each option that was given, what estimators call it, and its value."""
         given: list[tuple[str, tuple[str, ...], Any]] = [
@@ -127,6 +133,7 @@ class Learning:
             ("--n-terms", ("n_terms",), self.n_terms),
             ("--init", ("init",), self.init and mifuzzy.load_system(self.init)),
             ("--two-stage", ("tune",), False if self.two_stage else None),
+            ("--rising or --falling", ("monotonic_cst",), self._directions()),
             ("--balanced", ("class_weight",), "balanced" if self.balanced else None),
         ]
         for setting in self.settings or ():

@@ -49,7 +49,7 @@ class ConceptLearner(RuleClassifier):
             for each in (given, settled_positive(classes) if positive is None else positive)
         )
         learned = learn_in_rounds(
-            translation.resumable(data, self),
+            translation.for_learner(data, self),
             lambda packed: recipe.learn(packed, label, likely),
             lambda found: [(each.models.premises[-1:], each.models.activation) for each in found],
         )
@@ -131,7 +131,8 @@ class MIMamdaniClassifier(ConceptLearner):
         The class to detect, where the labels are not 0 and 1, yes and no, or the like.
     monotonic_cst : dict or array, optional
         For a feature, by name or in order, 1 if it can only raise the prediction (of two classes,
-        the probability of the second) and -1 if it can only lower it. That holds for any input.
+        the probability of `pos_label`, or else of the second) and -1 if it can only lower it.
+        That holds for any input, not just near the training data.
     missing : {"keep", "error", "median"}, default "keep"
         What an empty cell is: a fact that rules can use, an error, or the training median.
     random_state : int, Generator, RandomState or None, default 0

@@ -42,7 +42,8 @@ _PARAMETERS = """n_rules : int or "auto", default "auto"
         Whether `fit` refines the rules of the previous fit.
     monotonic_cst : dict or array, optional
         For a feature, by name or in order, 1 if it can only raise the prediction (of two classes,
-        the probability of the second) and -1 if it can only lower it. That holds for any input.
+        the probability of `pos_label`, or else of the second) and -1 if it can only lower it.
+        That holds for any input, not just near the training data.
     missing : {"keep", "error", "median"}, default "keep"
         What an empty cell is: a fact that rules can use, an error, or the training median.
     random_state : int, Generator, RandomState or None, default 0
@@ -108,7 +109,7 @@ class _NeuroFuzzy(RuleLearner):
             return recipe.learn(packed, start)
 
         data = replace(data, targets=targets)
-        data = translation.resumable(data, self, system and (system.inputs, system.rules))
+        data = translation.for_learner(data, self, system and (system.inputs, system.rules))
         rules, scaling = learn_rule_base(data, learn)
         self.feature_importances_ = translation.feature_importances(
             data, scaling, rules.importances

@@ -29,9 +29,12 @@ class FuzzyRuleClassifier(RuleClassifier):
     max_conditions : int or "auto", default "auto"
         The most conditions in a rule. "auto" halves them where held-out bags do better for it.
     class_weight : dict, "balanced" or None, default None
+    pos_label : label, optional
+        The class to detect, where the labels are not 0 and 1, yes and no, or the like.
     monotonic_cst : dict or array, optional
         For a feature, by name or in order, 1 if it can only raise the prediction (of two classes,
-        the probability of the second) and -1 if it can only lower it. That holds for any input.
+        the probability of `pos_label`, or else of the second) and -1 if it can only lower it.
+        That holds for any input, not just near the training data.
     missing : {"keep", "error", "median"}, default "keep"
         What an empty cell is: a fact that rules can use, an error, or the training median.
     random_state : int, generator or None, default 0
@@ -60,6 +63,7 @@ class FuzzyRuleClassifier(RuleClassifier):
         *,
         max_conditions: int | str = "auto",
         class_weight: dict | str | None = None,
+        pos_label: Any = None,
         monotonic_cst: Any = None,
         missing: str = "keep",
         random_state: Any = 0,
@@ -68,6 +72,7 @@ class FuzzyRuleClassifier(RuleClassifier):
         self.n_rules = n_rules
         self.max_conditions = max_conditions
         self.class_weight = class_weight
+        self.pos_label = pos_label
         self.monotonic_cst = monotonic_cst
         self.missing = missing
         self.random_state = random_state
@@ -76,8 +81,8 @@ class FuzzyRuleClassifier(RuleClassifier):
     def _learn(self, data: TrainingSet) -> FuzzySystem:
         n_rules, length = map(translation.limit, (self.n_rules, self.max_conditions))
         learn = partial(learn_cluster_rules, n_rules=n_rules, length=length)
-        rules, scaling = learn_rule_base(translation.resumable(data, self), learn)
+        rules, scaling = learn_rule_base(translation.for_learner(data, self), learn)
         self.feature_importances_ = translation.feature_importances(
             data, scaling, rules.importances
         )
-        return voting_system(data, scaling, rules)
+        return voting_system(data, scaling, rules, translation.named_positive(self, data))

@@ -1,5 +1,6 @@
 """Turning any fuzzy system's antecedents into premises that training can move."""
 
+import re
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -10,12 +11,24 @@ from numpy.typing import NDArray
 from mifuzzy.errors import MifuzzyError, suggest
 from mifuzzy.estimators.translation import QUANTIFIERS, SETS_BY_SIDE
 from mifuzzy.inference.system import FuzzySystem
-from mifuzzy.learning.conditions import ABOVE, BELOW, BOUNDED_SUM, NEAR, SOME, Premises
+from mifuzzy.learning.conditions import (
+    ABOVE,
+    BELOW,
+    BOUNDED_SUM,
+    CRISP,
+    NEAR,
+    NO,
+    SOME,
+    YES,
+    Premises,
+    level_bits,
+)
 from mifuzzy.learning.data.scaling import Scaling
 from mifuzzy.learning.data.training_set import TrainingSet
 from mifuzzy.logic.quantifiers import AtLeastShare, Quantifier, Some
 from mifuzzy.logic.rules import And, Antecedent, Condition, Not
 from mifuzzy.logic.sets import Above, Below, FuzzySet, Gaussian
+from mifuzzy.logic.terms import Missing
 
 MOST_RULES = 2000
 _HIGHEST_RANK = 64
@@ -24,10 +37,11 @@ _HALF_WAY = np.sqrt(2 * np.log(2))  # Widths from a Gaussian's centre to where i
 
 
 class _Slot(NamedTuple):
-    feature: int
-    side: int
-    center: float
-    width: float
+    feature: int = 0
+    side: int = NEAR
+    center: float = 0.0
+    width: float = np.inf
+    excluded: int = 0
 
 
 def premises_of(system: FuzzySystem, data: TrainingSet, scaling: Scaling) -> Premises | None:
@@ -47,20 +61,24 @@ def premises_of(system: FuzzySystem, data: TrainingSet, scaling: Scaling) -> Pre
     if not rules:
         return None
     length = max(len(slots) for slots, _ in rules)
-    empty = _Slot(0, NEAR, 0.0, np.inf)
-    table = np.array([[slots + [empty] * (length - len(slots)) for slots, _ in rules]])
-    features, sides, centers, widths = np.moveaxis(table, -1, 0)
-    shape = Premises.of(features, sides, 0, 0, [[code for _, code in rules]])
-    return scaling.scaled(shape, centers, widths)
+    table = np.array([[own + [_Slot()] * (length - len(own)) for own, _ in rules]], object)
+    features, sides, centers, widths, excluded = np.moveaxis(table, -1, 0)
+    shape = Premises.of(features, sides, 0, 1, [[code for _, code in rules]]).with_excluded(
+        excluded
+    )
+    return scaling.scaled(shape, centers.astype(float), widths.astype(float))
 
 
 class _Reader:
     def __init__(self, system: FuzzySystem, data: TrainingSet, scaling: Scaling) -> None:
         self._variables = {variable.name: variable for variable in system.inputs}
         self._names, self._scaling = [variable.name for variable in data.inputs], scaling
-        if data.bags.feature_names is None and len(system.inputs) == len(data.inputs):
+        unnamed = all(re.fullmatch(r"(column|x)\d+", name) for name in self._names)
+        if unnamed and len(self._names) == len(self._variables.keys() - self._names) == len(
+            system.inputs
+        ):
             self._names = list(self._variables)  # Columns without names go by position.
-        self._known = set(self._names)
+        self._inputs = dict(zip(self._names, data.inputs, strict=True))
         self._features = {self._names[c]: feature for feature, c in enumerate(scaling.columns)}
 
     def conjunctions(self, antecedent: Antecedent, negated: bool) -> list[list[_Slot]]:
@@ -77,15 +95,38 @@ class _Reader:
 
     def _alternatives(self, condition: Condition, negated: bool) -> list[list[_Slot]]:
         name = condition.variable
-        if name not in self._known:
+        if name not in self._inputs:
             hint = suggest(name, self._names)
-            raise MifuzzyError(f"The starting system uses {name!r}, which the data lacks.{hint}")
+            raise MifuzzyError(
+                f"The starting system uses {name!r}, which the data lacks.{hint} "
+                "Give a column that name (--rename COLUMN=INPUT)."
+            )
         if name not in self._features:  # A constant column tells no bags apart.
             return [[]]
-        feature, term = self._features[name], self._variables[name].resolve(condition.term)
-        if isinstance(term, Gaussian | Above | Below) and not condition.hedges and not negated:
-            return [[_Slot(feature, _SIDES[type(term)], term.center, term.width)]]
-        return self._approximate(feature, term.hedged(*["not"] * negated, *condition.hedges))
+        feature, variable = self._features[name], self._variables[name]
+        term = variable.set_of(condition).hedged(*["not"] * negated)
+        gap = int(self._scaling.has_gaps[feature] and condition.holds_if_empty == negated)
+        if not self._scaling.is_numeric[feature] or isinstance(condition.term, Missing):
+            return [[_Slot(feature, CRISP, excluded=self._false_levels(name, term) | gap)]]
+        if isinstance(term, Gaussian | Above | Below):
+            return [[_Slot(feature, _SIDES[type(term)], term.center, term.width, gap)]]
+        return [
+            [slot._replace(excluded=gap) for slot in own]
+            for own in self._approximate(feature, term)
+        ]
+
+    def _false_levels(self, name: str, term: FuzzySet) -> int:
+        """Return the levels at which a set is mostly false."""
+        levels = self._scaling.levels_by_feature.get(self._features[name])
+        if levels is None:
+            return sum(
+                int(bits)
+                for bits, grade in zip((NO, YES), term([0, 1]), strict=True)
+                if grade < 0.5
+            )
+        codes = {value: code for code, value in enumerate(self._variables[name].categories)}
+        grades = term([codes.get(value, -1) for value in self._inputs[name].categories])
+        return int(level_bits(np.flatnonzero(np.bincount(levels, grades - 0.5) < 0)).sum())
 
     def _approximate(self, feature: int, term: FuzzySet) -> list[list[_Slot]]:
         scaling = self._scaling

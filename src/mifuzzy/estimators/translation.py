@@ -42,10 +42,19 @@ QUANTIFIERS: dict[int, Quantifier] = {
 }
 
 
-def resumable(data: TrainingSet, estimator: Any, *settings: Any) -> TrainingSet:
-    """Tie any checkpoint to the data, the options and `settings`, and take up its seed."""
+def for_learner(data: TrainingSet, estimator: Any, *settings: Any) -> TrainingSet:
+    """Tie any checkpoint to the data, the options and `settings`, and take up its seed.
+
+    Monotonic constraints speak of the class that `pos_label` names, and learners of the second.
+    """
     labels = data.targets, data.weights, data.groups
     begin_checkpoint(estimator, data.bags, *labels, data.classes, *settings)
+    if (
+        data.directions is not None
+        and data.classes
+        and named_positive(estimator, data) == data.classes[0]
+    ):
+        data = replace(data, directions=-data.directions)
     return replace(data, seed=remembered_seed(data.seed))
 
 

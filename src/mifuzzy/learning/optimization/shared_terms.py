@@ -13,7 +13,7 @@ _LEAST_GAP = 0.25  # The share of its first gap to a neighbour that a term keeps
 
 
 def even_terms(packed: PackedBags, n_terms: int) -> Premises:
-    """Return each feature's terms as rules of one condition, feature by feature and from low to high.
+    """Return the terms as rules of one condition, feature by feature and from low to high.
 
     They are evenly spaced over the bulk of the values, and cross at one half. The outer ones
     hold beyond their centres.
