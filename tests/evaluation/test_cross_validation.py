@@ -1,9 +1,12 @@
+import warnings
+
 import joblib
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hand_written import concept_system
-from sklearn import model_selection
+from sklearn import config_context, model_selection
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
@@ -176,3 +179,56 @@ def test_instance_labels_in_another_order_are_pointed_out():
     result = cross_validate(Recorder(), *made, n_folds=2)
     with pytest.warns(mf.MifuzzyWarning, match="source_rows"):
         mf.evaluation.with_baselines(result, made.bags, instance_labels=made.instance_labels[::-1])
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(90) // 2])
+def test_copies_of_a_bag_share_a_fold_whatever_their_ids_and_groups(groups):
+    originals = list(np.random.default_rng(0).normal(size=(30, 4, 2)))
+    result = cross_validate(Recorder(), originals * 3, np.arange(90) % 2, groups=groups, n_folds=3)
+    folds = result.trial.folds.reshape(3, 30)
+    assert (folds == folds[0]).all()
+    assert "copies kept together" in result.heading
+
+
+def test_the_groups_of_bags_are_the_default():
+    bags = mf.Bags(np.arange(24.0)[:, None], np.arange(13) * 2, groups=np.arange(12) // 4)
+    folds = cross_validate(Recorder(), bags, np.arange(12) % 2).trial.folds
+    assert sorted(map(tuple, folds.reshape(3, 4))) == [(0,) * 4, (1,) * 4, (2,) * 4]
+
+
+def test_groups_reach_the_learner_under_metadata_routing():
+    bags, y = make_concept_bags(random_state=0)
+    with config_context(enable_metadata_routing=True):
+        piped = make_pipeline(FunctionTransformer(), Recorder().set_fit_request(groups=True))
+        result = cross_validate(piped, bags, y, groups=np.arange(150) % 25, n_folds=2, n_jobs=1)
+    ids, _, groups = result.models[0][-1].seen_
+    assert np.array_equal(groups, ids % 25)
+
+
+def test_a_search_gets_the_groups_for_its_inner_folds_and_a_lazy_frame_is_collected():
+    X = np.arange(40.0)[:, None]
+    search = model_selection.GridSearchCV(
+        LogisticRegression(), {"C": [1]}, cv=model_selection.GroupKFold(2)
+    )
+    result = cross_validate(
+        search, pl.LazyFrame(X), X[:, 0] > 19, groups=np.arange(40) % 8, n_folds=2
+    )
+    assert result["auc"].value > 0.99
+
+
+def test_only_a_start_that_was_learned_is_said_to_flatter_the_figures():
+    made = make_concept_bags(bags_per_concept=8, n_negative=16, random_state=0)
+    learned = mf.MIMamdaniClassifier(n_rules=1, tune=False, random_state=0).fit(*made).system_
+    with pytest.warns(mf.MifuzzyWarning, match="too good"):
+        cross_validate(mf.NeuroFuzzyClassifier(init=learned), *made, n_folds=2)
+    with warnings.catch_warnings(action="error", category=mf.MifuzzyWarning):
+        cross_validate(mf.NeuroFuzzyClassifier(init=concept_system(made)), *made, n_folds=2)
+
+
+def test_the_positive_class_reaches_the_learner_and_comes_from_it():
+    bags, y = make_concept_bags(random_state=0)
+    labels = np.array(["normal", "cancer"])[y]
+    told = cross_validate(NaiveMamdani(), bags, labels, pos_label="cancer", n_folds=2)
+    assert told.models[0].pos_label == "cancer"
+    own = cross_validate(NaiveMamdani(pos_label="cancer"), bags, labels, n_folds=2)
+    assert own.trial.positive_label == "cancer"

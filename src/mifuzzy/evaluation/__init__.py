@@ -1,31 +1,6 @@
-"""Cross-validation by bag or group, baselines to stand beside, and alarm thresholds."""
+"""Cross-validation by bag or group, baselines, alarm thresholds, and what each rule stands for."""
 
-from mifuzzy.evaluation.baselines import InstanceMamdani, NaiveMamdani
-from mifuzzy.evaluation.comparison import Comparison, compare, with_baselines
-from mifuzzy.evaluation.cross_validation import cross_validate, evaluate_fitted
-from mifuzzy.evaluation.metrics import Estimate
-from mifuzzy.evaluation.results import Evaluation
-from mifuzzy.evaluation.thresholds import (
-    AlarmThreshold,
-    alarm_threshold,
-    check_false_alarm_rate,
-    fit_with_false_alarm_rate,
-)
-from mifuzzy.evaluation.trial import TooFewToSplit
+import lazy_loader
 
-__all__ = [
-    "AlarmThreshold",
-    "Comparison",
-    "Estimate",
-    "Evaluation",
-    "InstanceMamdani",
-    "NaiveMamdani",
-    "TooFewToSplit",
-    "alarm_threshold",
-    "check_false_alarm_rate",
-    "compare",
-    "cross_validate",
-    "evaluate_fitted",
-    "fit_with_false_alarm_rate",
-    "with_baselines",
-]
+# The names are in `__init__.pyi`. Describing rules needs no scikit-learn, and fitting no forest.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

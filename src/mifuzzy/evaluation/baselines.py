@@ -12,13 +12,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from mifuzzy.bags import Bags, as_bags
-from mifuzzy.errors import MifuzzyError, first_few
 from mifuzzy.estimators.options import Whole, check_options, draw_seed
 from mifuzzy.estimators.rule_classifier import FuzzyRuleClassifier
 from mifuzzy.estimators.targets import encode_classes, one_for_each_bag
-from mifuzzy.labels import match_label, positive_label, settled_positive
+from mifuzzy.evaluation.instances import encode_instances
+from mifuzzy.labels import match_label, settled_positive
 
-UNKNOWN = -1
 _CERTAIN = 1e-15
 # Rules are learned from about this many numbers of each class, in instances within these limits.
 _VALUES_A_CLASS, _INSTANCES_A_CLASS = 200_000, (500, 2500)
@@ -51,6 +50,12 @@ class _InstanceRules(ClassifierMixin, BaseEstimator):
         """Return the most probable class of each bag."""
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
+    def witnesses(self, X: Any) -> NDArray:
+        """Return the position in each bag of its highest-scoring instance."""
+        bags = as_bags(X)
+        parts = np.split(self._scores(bags).max(axis=1), bags.offsets[1:-1])
+        return np.array([part.argmax() for part in parts])
+
     def _encode(self, bags: Bags, y: ArrayLike) -> NDArray:
         check_options(self)
         self.classes_, codes = encode_classes(one_for_each_bag(y, "y", bags))
@@ -61,7 +66,11 @@ class _InstanceRules(ClassifierMixin, BaseEstimator):
         limit = int(np.clip(_VALUES_A_CLASS // bags.n_features, *_INSTANCES_A_CLASS))
         rows = _sample(instance_codes, limit, np.random.default_rng(seed))
         instances = bags.take(rows)
-        singles = Bags(instances, np.arange(len(rows) + 1), feature_names=bags.feature_names)
+        columns: dict[str, Any] = {
+            "feature_names": bags.feature_names,
+            "categories": bags.categories,
+        }
+        singles = Bags(instances, np.arange(len(rows) + 1), **columns)
         rules = FuzzyRuleClassifier(
             self.rules_per_class * len(self.classes_),
             max_conditions=bags.n_features,
@@ -83,9 +92,12 @@ class _InstanceRules(ClassifierMixin, BaseEstimator):
         )
         return self
 
+    def _scores(self, bags: Bags) -> NDArray:
+        return self.system_.instance_scores(bags, n_jobs=self.n_jobs)[:, self._columns]
+
     def _evidence(self, bags: Bags) -> NDArray:
-        scores = self.system_.instance_scores(bags, n_jobs=self.n_jobs)[:, self._columns]
-        return logit(np.maximum.reduceat(scores, bags.offsets[:-1]).clip(_CERTAIN, 1 - _CERTAIN))
+        highest = np.maximum.reduceat(self._scores(bags), bags.offsets[:-1])
+        return logit(highest.clip(_CERTAIN, 1 - _CERTAIN))
 
 
 class NaiveMamdani(_InstanceRules):
@@ -107,6 +119,13 @@ class NaiveMamdani(_InstanceRules):
     system_ : FuzzySystem
         The rules, which speak of single instances.
     classes_ : array
+
+    Examples
+    --------
+    >>> from mifuzzy.datasets import make_concept_bags
+    >>> bags, y = make_concept_bags(random_state=0)
+    >>> NaiveMamdani(random_state=0).fit(bags, y).predict_proba(bags).shape
+    (150, 2)
     """
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
@@ -121,6 +140,13 @@ class InstanceMamdani(_InstanceRules):
 
     It shows what the labels that a bag learner lacks would be worth. The options and attributes
     are those of `NaiveMamdani`.
+
+    Examples
+    --------
+    >>> from mifuzzy.datasets import make_concept_bags
+    >>> made = make_concept_bags(random_state=0)
+    >>> InstanceMamdani(random_state=0).fit(*made, made.instance_labels).score(*made) > 0.9
+    True
     """
 
     def fit(self, X: Any, y: ArrayLike, instance_labels: Any) -> Self:
@@ -137,40 +163,6 @@ class InstanceMamdani(_InstanceRules):
             instance_labels, bags, self.classes_, codes, self.pos_label
         )
         return self._fit(bags, codes, instance_codes)
-
-
-def encode_instances(
-    instance_labels: Any, bags: Bags, classes: NDArray, bag_codes: NDArray, pos_label: Any
-) -> NDArray[np.int64]:
-    """Return each instance's position in `classes`, or `UNKNOWN`."""
-    nested = len(instance_labels) and np.ndim(next(iter(instance_labels)))
-    labels = np.concatenate(list(instance_labels)) if nested else np.asarray(instance_labels)
-    if len(labels) != bags.n_instances:
-        raise MifuzzyError(
-            f"There are {len(labels):,} instance labels for {bags.n_instances:,} instances."
-        )
-    known = classes.tolist()
-    codes = np.full(len(labels), UNKNOWN)
-    for code, label in enumerate(known):
-        codes[labels == label] = code
-    are_flags = known != [0, 1] and _are_flags(labels)
-    has_positive = pos_label is not None or settled_positive(known) is not None
-    if len(known) == 2 and (are_flags or has_positive):
-        positive = known.index(positive_label(known, pos_label))
-        if are_flags:
-            codes = np.select([labels == 1, labels == 0], [positive, 1 - positive], UNKNOWN)
-        codes[(codes == UNKNOWN) & np.repeat(bag_codes != positive, bags.sizes)] = 1 - positive
-    if len(np.unique(codes[codes != UNKNOWN])) < 2:
-        raise MifuzzyError(
-            f"The instance labels must include two of the bags' labels, {first_few(known)}, but "
-            f"they are {first_few(dict.fromkeys(map(str, labels.tolist())))}."
-        )
-    return codes
-
-
-def _are_flags(labels: NDArray) -> bool:
-    """Tell booleans, or 0 and 1 beside NaN, which mark the positive class whatever it is called."""
-    return labels.dtype.kind in "biuf" and np.unique(labels[labels == labels]).tolist() == [0, 1]
 
 
 def _sample(codes: NDArray, limit: int, random: np.random.Generator) -> NDArray[np.intp]:

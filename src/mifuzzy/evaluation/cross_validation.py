@@ -1,27 +1,34 @@
 """Fitting on some bags and predicting the others."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike, NDArray
+from sklearn import config_context
 from sklearn.base import clone, is_regressor
-from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from mifuzzy.bags import Bags, as_bags, check_finite, is_rows
-from mifuzzy.errors import MifuzzyError
+from mifuzzy.bags import as_bags, check_finite
+from mifuzzy.errors import MifuzzyError, warn
 from mifuzzy.estimators.targets import check_weights
+from mifuzzy.evaluation.instances import judge_instances, true_instances
 from mifuzzy.evaluation.results import Evaluation
+from mifuzzy.evaluation.rule_data import splittable, subset
 from mifuzzy.evaluation.trial import Trial
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.labels import match_label
 from mifuzzy.runtime.delegation import delegate_for
 from mifuzzy.runtime.progress import stage
 from mifuzzy.runtime.threads import single_threaded_blas, thread_count
+
+FITTED_START = (
+    "The starting rules (init) were learned from data. If that included these bags, no fold is "
+    "really held out, and the figures are too good."
+)
 
 
 def cross_validate(
@@ -34,6 +41,7 @@ def cross_validate(
     n_folds: int = 10,
     pos_label: Any = None,
     false_alarm_rate: float = 0.05,
+    instance_labels: Any = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
 ) -> Evaluation:
@@ -47,14 +55,19 @@ def cross_validate(
     groups : array of shape (n_bags,), optional
         Bags of one group, such as a patient's slides, stay on one side of every split. The
         estimator gets the groups too, if its `fit` takes them, and intervals resample whole groups.
+        By default those of `Bags`. Identical bags stay on one side too, whatever their ids.
     sample_weight : array of shape (n_bags,), optional
         For fitting. The metrics count every bag once.
     n_folds : int
         Folds are stratified, and there are fewer where a class has fewer bags or groups.
     pos_label : optional
-        The class to detect. Labels such as 0/1 and yes/no settle it.
+        The class to detect. Labels such as 0/1 and yes/no settle it. The estimator is told too, if
+        it has a `pos_label` that is not set.
     false_alarm_rate : float
         The rate at which to report detection.
+    instance_labels : array of shape (n_instances,), optional
+        True labels, as `InstanceMamdani.fit` takes them. The estimator never sees them: they add
+        the instance AUC, and how often the named witness is true.
     random_state : int or None
         Deals the folds.
     n_jobs : int, optional
@@ -64,18 +77,29 @@ def cross_validate(
     Returns
     -------
     Evaluation
+
+    Examples
+    --------
+    >>> import mifuzzy as mf
+    >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
+    >>> result = cross_validate(mf.MIMamdaniClassifier(random_state=0), bags, y, n_folds=3)
+    >>> result["auc"].value > 0.9
+    True
     """
+    X = splittable(X)
     bags = as_bags(X)
     trial = Trial.describe(
         bags,
         y,
         regression=is_regressor(estimator),
         groups=groups,
-        pos_label=pos_label,
+        pos_label=named_positive([estimator], pos_label),
         false_alarm_rate=false_alarm_rate,
     ).split(n_folds, random_state)
     per_bag = {} if sample_weight is None else {"sample_weight": check_weights(sample_weight, bags)}
-    return run_folds(estimator, X, trial, n_jobs=n_jobs, per_bag=per_bag)
+    truth = true_instances(instance_labels, bags, trial)
+    learner = told_positive(estimator, pos_label)
+    return judge_instances(run_folds(learner, X, trial, n_jobs=n_jobs, per_bag=per_bag), X, truth)
 
 
 def evaluate_fitted(
@@ -86,6 +110,7 @@ def evaluate_fitted(
     groups: ArrayLike | None = None,
     pos_label: Any = None,
     false_alarm_rate: float = 0.05,
+    instance_labels: Any = None,
 ) -> Evaluation:
     """Judge a fitted classifier or regressor, or a `FuzzySystem`, on new labelled bags.
 
@@ -95,8 +120,16 @@ def evaluate_fitted(
     Returns
     -------
     Evaluation
+
+    Examples
+    --------
+    >>> import mifuzzy as mf
+    >>> old, new = (mf.datasets.make_concept_bags(random_state=seed) for seed in (0, 1))
+    >>> model = mf.MIMamdaniClassifier(random_state=0).fit(*old)
+    >>> evaluate_fitted(model, *new)["accuracy"].value > 0.9
+    True
     """
-    name = name_of(model)
+    name, X = name_of(model), splittable(X)
     if isinstance(model, FuzzySystem):
         name, model = model.name or "the model", _SystemAsEstimator(model)
     else:
@@ -108,17 +141,19 @@ def evaluate_fitted(
             "the alarms on such data, use predict."
         )
     decision = getattr(getattr(_last_step(model), "system_", None), "decision", None)
+    bags = as_bags(X)
     trial = Trial.describe(
-        as_bags(X),
+        bags,
         y,
         regression=classes is None,
         groups=groups,
-        pos_label=decision and decision.positive if pos_label is None else pos_label,
+        pos_label=named_positive([model], pos_label, decision and decision.positive),
         false_alarm_rate=false_alarm_rate,
     )
     if classes is not None:
         trial = _in_classes(trial, np.asarray(classes))
-    return Evaluation(name, trial, *_answers(model, X, trial))
+    truth = true_instances(instance_labels, bags, trial)
+    return judge_instances(Evaluation(name, trial, *_answers(model, X, trial)), X, truth, model)
 
 
 class _SystemAsEstimator:
@@ -140,29 +175,39 @@ def run_folds(
     n_jobs: int | None,
     name: str | None = None,
     per_bag: Mapping[str, NDArray] | None = None,
+    table_for: Callable[[NDArray], NDArray] | None = None,
 ) -> Evaluation:
-    """Cross-validate on the folds of a trial. `per_bag` holds further arguments for `fit`."""
+    """Cross-validate on the folds of a trial.
+
+    `per_bag` holds further arguments for `fit`. `table_for` turns the positions of a fold's
+    training bags into a row for every bag, which then stands in for `X`.
+    """
     name = name or name_of(estimator)
     data = splittable(X)
     bags = as_bags(data)
     if getattr(estimator, "missing", None) == "error" and not bags.streams:
         check_finite(bags.instances, bags)  # A fold would count the rows of its own subset.
-    serial = n_jobs is None and bags.streams  # Each fit of large data uses every core by itself.
+    _warn_of_fitted_start(estimator)
+    serial = n_jobs is None and bags.streams and not table_for  # Each such fit uses every core.
     n_workers = 1 if serial else min(thread_count(n_jobs, np.inf), trial.n_folds)
-    if n_jobs is None and not serial and delegate_for(bags, np.inf):
+    if n_jobs is None and not (serial or table_for) and delegate_for(bags, np.inf):
         n_workers = trial.n_folds  # A cluster has cores of its own.
     template = clone(estimator)
     if n_workers > 1:
-        options = template.get_params()
-        template.set_params(
-            **{key: 1 for key in options if key.split("__")[-1] == "n_jobs" and not options[key]}
-        )
+        _set_where_unset(template, "n_jobs", 1)
     arguments = _fit_arguments(template, trial, per_bag or {})
     splits = list(trial.splits())
     results = []
     with single_threaded_blas():
         pending = Parallel(n_workers, prefer="threads", return_as="generator")(
-            delayed(_run_fold)(clone(template), data, trial, arguments, *split) for split in splits
+            delayed(_run_fold)(
+                clone(template),
+                table_for(split[0]) if table_for else data,
+                trial,
+                arguments,
+                *split,
+            )
+            for split in splits
         )
         for fold in range(len(splits)):
             with stage(fold / len(splits), (fold + 1) / len(splits), f"cross-validating {name}"):
@@ -174,13 +219,31 @@ def run_folds(
     return Evaluation(name, trial, np.concatenate(predicted)[order], joined, models)
 
 
-def splittable(X: Any) -> Any:
-    """Return tables as they are, and bags in the form whose subsets are views."""
-    return X if is_rows(X) else as_bags(X)
+def named_positive(estimators: list[Any], pos_label: Any, otherwise: Any = None) -> Any:
+    """Return the positive class that the caller names or, failing that, an estimator's own."""
+    own = (getattr(_last_step(estimator), "pos_label", None) for estimator in estimators)
+    return next((label for label in (pos_label, otherwise, *own) if label is not None), None)
 
 
-def subset(data: Any, chosen: NDArray) -> Any:
-    return data[chosen] if isinstance(data, Bags) else _safe_indexing(data, chosen)
+def told_positive(estimator: Any, pos_label: Any) -> Any:
+    """Return a copy of an estimator whose rules will describe the positive class, if it can."""
+    return _set_where_unset(clone(estimator), "pos_label", pos_label)
+
+
+def _options_named(estimator: Any, name: str) -> dict[str, Any]:
+    options = estimator.get_params().items()
+    return {key: value for key, value in options if key.split("__")[-1] == name}
+
+
+def _set_where_unset(estimator: Any, name: str, value: Any) -> Any:
+    unset = [key for key, own in _options_named(estimator, name).items() if own is None]
+    return estimator.set_params(**dict.fromkeys(unset, value))
+
+
+def _warn_of_fitted_start(estimator: Any) -> None:
+    for start in _options_named(estimator, "init").values():
+        if any(rule.usual_strength is not None for rule in getattr(start, "rules", ())):
+            warn(FITTED_START)
 
 
 def name_of(estimator: Any) -> str:
@@ -200,20 +263,23 @@ def class_scores(model: Any, X: Any, trial: Trial) -> NDArray:
 
 
 def _fit_arguments(estimator: Any, trial: Trial, per_bag: Mapping[str, NDArray]) -> dict[str, Any]:
-    prefix, last = "", estimator
-    if isinstance(estimator, Pipeline):
-        prefix, last = f"{estimator.steps[-1][0]}__", estimator[-1]
-    arguments = dict(per_bag)
-    if trial.groups is not None and has_fit_parameter(last, "groups"):
-        arguments["groups"] = trial.groups
-    return {prefix + name: values for name, values in arguments.items()}
+    """Return the arguments of `fit`, under the names by which they reach the last step."""
+    if hasattr(estimator, "steps"):
+        name, last = estimator.steps[-1]
+        return {f"{name}__{k}": v for k, v in _fit_arguments(last, trial, per_bag).items()}
+    splitter = get_routing_for_object(getattr(estimator, "cv", None))
+    if splitter.consumes("split", ["groups"]):  # A search on inner folds.
+        return {**per_bag, "groups": trial.units}
+    takes_groups = trial.groups is not None and has_fit_parameter(estimator, "groups")
+    return {**per_bag, "groups": trial.groups} if takes_groups else dict(per_bag)
 
 
 def _run_fold(
     model: Any, data: Any, trial: Trial, per_bag: dict[str, NDArray], train: NDArray, test: NDArray
 ) -> tuple[Any, NDArray, NDArray | None]:
     arguments = {name: values[train] for name, values in per_bag.items()}
-    model.fit(subset(data, train), trial.y[train], **arguments)
+    with config_context(enable_metadata_routing=False):  # The arguments name their own steps.
+        model.fit(subset(data, train), trial.y[train], **arguments)
     return model, *_answers(model, subset(data, test), trial)
 
 
@@ -226,7 +292,7 @@ def _answers(model: Any, X: Any, trial: Trial) -> tuple[NDArray, NDArray | None]
 
 
 def _last_step(estimator: Any) -> Any:
-    return estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    return estimator[-1] if hasattr(estimator, "steps") else estimator
 
 
 def _codes(labels: NDArray, trial: Trial) -> NDArray[np.intp]:

@@ -36,29 +36,29 @@ def detector_baselines(
 ) -> tuple[list[Evaluation], list[Evaluation]]:
     """Return the geometric mean and the best feature, and then each single feature, best first."""
     names = feature_names(bags)
-    extremes = np.concatenate([summaries.greatest, summaries.least], axis=1).T.copy()
+    numeric = np.array([column not in summaries.tallies for column in range(len(names))])
     columns, given = find_features(bags, geometric_mean), None
     chosen = [names[column] for column in columns]
     if columns:
-        _refuse_negative(summaries.least[:, columns], chosen)
+        _refuse_unfit(summaries.least[:, columns], numeric[columns], chosen)
         given = _geometric_mean(bags, columns, np.zeros(len(columns)), np.ones(len(columns)))
 
     each, best, combined = (_Pooled(trial, count) for count in (len(names), 1, 1))
     for train, test in trial.splits():
-        both = _fit(extremes, trial, train)
+        rated = summaries.rated(trial, train)
+        both = _fit(np.concatenate([rated.greatest.T, rated.least.T]), trial, train)
         fitted = both.pick(np.arange(len(names)) + len(names) * both.auc.reshape(2, -1).argmax(0))
-        top = np.argsort(-fitted.auc, kind="stable")[:2]
-        mean = (
-            _rescaled_mean(bags, summaries, top, fitted.sign[top], train)
-            if given is None
-            else given
-        )
+        order = np.argsort(-fitted.auc, kind="stable")
         each.keep(fitted, test)
-        best.keep(fitted.pick(top[:1]), test)
-        combined.keep(_fit(mean[None], trial, train), test)
+        best.keep(fitted.pick(order[:1]), test)
+        if numeric.sum() > 1:
+            top, mean = order[numeric[order]][:2], given
+            if mean is None:
+                mean = _rescaled_mean(bags, summaries, top, fitted.sign[top], train)
+            combined.keep(_fit(mean[None], trial, train), test)
 
     title = f"geometric mean of {' and '.join(chosen) or 'two features'}"
-    methods = combined.evaluations([title]) if len(names) > 1 else []
+    methods = combined.evaluations([title]) if numeric.sum() > 1 else []
     methods += best.evaluations(["best single feature"])
     return methods, sorted(each.evaluations(names), key=lambda result: -result.roc_area)
 
@@ -145,10 +145,11 @@ def _greatest_mean(shard: Shard, columns: list[int], zero: NDArray, unit: NDArra
     return np.fmax.reduceat(means, shard.bags.offsets[:-1])
 
 
-def _refuse_negative(least: NDArray, names: Sequence[str]) -> None:
-    for name, values in zip(names, least.T, strict=True):
-        if (values < 0).any():
+def _refuse_unfit(least: NDArray, numeric: NDArray, names: Sequence[str]) -> None:
+    for name, values, is_number in zip(names, least.T, numeric, strict=True):
+        if not is_number or (values < 0).any():
+            kind = "negative values" if is_number else "categories"
             raise MifuzzyError(
-                f"Feature {name!r} has negative values, so it has no geometric mean. Choose "
+                f"Feature {name!r} has {kind}, so it has no geometric mean. Choose "
                 "features such as detector confidences, or name none to have two rescaled."
             )

@@ -6,15 +6,17 @@ Every metric takes a matrix of weights, one row for each resample, so the same c
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.evaluation.trial import Trial
+if TYPE_CHECKING:
+    from mifuzzy.evaluation.trial import Trial
 
 CONFIDENCE = 0.95
 _WEIGHTS_AT_ONCE = 1_000_000
+_MOST_INSTANCES = 100_000  # Of each kind, true and false, for the instance AUC.
 _RESAMPLES = (100, 1000)  # For large data, whose intervals are narrow anyway, and for small.
 
 Measure = Callable[[NDArray], dict[str, NDArray]]
@@ -69,6 +71,10 @@ class Ranking:
         ordered = scores[self._order]
         self._ends = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))  # Of ties.
 
+    @property
+    def is_constant(self) -> bool:
+        return len(self._ends) == 1
+
     def roc(self) -> tuple[NDArray, NDArray]:
         """Return the false-alarm rate and the detection rate at each threshold, from (0, 0)."""
         false_alarms, hits = self._alarms(np.ones((1, len(self._order))))
@@ -93,7 +99,7 @@ class Ranking:
 
 
 def classification_metrics(
-    trial: Trial, scores: NDArray, predicted: NDArray
+    trial: "Trial", scores: NDArray, predicted: NDArray
 ) -> dict[str, Estimate]:
     """Judge class scores, of shape (n_bags, n_classes), and predicted class codes."""
     present = np.unique(trial.targets)
@@ -116,7 +122,12 @@ def classification_metrics(
 
     counts = trial.unit_counts()
     balanced = len(present) ** 2 / np.sum(1 / counts[present])
-    n_units = {"accuracy": trial.units.max() + 1, "balanced_accuracy": balanced}
+    n_units = {"accuracy": trial.n_units, "balanced_accuracy": balanced}
+    # What a constant scores by these measures is known, whatever further bags may come.
+    if all(ranking.is_constant for ranking in rankings):
+        n_units |= {"auc": np.inf, "detection": np.inf}
+    if np.ptp(predicted) == 0:
+        n_units["balanced_accuracy"] = np.inf
     scarce = balanced if len(judged) > 2 else min(counts[judged].min(), counts.sum() / 2)
     return {
         name: _share_estimate(value, draws, n_units.get(name, scarce))
@@ -124,7 +135,42 @@ def classification_metrics(
     }
 
 
-def regression_metrics(trial: Trial, predicted: NDArray) -> dict[str, Estimate]:
+def instance_metrics(
+    instances: tuple[NDArray, NDArray, NDArray], witnesses: tuple[NDArray, NDArray]
+) -> dict[str, Estimate]:
+    """Judge instances (truths, scores and units) and named witnesses (truths and units)."""
+    metrics, random = {}, np.random.default_rng(0)
+    kinds = [np.flatnonzero(instances[0] == truth) for truth in (False, True)]
+    if all(map(len, kinds)):
+        kept = np.concatenate([random.permutation(rows)[:_MOST_INSTANCES] for rows in kinds])
+        truths, scores, units = (values[kept] for values in instances)
+        auc = _resample(partial(Ranking(truths, scores).measure, false_alarm_rate=0), units)["auc"]
+        metrics["instance_auc"] = _share_estimate(*auc, len(np.unique(units[truths])))
+    right, units = witnesses
+    if len(right):
+        share = _resample(lambda weights: {"": weights @ right / weights.sum(axis=1)}, units)[""]
+        metrics["true_witnesses"] = _share_estimate(*share, len(np.unique(units)))
+    return metrics
+
+
+def lead_over(trial: "Trial", own: NDArray, other: NDArray) -> Estimate:
+    """Return by how much some scores beat others on the same bags: in AUC, or in squared error."""
+
+    def merit(scores: NDArray) -> Callable[[NDArray], NDArray]:
+        if trial.classes is None:
+            return lambda weights: -weights @ (scores - trial.targets) ** 2 / weights.sum(axis=1)
+        judged = np.unique(trial.targets) if trial.positive is None else [trial.positive]
+        rankings = [Ranking(trial.targets == code, scores[:, code]) for code in judged]
+        return lambda weights: np.mean([r.measure(weights, 0)["auc"] for r in rankings], axis=0)
+
+    first, second = merit(own), merit(other)
+    value, draws = _resample(lambda weights: {"": first(weights) - second(weights)}, trial.units)[
+        ""
+    ]
+    return _estimate(value, draws, draws)
+
+
+def regression_metrics(trial: "Trial", predicted: NDArray) -> dict[str, Estimate]:
     """Judge predicted numbers."""
     measure = partial(_errors, trial.targets - trial.targets.mean(), predicted - trial.targets)
     return {
@@ -163,6 +209,8 @@ def _share_estimate(value: float, draws: NDArray, n_units: float) -> Estimate:
 
     Resampling alone would give three detections out of three an interval of 1 to 1.
     """
+    if n_units == np.inf:
+        return Share(*[round(value, 12)] * 3)
     unseen = np.random.default_rng(1).beta(0.5, n_units, len(draws))
     lower = draws * (1 - unseen)
     return Share(*_estimate(min(value, 1.0), lower, np.minimum(lower + unseen, 1)))

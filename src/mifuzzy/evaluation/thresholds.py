@@ -15,13 +15,18 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, logit
-from sklearn.base import clone
 
 from mifuzzy.bags import as_bags
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.estimators.targets import check_weights, one_for_each_bag
-from mifuzzy.evaluation.cross_validation import class_scores, cross_validate, splittable, subset
+from mifuzzy.evaluation.cross_validation import (
+    class_scores,
+    cross_validate,
+    named_positive,
+    told_positive,
+)
 from mifuzzy.evaluation.results import Evaluation
+from mifuzzy.evaluation.rule_data import splittable, subset
 from mifuzzy.evaluation.trial import check_rate
 from mifuzzy.labels import positive_label
 from mifuzzy.runtime.progress import stage
@@ -81,6 +86,14 @@ def fit_with_false_alarm_rate(
     Returns
     -------
     The fitted classifier.
+
+    Examples
+    --------
+    >>> import mifuzzy as mf
+    >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
+    >>> model = fit_with_false_alarm_rate(mf.FCMI(random_state=0), bags, y, 0.1, n_folds=2)
+    >>> 0 < model.system_.decision.threshold < 1
+    True
     """
     if not hasattr(estimator, "with_threshold"):
         raise MifuzzyError(
@@ -90,13 +103,13 @@ def fit_with_false_alarm_rate(
     shared: dict[str, Any] = {"y": y, "groups": groups}
     if sample_weight is not None:
         X, shared = _without_weightless(X, sample_weight, shared)
-    check_false_alarm_rate(false_alarm_rate, shared["y"], pos_label)
+    check_false_alarm_rate(false_alarm_rate, shared["y"], named_positive([estimator], pos_label))
     splitting = {"n_folds": n_folds, "random_state": random_state, "n_jobs": n_jobs}
     with stage(0.0, 0.8):
         held_out = cross_validate(estimator, X, pos_label=pos_label, **shared, **splitting)
     with stage(0.8, 1.0):
         given = {name: values for name, values in shared.items() if values is not None}
-        model = clone(estimator).fit(X, **given)
+        model = told_positive(estimator, pos_label).fit(X, **given)
     alarm = alarm_threshold(model, held_out, X, false_alarm_rate)
     return model.with_threshold(alarm.value, alarm.positive)
 
@@ -117,7 +130,12 @@ def _without_weightless(
 
 
 def check_false_alarm_rate(false_alarm_rate: float, y: ArrayLike, pos_label: Any = None) -> None:
-    """Refuse a rate that these labels cannot support, before any time is spent on fitting."""
+    """Refuse a rate that these labels cannot support, before any time is spent on fitting.
+
+    Examples
+    --------
+    >>> check_false_alarm_rate(0.05, [0] * 19 + [1])
+    """
     check_rate(false_alarm_rate)
     labels = np.asarray(y).ravel()
     n_negative = int(np.sum(labels != positive_label(dict.fromkeys(labels.tolist()), pos_label)))
@@ -146,6 +164,15 @@ def alarm_threshold(
     -------
     AlarmThreshold
         Give its `value` and `positive` to the model's `with_threshold`.
+
+    Examples
+    --------
+    >>> import mifuzzy as mf
+    >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
+    >>> model = mf.FCMI(random_state=0).fit(bags, y)
+    >>> alarm = alarm_threshold(model, cross_validate(model, bags, y, n_folds=2), bags, 0.1)
+    >>> alarm.false_alarm_rate <= 0.1
+    True
     """
     trial, data = evaluation.trial, splittable(X)
     if trial.classes is None or evaluation.scores is None or not evaluation.models:
@@ -155,16 +182,23 @@ def alarm_threshold(
     check_false_alarm_rate(false_alarm_rate, trial.y, label)
     column, is_positive = trial.scored_class, trial.is_positive
     final = class_scores(model, data, trial)[:, column]
-    linked, random = np.empty(len(final)), np.random.default_rng(trial.seed)
-    for fold_model, (train, test) in zip(evaluation.models, trial.splits(), strict=True):
-        own = class_scores(fold_model, subset(data, train), trial)[:, column]
-        linked[test] = _translate(evaluation.scores[test, column], own, final[train], random)
+    linked = held_out_log_odds(final, evaluation, data, column)
     # A new value exceeds the k-th of n with chance 1 - k / (n + 1), which is Weibull's quantile.
     cut = float(np.quantile(linked[~is_positive], 1 - false_alarm_rate, method="weibull"))
     value, alarms = _threshold_above(cut, final), linked > cut
     return AlarmThreshold(
         value, label, float(alarms[~is_positive].mean()), float(alarms[is_positive].mean())
     )
+
+
+def held_out_log_odds(final: NDArray, evaluation: Evaluation, X: Any, column: int) -> NDArray:
+    """Put each bag's held-out probability of a class on the scale of the final model's, `final`."""
+    trial, scores = evaluation.trial, np.asarray(evaluation.scores)
+    linked, random = np.empty(len(final)), np.random.default_rng(trial.seed)
+    for fold_model, (train, test) in zip(evaluation.models, trial.splits(), strict=True):
+        own = class_scores(fold_model, subset(X, train), trial)[:, column]
+        linked[test] = _translate(scores[test, column], own, final[train], random)
+    return linked
 
 
 def _translate(held_out: NDArray, own: NDArray, final: NDArray, random: Generator) -> NDArray:

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
 from mifuzzy.bags import Bags
-from mifuzzy.errors import MifuzzyError, MifuzzyWarning, first_few
+from mifuzzy.bags.grouping import copies_joined
+from mifuzzy.errors import MifuzzyError, first_few, warn
 from mifuzzy.estimators.options import Number, Whole, check_option, draw_seed
 from mifuzzy.estimators.targets import as_numbers, encode, encode_classes, one_for_each_bag
 from mifuzzy.labels import match_label, settled_positive
@@ -34,7 +35,9 @@ class Trial:
     positive : int or None
         The position of the positive class, where one is named or the labels settle it.
     groups : array of shape (n_bags,) or None
-        A code for each bag's group.
+        Each bag's position in `group_names`.
+    units : array of shape (n_bags,)
+        A code shared by the bags that are not independent: those of a group, and copies.
     folds : array of shape (n_bags,) or None
         The fold in which each bag is tested. None when a fitted model is tested on them all.
     """
@@ -44,6 +47,8 @@ class Trial:
     classes: NDArray | None
     positive: int | None
     groups: NDArray[np.int64] | None
+    group_names: NDArray | None
+    units: NDArray[np.int64]
     on_bags: bool
     false_alarm_rate: float
     folds: NDArray[np.int64] | None = None
@@ -66,14 +71,19 @@ class Trial:
             raise MifuzzyError("Evaluation needs labels: give y (--label on the command line).")
         labels = one_for_each_bag(y, "y", bags)
         classes, targets = (None, as_numbers(labels, "y")) if regression else encode_classes(labels)
+        groups = bags.groups if groups is None else groups
+        names = codes = None
+        if groups is not None:
+            names, codes = encode(one_for_each_bag(groups, "groups", bags), "groups")
+        units = copies_joined(bags, codes)
         return cls(
             bags.ids,
             targets,
             classes,
             None if classes is None else _positive_position(classes, pos_label),
-            None
-            if groups is None
-            else encode(one_for_each_bag(groups, "groups", bags), "groups")[1],
+            codes,
+            names,
+            np.arange(len(bags)) if units is None else np.unique(units, return_inverse=True)[1],
             bags.n_instances > len(bags),
             false_alarm_rate,
         )
@@ -105,9 +115,8 @@ class Trial:
         return f"detection rate of {str(self.decode(np.asarray(self.scored_class)))!r}"
 
     @property
-    def units(self) -> NDArray[np.int64]:
-        """A code for each bag, shared by the bags that are not independent of each other."""
-        return np.arange(len(self.targets)) if self.groups is None else self.groups
+    def n_units(self) -> int:
+        return int(self.units.max()) + 1
 
     @property
     def noun(self) -> str:
@@ -125,17 +134,16 @@ class Trial:
         """Deal the bags into at most `n_folds` stratified folds, keeping each group whole."""
         check_option("n_folds", n_folds, (Whole(2),))
         seed = draw_seed(random_state) % 2**32
-        counts = [self.units.max() + 1] * 2 if self.classes is None else self.unit_counts()
+        counts = [self.n_units] * 2 if self.classes is None else self.unit_counts()
         n_folds = min(n_folds, int(np.sort(counts)[-2]))  # A fold with one class tests little.
         if n_folds < 2:
             raise self._too_few()
         splitters = (KFold, GroupKFold) if self.classes is None else _STRATIFIED
-        splitter = splitters[self.groups is not None](n_folds, shuffle=True, random_state=seed)
+        joined = self.units if self.n_units < len(self.units) else None
+        splitter = splitters[joined is not None](n_folds, shuffle=True, random_state=seed)
         folds = np.empty(len(self.targets), dtype=np.int64)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # About rare classes.
-            for fold, (_, test) in enumerate(
-                splitter.split(self.targets, self.targets, self.groups)
-            ):
+            for fold, (_, test) in enumerate(splitter.split(self.targets, self.targets, joined)):
                 folds[test] = fold
         trial = replace(self, folds=np.unique(folds, return_inverse=True)[1], seed=seed)
         if self.classes is not None:
@@ -170,6 +178,8 @@ class Trial:
         if self.folds is not None:
             kept = "" if self.groups is None else " by group"
             text = f"{self.n_folds}-fold cross-validation{kept} on {text}"
+            if self.n_units < len(self.units if self.group_names is None else self.group_names):
+                text += ", with copies kept together"
         if self.positive is not None:
             text += f", positive class {str(self.positive_label)!r}"
         return text
@@ -182,17 +192,17 @@ class Trial:
         if seen.sum(axis=1).min() < 2:
             raise self._too_few()
         if not seen.all():
-            warnings.warn(
+            warn(
                 f"Class {first_few(classes[~seen.all(axis=0)])} lies in one fold only, so it is "
-                "tested on a model that never saw it. That lowers every mean over the classes.",
-                MifuzzyWarning,
-                stacklevel=4,
+                "tested on a model that never saw it. That lowers every mean over the classes."
             )
 
     def _too_few(self) -> TooFewToSplit:
         unit = self.noun if self.groups is None else "group"
         need = "" if self.classes is None else " for each of two classes"
-        return TooFewToSplit(f"Cross-validation needs at least two {unit}s{need}.")
+        return TooFewToSplit(
+            f"Cross-validation needs at least two {unit}s{need} that are not copies of each other."
+        )
 
 
 _STRATIFIED = (StratifiedKFold, StratifiedGroupKFold)

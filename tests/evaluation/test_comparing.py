@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_diabetes, load_iris
 from sklearn.dummy import DummyClassifier
@@ -26,6 +27,7 @@ def test_the_papers_baselines_share_the_learners_folds(table):
         "Mamdani, instance labels",
         "naive Mamdani",
         "forest on bag summaries",
+        "logistic regression on bag means",
         "geometric mean of down_track and cross_track",
         "best single feature",
         "the commonest class",
@@ -102,3 +104,20 @@ def test_a_constant_guess_has_an_auc_of_one_half_although_folds_guess_differentl
     constant = compare(DummyClassifier(), rows, y, n_folds=10)["the commonest class"]
     assert len(set(constant.predictions)) == 2
     assert constant["auc"].value == 0.5
+
+
+def test_baselines_learn_from_a_category_and_from_a_gap():
+    random = np.random.default_rng(0)
+    towns = random.integers(20, size=400)
+    frame = pd.DataFrame({"town": [f"t{town}" for town in towns], "x": random.normal(size=400)})
+    by_town = compare(DummyClassifier(), frame, towns % 2, n_folds=2)
+    assert by_town.features[0].name == "town"
+    for name in ("forest", "logistic regression", "best single feature"):
+        assert by_town[name].roc_area > 0.97
+    gaps = random.random(400) < 0.3
+    by_gap = compare(DummyClassifier(), frame.assign(x=frame.x.mask(gaps)), gaps, n_folds=2)
+    assert by_gap["logistic regression"].roc_area > 0.99
+    with pytest.raises(MifuzzyError, match="'town' has categories"):
+        compare(
+            DummyClassifier(), frame.assign(x=1 + gaps), towns % 2, geometric_mean=["town", "x"]
+        )

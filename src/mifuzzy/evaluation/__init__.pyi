@@ -1,0 +1,14 @@
+from .baselines import InstanceMamdani as InstanceMamdani
+from .baselines import NaiveMamdani as NaiveMamdani
+from .comparing import compare as compare
+from .comparing import with_baselines as with_baselines
+from .comparison import Comparison as Comparison
+from .cross_validation import cross_validate as cross_validate
+from .cross_validation import evaluate_fitted as evaluate_fitted
+from .metrics import Estimate as Estimate
+from .results import Evaluation as Evaluation
+from .thresholds import AlarmThreshold as AlarmThreshold
+from .thresholds import alarm_threshold as alarm_threshold
+from .thresholds import check_false_alarm_rate as check_false_alarm_rate
+from .thresholds import fit_with_false_alarm_rate as fit_with_false_alarm_rate
+from .trial import TooFewToSplit as TooFewToSplit

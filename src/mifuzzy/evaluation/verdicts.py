@@ -1,0 +1,55 @@
+"""How good a model is, in plain sentences."""
+
+import numpy as np
+
+from mifuzzy.evaluation.comparison import TOLD_THE_TRUTH, Comparison
+from mifuzzy.evaluation.metrics import lead_over
+from mifuzzy.evaluation.results import Evaluation
+from mifuzzy.evaluation.tables import aligned
+
+
+def verdict(result: Evaluation) -> str:
+    """Say how well a method did on bags that it had not seen, beside a constant guess."""
+    trial = result.trial
+    opening = f"{'On' if trial.folds is None else 'In'} {trial},"
+    if trial.classes is None:
+        spread = np.abs(trial.targets - np.median(trial.targets)).mean()
+        error = result["mean_absolute_error"]
+        sentence = (
+            f"{opening} it was off by {error} on average, where a constant guess is off by "
+            f"{type(error)(spread, 0, 0).value_text}; R2 {result['r2']}."
+        )
+        useless = not result["r2"].low > 0
+    else:
+        shares = np.bincount(trial.targets) / len(trial.targets)
+        sentence = (
+            f"{opening} it had AUC {result['auc']} and accuracy {result['accuracy']}, where always "
+            f"guessing {str(trial.classes[shares.argmax()])!r} scores {shares.max():.3f}."
+        )
+        useless = result["auc"].low <= 0.5
+    return sentence + " That is not clearly better than guessing: do not rely on it." * useless
+
+
+def against_baselines(comparison: Comparison) -> str:
+    """Set the first learner against the best baseline that knew no more than it did."""
+    own, trial = comparison.learners[0], comparison.learners[0].trial
+    rivals = [result for result in comparison.baselines if result.name != TOLD_THE_TRUTH]
+    if not rivals:
+        return ""
+    metric, title = ("r2", "R2") if trial.classes is None else ("auc", "AUC")
+    best = max(rivals, key=lambda result: result[metric].value)
+    lead = lead_over(trial, own.ranked, best.ranked)
+    standing = "better than" if lead.low > 0 else "worse than" if lead.high < 0 else "level with"
+    doubt = ", within what luck could explain" * (standing == "level with")
+    return (
+        f"It is {standing} the best of {len(rivals)} standard methods, {best.name}: "
+        f"{title} {own[metric].value_text} against {best[metric].value_text}{doubt}."
+    )
+
+
+def brief(result: Evaluation) -> list[str]:
+    """Return the verdict, then lines on the instances and the groups where there are any."""
+    lines = [verdict(result)]
+    if figures := [f"{title} {estimate}" for title, estimate in result.instance_figures]:
+        lines.append(f"Against the instances' true labels: {', '.join(figures)}.")
+    return lines + aligned(result.group_rows(), indent="  ")
