@@ -1,5 +1,7 @@
 from .baselines import InstanceMamdani as InstanceMamdani
 from .baselines import NaiveMamdani as NaiveMamdani
+from .cards import RuleCard as RuleCard
+from .cards import describe_rules as describe_rules
 from .comparing import compare as compare
 from .comparing import with_baselines as with_baselines
 from .comparison import Comparison as Comparison

@@ -1,0 +1,74 @@
+"""A rule's conditions, set against the data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.evaluation.examples import number_text
+from mifuzzy.inference.system import FuzzySystem
+from mifuzzy.logic.printing import format_condition
+from mifuzzy.logic.rules import Condition, Rule
+from mifuzzy.logic.variables import Variable
+
+SHORT_RULE = 8  # A rule of more conditions is shown by its examples.
+_OF_A_LONG_RULE = 3
+_ROWS_TO_RANK_BY = 500
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ConditionCard:
+    """One condition, with its feature's values in a sample of the data and in the witnesses."""
+
+    condition: Condition
+    variable: Variable
+    values: NDArray
+    witness_values: NDArray
+
+    @property
+    def share(self) -> float:
+        """The share of instances of which it is at least half true."""
+        return float(np.mean(self.variable.truths(self.condition, self.values) >= 0.5))
+
+    @property
+    def remark(self) -> str:
+        """How common it is, within what range, and how many cells are empty."""
+        known = self.values[~np.isnan(self.values)]
+        words = [f"true of {percent(self.share)}"]
+        if len(known) and not self.variable.categories and len(np.unique(known)) > 2:
+            words.append(f"data {number_text(known.min(), 3)} to {number_text(known.max(), 3)}")
+        if len(known) < len(self.values):
+            words.append(f"{percent(1 - len(known) / len(self.values))} empty")
+        return ", ".join(words)
+
+    def __repr__(self) -> str:
+        return f"{format_condition(self.condition)} ({self.remark})"
+
+
+def conditions_that_matter(
+    system: FuzzySystem, rule: Rule, sample: NDArray, witnesses: NDArray
+) -> list[ConditionCard]:
+    """Return all of a short rule's conditions; of a long one, those that best mark its witnesses."""
+    columns = {variable.name: column for column, variable in enumerate(system.inputs)}
+    cards = [
+        ConditionCard(condition, system.inputs[column], sample[:, column], witnesses[:, column])
+        for condition in rule.conditions
+        for column in [columns[condition.variable]]
+    ]
+    if len(cards) <= SHORT_RULE:
+        return cards
+    step = 1 + len(sample) // _ROWS_TO_RANK_BY
+
+    def lift(card: ConditionCard) -> float:
+        usual = card.variable.truths(card.condition, card.values[::step]).mean()
+        own = card.variable.truths(card.condition, card.witness_values)
+        return (own.mean() if len(own) else 1.0) - usual
+
+    return sorted(cards, key=lift, reverse=True)[:_OF_A_LONG_RULE]
+
+
+def percent(share: float) -> str:
+    """Write a share in whole percent, but never round it to none or to all."""
+    if 0 < share < 0.005 or 0.995 <= share < 1:
+        return "under 1%" if share < 0.5 else "over 99%"
+    return f"{share:.0%}"

@@ -1,0 +1,58 @@
+"""What each rule speaks for, and how strongly it must fire to be said to hold."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.inference.system import FuzzySystem
+from mifuzzy.logic.rules import Conclusion, Linear, Vote
+
+_HALF_TRUE = 0.5
+_TELLING = 2.0  # In log odds: evidence of about seven to one.
+
+
+def classes_spoken_for(system: FuzzySystem) -> NDArray[np.intp]:
+    """Return the position of the one class that each rule favours most, or -1 if there is none."""
+    if system.decision is None:
+        return np.full(len(system.rules), -1)
+    effects = _effects(system)
+    alone = (effects == effects.max(axis=1, keepdims=True)).sum(axis=1) == 1
+    return np.where(alone, effects.argmax(axis=1), -1)
+
+
+def holding_strengths(system: FuzzySystem) -> NDArray:
+    """Return the strength from which each rule holds for a bag.
+
+    That is where it is half true. But a product of hundreds of truths never comes near 1, and is
+    weighted to make up for it. So a learned rule also holds once it alone would carry a typical
+    bag to its class, with telling evidence.
+    """
+    weights = np.array([rule.weight for rule in system.rules])
+    usual = np.array([rule.usual_strength for rule in system.rules], float)
+    decision, truths = system.decision, np.full(len(weights), _HALF_TRUE)
+    if decision is not None and decision.link == "softmax" and len(weights):
+        effects, own = _effects(system) * weights[:, None], classes_spoken_for(system)
+        join = np.sum if system.aggregation == "sum" else np.max
+        typical = np.asarray(decision.bias or 0.0) + join(effects * usual[:, None], axis=0)
+        for number in np.flatnonzero((own >= 0) & (weights > 0)):
+            lift = effects[number, own[number]] - np.delete(effects[number], own[number]).max()
+            needed = max(_TELLING, typical.max() - typical[own[number]])
+            truths[number] = np.fmin(_HALF_TRUE, usual[number] + needed / lift)
+    return np.where(weights > 0, truths * weights, np.inf)
+
+
+def _effects(system: FuzzySystem) -> NDArray:
+    """Return how each rule moves each class's score at full strength, by rule and then class."""
+    decision, outputs = system.deciding, {output.name: output for output in system.outputs}
+    effects = np.zeros((len(system.rules), len(decision.classes)))
+    for row, rule in zip(effects, system.rules, strict=True):
+        for part in rule.consequents:
+            if isinstance(part, Vote):
+                row[decision.position(part.label)] += part.weight
+                continue
+            output = outputs[part.output]
+            value = part.constant if isinstance(part, Linear) else 0.0
+            if isinstance(part, Conclusion):
+                value = output.resolve(part.term).hedged(*part.hedges).knots().mean()
+            feeds = np.array([source == part.output for source in decision.sources])
+            row += feeds * (value - np.mean(output.range or 0.0))
+    return effects * np.asarray(decision.slope or 1.0)
