@@ -118,9 +118,14 @@ class RuleCard:
         return text
 
     @property
+    def may_be_chance(self) -> bool:
+        """Whether there were refits, and at most half of them found it."""
+        return 0 < self.n_refits >= 2 * self.n_found
+
+    @property
     def stability(self) -> str:
         """How many refits found it, or "" if there were none."""
-        doubt = ", so it may be chance" * (2 * self.n_found <= self.n_refits)
+        doubt = ", so it may be chance" * self.may_be_chance
         return f"found in {self.n_found} of {self.n_refits} refits{doubt}" * bool(self.n_refits)
 
     def __repr__(self) -> str:
@@ -154,11 +159,10 @@ class RuleCard:
             f"{bag_noun(bags)} {bags.ids[bag]}" + f", instance {instance}" * self.subject.on_bags
             for bag, instance in self.examples
         ]
-        texts = captions(bags, self.example_rows)
+        texts = captions(bags, self.example_rows, _CAPTION_LENGTH)
         if not any(texts):
             return [f"  for example: {'; '.join(places)}"] * bool(places)
-        shown = (t if len(t) <= _CAPTION_LENGTH else t[:_CAPTION_LENGTH] + "…" for t in texts)
-        return [f"    {text}  ({place})" for text, place in zip(shown, places, strict=True)]
+        return [f"    {text}  ({place})" for text, place in zip(texts, places, strict=True)]
 
 
 def describe_rules(
@@ -236,7 +240,12 @@ def describe(
         )
     if evaluation is None or y is None or not cards:
         return cards
-    rows = np.concatenate([subject.sample_rows[:: 1 + len(subject.sample_rows) // _ROWS_TO_COMPARE], *tally.witness_rows])
+    rows = np.concatenate(
+        [
+            subject.sample_rows[:: 1 + len(subject.sample_rows) // _ROWS_TO_COMPARE],
+            *tally.witness_rows,
+        ]
+    )
     with quietly():
         found, n_refits = count_refits(
             system, subject.bags, np.unique(rows), [_aim(card, y) for card in cards], evaluation

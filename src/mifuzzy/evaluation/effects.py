@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.evaluation.examples import number_text
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.rules import Conclusion, Linear, Vote
 
@@ -38,6 +39,18 @@ def holding_strengths(system: FuzzySystem) -> NDArray:
             needed = max(_TELLING, typical.max() - typical[own[number]])
             truths[number] = np.fmin(_HALF_TRUE, usual[number] + needed / lift)
     return np.where(weights > 0, truths * weights, np.inf)
+
+
+def how_rules_add_up(system: FuzzySystem) -> str:
+    """Say in a sentence how the rules make one answer."""
+    if system.decision is not None:
+        if system.aggregation == "max":
+            return "For each class, only its strongest rule counts."
+        return "The evidence of all the rules adds up; a larger weight is stronger evidence."
+    if system.defuzzifier != "weighted_sum":
+        return "The answer is a blend of the rules' conclusions."
+    bases = ", and ".join(f"{v.name} starts from {number_text(v.bias, 6)}" for v in system.outputs)
+    return f"The value of {bases}, and each rule adds its amount times how true it is."
 
 
 def _effects(system: FuzzySystem) -> NDArray:

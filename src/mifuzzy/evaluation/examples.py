@@ -11,7 +11,7 @@ from mifuzzy.logic.variables import Variable
 _MOST_NOTES = 4
 
 
-def captions(bags: Bags, rows: NDArray) -> list[str]:
+def captions(bags: Bags, rows: NDArray, length: int) -> list[str]:
     """Describe instances by their name or text, or else by their notes, and by their place."""
     parts: list[list[str]] = []
     if bags.instance_names is not None:
@@ -23,7 +23,8 @@ def captions(bags: Bags, rows: NDArray) -> list[str]:
     if bags.coordinates is not None and len(rows):
         places = np.asarray(bags.coordinates[rows]).reshape(len(rows), -1).tolist()
         parts.append([f"at ({', '.join(f'{x:.10g}' for x in place)})" for place in places])
-    return [", ".join(filter(None, words)) for words in zip(*parts, strict=True)] or [""] * len(rows)
+    texts = [", ".join(filter(None, words)) for words in zip(*parts, strict=True)]
+    return [text[:length] + "…" * (len(text) > length) for text in texts] or [""] * len(rows)
 
 
 def has_captions(bags: Bags) -> bool:
@@ -39,7 +40,11 @@ def value_text(variable: Variable, value: float) -> str:
     """Write a cell as its user knows it. A filled one is marked as not measured."""
     if value != value:
         filled = variable.fill is not None and not variable.gaps
-        return f"not measured, taken as {value_text(variable, variable.fill or 0)}" if filled else "empty"
+        return (
+            f"not measured, taken as {value_text(variable, variable.fill or 0)}"
+            if filled
+            else "empty"
+        )
     if variable.categories:
         return variable.categories[int(value)] if value >= 0 else "a value not seen in training"
     if variable.terms.keys() == {"no", "yes"} and value in (0, 1):

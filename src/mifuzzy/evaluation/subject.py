@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mifuzzy.bags import Bags
+from mifuzzy.bags.aligning import check_order
 from mifuzzy.errors import MifuzzyError, MifuzzyWarning
 from mifuzzy.evaluation.rule_data import rules_and_data
 from mifuzzy.inference.reading import matched_bags
@@ -59,7 +60,10 @@ class Subject:
         classes = [] if system.decision is None else list(system.decision.classes)
         if y is None:
             return cls(system, bags, None, tuple(classes))
-        labels = one_for_each_bag(y, "y", bags)
+        check_order(y, "y", None if bags.of_rows else bags.ids, bags.bag_column)
+        labels = np.asarray(y).ravel()
+        if len(labels) != len(bags):
+            raise MifuzzyError(f"y is for {len(labels):,} bags, but X has {len(bags):,}.")
         if system.decision is None:
             return cls(system, bags, labels.astype(float), ())
         codes = {}
@@ -83,6 +87,9 @@ class Subject:
     def target(self) -> str:
         """The name of what is predicted."""
         return (self.system.decision or self.system.outputs[0]).name
+
+    def code(self, label: Any) -> int:
+        return self.classes.index(match_label(label, self.classes))
 
     @cached_property
     def sample_rows(self) -> NDArray[np.int64]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
 from mifuzzy.bags import Bags
-from mifuzzy.bags.grouping import copies_joined
+from mifuzzy.bags.copies import copies_joined
 from mifuzzy.errors import MifuzzyError, first_few, warn
 from mifuzzy.estimators.options import Number, Whole, check_option, draw_seed
 from mifuzzy.estimators.targets import as_numbers, encode, encode_classes, one_for_each_bag

@@ -1,30 +1,39 @@
 """Putting the report together."""
 
+import json
 import os
-from collections.abc import Sequence
+import zlib
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from numpy.typing import ArrayLike
 
-from mifuzzy.errors import MifuzzyError
+from mifuzzy.evaluation.cards import describe
+from mifuzzy.evaluation.comparison import Comparison
+from mifuzzy.evaluation.effects import how_rules_add_up
+from mifuzzy.evaluation.examples import bag_noun
+from mifuzzy.evaluation.subject import Subject, quietly
 from mifuzzy.files.atomic import replacing
-from mifuzzy.inference.reading import matched_bags
-from mifuzzy.inference.showing import system_of
-from mifuzzy.inference.system import FuzzySystem
-from mifuzzy.logic.printing import rule_phrases
-from mifuzzy.logic.system_text import SHOWN_CONDITIONS, summarize_settings
-from mifuzzy.report.listing import list_bags
-from mifuzzy.report.quality import SIDE, describe_quality
+from mifuzzy.inference.explanation import Explanation
+from mifuzzy.logic.system_text import summarize_settings
+from mifuzzy.report import charts
+from mifuzzy.report.learned import show_card
+from mifuzzy.report.listing import Columns, count_mistakes, largest_errors, list_bags, shown_class
+from mifuzzy.report.pictures import Thumbnails
+from mifuzzy.report.reasons import Reasons
+from mifuzzy.report.trust import describe_trust
 
 if TYPE_CHECKING:
-    from mifuzzy.evaluation import Comparison, Evaluation
+    from mifuzzy.evaluation import Evaluation
 
 MAX_BAGS = 50_000
 MAX_RULES = 500
-_CONDITIONS_IN_FULL = 12_000  # Past this many in all, rules are shown abridged only.
+_N_EXAMPLES = 6
 
 
 def write_report(
@@ -34,12 +43,14 @@ def write_report(
     *,
     y: ArrayLike | None = None,
     evaluation: "Evaluation | Comparison | None" = None,
+    pictures: Sequence[str | os.PathLike[str]] | None = None,
     title: str = "mifuzzy report",
     notes: Sequence[object] = (),
 ) -> None:
-    """Write one HTML file that needs no network: rules, metrics, curves and a list of bags.
+    """Write one HTML file, which needs no network, for a reader who knows the data.
 
-    The list holds the first 50,000 bags, and the table of rules the first 500.
+    It says what the model learned, whether to trust it, why each bag got its prediction and where
+    it is wrong. It lists the first 50,000 bags and the first 500 rules.
 
     Parameters
     ----------
@@ -51,57 +62,102 @@ def write_report(
         True labels, which mark the mistakes.
     evaluation : Evaluation or Comparison, optional
         From `mifuzzy.evaluation`, on the same bags.
+    pictures : list of paths, optional
+        An image file for each instance, bag after bag. Small copies of some go into the page.
     title : str
     notes : list of str
-        Paragraphs for the top of the page.
+        Paragraphs about the data.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import mifuzzy as mf
+    >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
+    >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_report(f"{folder}/report.html", model, bags, y=y)
     """
-    system = system_of(model)
-    bags = matched_bags(X, system.inputs)
-    comparison = None if evaluation is None else _as_comparison(evaluation)
-    first = None if comparison is None else comparison.learners[0]
-    labels = np.asarray(y).ravel() if y is not None else None if first is None else first.trial.y
-    if labels is not None and len(labels) != len(bags):
-        raise MifuzzyError(f"y is for {len(labels):,} bags, but X has {len(bags):,}.")
-    if first is not None:
-        first.trial.check_bags(bags)
-    listed = bags[:MAX_BAGS] if len(bags) > MAX_BAGS else bags
-    why = model.explain(listed)
-    held_out = first if first is not None and first.trial.folds is not None else None
+    comparison = evaluation
+    if comparison is not None and not isinstance(comparison, Comparison):
+        comparison = Comparison((comparison,))
+    tested = comparison and comparison.learners[0]
+    subject = Subject.of(model, X, y, tested)
     page = _template().render(
         title=title,
         notes=[str(note) for note in ([notes] if isinstance(notes, str) else notes) if note],
-        noun="row" if bags.of_rows else "bag",
-        rules=_rules(system, why.rule[: len(listed)]),
-        unlisted_rules=max(0, len(system.rules) - MAX_RULES),
-        settings=summarize_settings(system),
-        quality=comparison and describe_quality(comparison),
-        side=SIDE,
-        listing=list_bags(listed, why, labels, held_out),
-        held_out=held_out is not None,
-        thresholded=system.decision is not None and system.decision.threshold is not None,
-        n_listed=len(listed),
-        n_bags=len(bags),
+        subject=subject,
+        noun=subject.noun,
+        unit=bag_noun(subject.bags),
+        decision=subject.system.decision,
+        adding_up=how_rules_add_up(subject.system),
+        settings=summarize_settings(subject.system),
+        trust=comparison and describe_trust(comparison),
+        **_findings(subject, tested, Thumbnails(pictures, subject.bags.n_instances)),
     )
     with replacing(path) as temporary:
-        temporary.write_text(page, encoding="utf-8")
+        temporary.write_text(page, encoding="utf-8", errors="xmlcharrefreplace")
 
 
-def _as_comparison(evaluation: "Evaluation | Comparison") -> "Comparison":
-    from mifuzzy.evaluation import Comparison  # Here, so that other reports need no scikit-learn.
+def _findings(
+    subject: Subject, tested: "Evaluation | None", pictures: Thumbnails
+) -> dict[str, Any]:
+    """Explain the bags once, for the rules' cards, the list and the reasons."""
+    held_out = tested if tested is not None and tested.trial.folds is not None else None
+    count, shown = min(len(subject.bags), MAX_BAGS), shown_class(subject, tested)
+    listed: list[tuple[int, Explanation]] = []
 
-    return evaluation if isinstance(evaluation, Comparison) else Comparison((evaluation,))
+    def kept(runs: Iterator[tuple[int, Explanation]]) -> Iterator[tuple[int, Explanation]]:
+        for first, why in runs:
+            if first < count:
+                listed.append((first, why[: count - first]))
+            yield first, why
+
+    cards = describe(subject, kept(subject.explanations()), _N_EXAMPLES, held_out)[:MAX_RULES]
+    shown_cards = [show_card(card, pictures) for card in cards]
+    reasons = Reasons(subject, count, shown, pictures)
+    answers = [why.outputs if why.probabilities is None else why.probabilities for _, why in listed]
+    leading = np.concatenate([why.rule for _, why in listed])
+    with quietly():
+        for run in listed:
+            reasons.add(*run)
+        columns = list_bags(subject, np.concatenate(answers), leading, held_out, shown)
+    pictures.warn_of_unread()
+    return {
+        "cards": shown_cards,
+        "has_widths": any(" ± " in c["title"] for card in shown_cards for c in card["conditions"]),
+        "n_listed": count,
+        "held_out": held_out is not None,
+        "mistakes": _mistakes(subject, columns),
+        "listing": {
+            "columns": columns,
+            "keys": list(columns),
+            "shown": shown,
+            **_page_facts(subject),
+        },
+        "reasons": _packed(reasons.result(len(cards))),
+    }
 
 
-def _rules(system: FuzzySystem, leading: np.ndarray) -> list[dict[str, Any]]:
-    shown = system.rules[:MAX_RULES]
-    in_full = sum(len(rule.conditions) for rule in shown) <= _CONDITIONS_IN_FULL
-    leads = np.bincount(leading[leading >= 0], minlength=len(shown)).tolist()
-    rows = []
-    for rule, count in zip(shown, leads, strict=False):
-        brief = rule_phrases(rule, SHOWN_CONDITIONS)
-        full = rule_phrases(rule) if in_full else brief
-        rows.append({"brief": brief, "full": None if full == brief else full, "leads": count})
-    return rows
+def _page_facts(subject: Subject) -> dict[str, Any]:
+    decision = subject.system.decision
+    return {
+        "noun": subject.noun,
+        "target": subject.target,
+        "nClasses": 0 if decision is None else len(decision.classes),
+    }
+
+
+def _mistakes(subject: Subject, columns: Columns) -> Any:
+    if subject.y is None:
+        return None
+    if subject.system.decision is None:
+        return largest_errors(columns)
+    return {key: count_mistakes(columns, key) for key in ("held", "called") if key in columns}
+
+
+def _packed(value: Any) -> str:
+    text = json.dumps(value, separators=(",", ":"), allow_nan=False)
+    return b64encode(zlib.compress(text.encode(), 4)).decode()
 
 
 @cache
@@ -114,4 +170,10 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.filters["number"] = "{:,}".format
+    environment.globals |= {
+        "side": charts.SIDE,
+        "height": charts.HEIGHT,
+        "view": lambda **state: "#" + urlencode({"at": "why", **state}),
+    }
     return environment.get_template("report.html")
