@@ -5,9 +5,20 @@ from typing import Annotated, Any, cast
 
 from cyclopts import Parameter
 
-from mifuzzy.cli.learners import Learning, ModelName, Training, check_labelled, read_labelled
-from mifuzzy.cli.options import Columns, Format, Labels, Output, Running, split_names
-from mifuzzy.cli.outputs import check_outputs, check_report, check_table, emit_report, emit_table
+from mifuzzy.cli.learners import Learning, ModelName
+from mifuzzy.cli.options import (
+    Columns,
+    Format,
+    Labels,
+    Output,
+    Running,
+    Training,
+    check_labelled,
+    read_labelled,
+    split_names,
+)
+from mifuzzy.cli.outputs import check_outputs, check_report, check_table, emit_table
+from mifuzzy.cli.reporting import emit_report
 from mifuzzy.cli.saved import read_for_model
 from mifuzzy.cli.terminal import say, show
 from mifuzzy.errors import MifuzzyError
@@ -52,7 +63,7 @@ def evaluate(
     false_alarm_rate
         The share of false alarms at which to report detection.
     baselines
-        Whether to add single features, their geometric mean, naive Mamdani and a forest.
+        Whether to add a forest, a linear model, naive Mamdani and single features.
     geometric_mean
         The features of that baseline. By default the best two on each training fold.
     output
@@ -67,20 +78,18 @@ def evaluate(
     check_table(output)
     check_report(report)
     check_outputs([output, report], [data, labels.labels, learning.init, fitted])
-    if (geometric_mean or training.truth) and (fitted or not baselines):
-        raise MifuzzyError("--geometric-mean and --truth are for baselines, and none would be run.")
+    if geometric_mean and (fitted or not baselines):
+        raise MifuzzyError("--geometric-mean is for baselines, and none would be run.")
     if fitted is None:
         estimators = learning.estimators(model or _LEARNERS, training, running)
         shown = next(iter(estimators.values()))
-        learning.warn_of_fitted_start()
         dataset = read_labelled(data, shown, columns, labels, training, form)
     elif model or learning != Learning(seed=learning.seed) or folds != _FOLDS:
         raise MifuzzyError("--fitted tests a saved model as it is: leave out the learning options.")
     else:
         shown, record = load_parts(fitted)
-        dataset = read_for_model(
-            data, shown, record, columns, labels, form, group=training.group, labelled=True
-        )
+        known: dict[str, Any] = {"group": training.group, "truth": training.truth, "labelled": True}
+        dataset = read_for_model(data, shown, record, columns, labels, form, **known)
         check_labelled(data, dataset, labels)
     check_outputs([output, report], dataset.paths)
 
@@ -89,14 +98,16 @@ def evaluate(
         "groups": dataset.groups,
         "pos_label": labels.positive,
         "false_alarm_rate": false_alarm_rate,
+        "instance_labels": dataset.instance_labels,
     }
     with running.context():
         with showing_progress("Evaluating"):
             if fitted is None:
                 trial.update(n_folds=folds, random_state=learning.seed, n_jobs=running.jobs)
-                trial.update(baselines=baselines, instance_labels=dataset.instance_labels)
                 chosen = split_names(geometric_mean, bags.feature_names)
-                result = compare(estimators, bags, y, geometric_mean=chosen, **trial)
+                result = compare(
+                    estimators, bags, y, baselines=baselines, geometric_mean=chosen, **trial
+                )
             else:
                 result = Comparison((evaluate_fitted(shown, bags, y, **trial),))
         if report is not None:

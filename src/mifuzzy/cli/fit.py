@@ -2,22 +2,26 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import Annotated, Any, cast
 
 from cyclopts import Parameter
 
 import mifuzzy
-from mifuzzy.cli.learners import Learning, ModelName, Training, read_labelled
-from mifuzzy.cli.options import Columns, Format, Labels, Output, Running
-from mifuzzy.cli.outputs import check_outputs, check_report, check_suffix, emit_report
+from mifuzzy.cli.learners import Learning, ModelName
+from mifuzzy.cli.options import (
+    Columns,
+    Flag,
+    Format,
+    Labels,
+    Output,
+    Running,
+    Training,
+    read_labelled,
+)
+from mifuzzy.cli.outputs import check_outputs, check_report, check_suffix
+from mifuzzy.cli.reporting import beside_baselines, cross_validated, emit_report, rules_in_words
 from mifuzzy.cli.terminal import say, show
 from mifuzzy.errors import MifuzzyError
-
-if TYPE_CHECKING:
-    from mifuzzy.evaluation import Comparison, Evaluation
-    from mifuzzy.files.data.dataset import Dataset
-
-_FOLDS = 5
 
 
 def fit(
@@ -29,6 +33,7 @@ def fit(
     report: Path | None = None,
     false_alarm_rate: float | None = None,
     folds: int | None = None,
+    full: Flag = False,
     checkpoint: Path | None = None,
     columns: Columns = Columns(),
     labels: Labels = Labels(),
@@ -51,16 +56,19 @@ def fit(
     model
         The learner.
     report
-        An HTML report to write, with curves, baselines and the reason for each prediction.
+        An HTML report to write, with the rules, baselines and the reason for each prediction.
     false_alarm_rate
         Save a threshold that gives this share of false alarms on new bags, such as 0.05.
     folds
         Folds of cross-validation; 0 skips it. By default 5, or none for large data on disk.
+    full
+        Print every rule, the operators and links that join them, and every metric.
     checkpoint
         A file in which a long fit keeps its progress. The same command resumes from it.
     """
     from mifuzzy.cli.progress import showing_progress
-    from mifuzzy.evaluation import alarm_threshold, check_false_alarm_rate
+    from mifuzzy.evaluation.thresholds import alarm_threshold, check_false_alarm_rate
+    from mifuzzy.evaluation.verdicts import brief
 
     outputs = [output, report, checkpoint]
     check_suffix(output, (".toml",), "a fitted model")
@@ -80,10 +88,8 @@ def fit(
     with running.context(), resuming:
         with showing_progress("Fitting"):
             estimator.fit(dataset.bags, dataset.y, groups=dataset.groups)
-        result = _cross_validate(estimator, dataset, folds, false_alarm_rate, labels.positive)
-        if result is not None:
-            learning.warn_of_fitted_start()
-        notes = []
+        result = cross_validated(estimator, dataset, folds, false_alarm_rate, labels.positive)
+        notes = [getattr(estimator, "choice_", "")]
         if result is not None and false_alarm_rate is not None:
             alarm = alarm_threshold(estimator, result, dataset.bags, false_alarm_rate)
             estimator = estimator.with_threshold(alarm.value, alarm.positive)
@@ -92,11 +98,13 @@ def fit(
         if output is not None:
             mifuzzy.save(estimator, output)
             say(f"Saved the model to {output}.")
+        cards = rules_in_words(estimator.system_, dataset, result, running.jobs, every_rule=full)
         if report is not None:
-            comparison = result and _beside_baselines(result, dataset, running.jobs)
+            comparison = beside_baselines(result, dataset, running.jobs)
             emit_report(report, estimator, dataset, notes, title=data.name, evaluation=comparison)
+    figures = [estimator.system_, result] if full else [result and brief(result)]
     say()
-    show("\n\n".join(str(part) for part in (estimator.system_, result, *notes) if part is not None))
+    show("\n\n".join(str(part) for part in (*cards, *figures, *notes) if part))
 
 
 def _check_folds(folds: int | None, false_alarm_rate: float | None, estimator: Any) -> None:
@@ -108,45 +116,3 @@ def _check_folds(folds: int | None, false_alarm_rate: float | None, estimator: A
         raise MifuzzyError("--false-alarm-rate needs classes, and this model predicts a number.")
     if false_alarm_rate is not None and folds == 0:
         raise MifuzzyError("--false-alarm-rate is set from cross-validation: leave out --folds 0.")
-
-
-def _cross_validate(
-    estimator: Any, dataset: "Dataset", folds: int | None, rate: float | None, positive: str | None
-) -> "Evaluation | None":
-    from mifuzzy.bags.stores import SMALL_BYTES
-    from mifuzzy.cli.progress import showing_progress
-
-    bags = dataset.bags
-    large = bags.streams and bags.n_instances * bags.n_features * bags.dtype.itemsize > SMALL_BYTES
-    if folds is None and large and rate is None:
-        say(f"Not cross-validated, as each fold is another large fit: --folds {_FOLDS} does it.")
-        return None
-    if folds == 0:
-        return None
-    try:
-        with showing_progress("Cross-validating"):
-            return mifuzzy.evaluation.cross_validate(
-                estimator,
-                bags,
-                cast(Any, dataset.y),
-                groups=dataset.groups,
-                n_folds=folds or _FOLDS,
-                pos_label=positive,
-                false_alarm_rate=rate or 0.05,
-                random_state=estimator.random_state,
-                n_jobs=estimator.n_jobs,
-            )
-    except mifuzzy.evaluation.TooFewToSplit as error:
-        if rate is not None:
-            raise
-        say(f"Not cross-validated. {error}")
-        return None
-
-
-def _beside_baselines(result: "Evaluation", dataset: "Dataset", jobs: int | None) -> "Comparison":
-    from mifuzzy.cli.progress import showing_progress
-
-    with showing_progress("Cross-validating baselines for the report"):
-        return mifuzzy.evaluation.with_baselines(
-            result, dataset.bags, instance_labels=dataset.instance_labels, n_jobs=jobs
-        )

@@ -19,11 +19,16 @@ from mifuzzy.bags import Bags, as_bags
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.evaluation.baselines import InstanceMamdani, NaiveMamdani
 from mifuzzy.evaluation.comparison import TOLD_THE_TRUTH, Comparison
-from mifuzzy.evaluation.cross_validation import name_of, named_positive, run_folds, told_positive
+from mifuzzy.evaluation.cross_validation import (
+    checked_data,
+    name_of,
+    named_positive,
+    run_folds,
+    told_positive,
+)
 from mifuzzy.evaluation.detectors import detector_baselines, find_features
 from mifuzzy.evaluation.instances import judge_instances, true_instances
 from mifuzzy.evaluation.results import Evaluation
-from mifuzzy.evaluation.rule_data import splittable
 from mifuzzy.evaluation.summaries import Summaries, summarize
 from mifuzzy.evaluation.trial import Trial
 from mifuzzy.runtime.progress import stage
@@ -70,8 +75,9 @@ def compare(
     >>> table["MIMamdaniClassifier"].roc_area > table["best single feature"].roc_area
     True
     """
-    X = splittable(X)
-    named, bags = _by_name(estimators), as_bags(X)
+    named = _by_name(estimators)
+    X = checked_data(list(named.values()), X, y)
+    bags = as_bags(X)
     kinds = {is_regressor(estimator) for estimator in named.values()}
     if len(kinds) != 1:
         raise MifuzzyError("Give one or more estimators: all classifiers, or all regressors.")

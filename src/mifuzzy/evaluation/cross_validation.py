@@ -14,7 +14,9 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from mifuzzy.bags import as_bags, check_finite
 from mifuzzy.errors import MifuzzyError, warn
-from mifuzzy.estimators.targets import check_weights
+from mifuzzy.estimators.base import RuleLearner
+from mifuzzy.estimators.targets import check_weights, one_for_each_bag
+from mifuzzy.estimators.validation import screened
 from mifuzzy.evaluation.instances import judge_instances, true_instances
 from mifuzzy.evaluation.results import Evaluation
 from mifuzzy.evaluation.rule_data import splittable, subset
@@ -86,7 +88,7 @@ def cross_validate(
     >>> result["auc"].value > 0.9
     True
     """
-    X = splittable(X)
+    X = checked_data([estimator], X, y)
     bags = as_bags(X)
     trial = Trial.describe(
         bags,
@@ -217,6 +219,15 @@ def run_folds(
     order = np.argsort(np.concatenate([test for _, test in splits]))
     joined = None if trial.classes is None else np.concatenate(scores)[order]
     return Evaluation(name, trial, np.concatenate(predicted)[order], joined, models)
+
+
+def checked_data(estimators: list[Any], X: Any, y: Any) -> Any:
+    """Return the data to split. Rule learners' columns are read and screened once, on all of it."""
+    X = splittable(X)
+    if y is None or not all(isinstance(estimator, RuleLearner) for estimator in estimators):
+        return X
+    bags = as_bags(X)
+    return screened(bags, one_for_each_bag(y, "y", bags), any(map(is_regressor, estimators)))
 
 
 def named_positive(estimators: list[Any], pos_label: Any, otherwise: Any = None) -> Any:

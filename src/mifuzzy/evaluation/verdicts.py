@@ -3,31 +3,30 @@
 import numpy as np
 
 from mifuzzy.evaluation.comparison import TOLD_THE_TRUTH, Comparison
-from mifuzzy.evaluation.metrics import lead_over
+from mifuzzy.evaluation.metrics import Estimate, lead_over
 from mifuzzy.evaluation.results import Evaluation
 from mifuzzy.evaluation.tables import aligned
 
 
-def verdict(result: Evaluation) -> str:
+def verdict(result: Evaluation, breaks: str = " ") -> str:
     """Say how well a method did on bags that it had not seen, beside a constant guess."""
     trial = result.trial
-    opening = f"{'On' if trial.folds is None else 'In'} {trial},"
     if trial.classes is None:
         spread = np.abs(trial.targets - np.median(trial.targets)).mean()
-        error = result["mean_absolute_error"]
-        sentence = (
-            f"{opening} it was off by {error} on average, where a constant guess is off by "
-            f"{type(error)(spread, 0, 0).value_text}; R2 {result['r2']}."
+        figures = (
+            f"it was off by {result['mean_absolute_error']} on average, with R2 {result['r2']},"
         )
+        constant = f"where a constant guess is off by {Estimate(spread, 0, 0).value_text}."
         useless = not result["r2"].low > 0
     else:
         shares = np.bincount(trial.targets) / len(trial.targets)
-        sentence = (
-            f"{opening} it had AUC {result['auc']} and accuracy {result['accuracy']}, where always "
-            f"guessing {str(trial.classes[shares.argmax()])!r} scores {shares.max():.3f}."
-        )
+        figures = f"it had AUC {result['auc']} and accuracy {result['accuracy']},"
+        commonest = str(trial.classes[shares.argmax()])
+        constant = f"where always guessing {commonest!r} gives 0.500 and {shares.max():.3f}."
         useless = result["auc"].low <= 0.5
-    return sentence + " That is not clearly better than guessing: do not rely on it." * useless
+    warning = ["That is not clearly better than guessing: do not rely on it."] * useless
+    opening = f"{'On' if trial.folds is None else 'In'} {trial},"
+    return breaks.join([opening, figures, constant, *warning])
 
 
 def against_baselines(comparison: Comparison) -> str:
@@ -47,9 +46,9 @@ def against_baselines(comparison: Comparison) -> str:
     )
 
 
-def brief(result: Evaluation) -> list[str]:
+def brief(result: Evaluation) -> str:
     """Return the verdict, then lines on the instances and the groups where there are any."""
-    lines = [verdict(result)]
+    lines = [verdict(result, breaks="\n")]
     if figures := [f"{title} {estimate}" for title, estimate in result.instance_figures]:
         lines.append(f"Against the instances' true labels: {', '.join(figures)}.")
-    return lines + aligned(result.group_rows(), indent="  ")
+    return "\n".join(lines + aligned(result.group_rows(), indent="  "))
