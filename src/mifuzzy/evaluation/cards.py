@@ -1,18 +1,14 @@
 """What each rule stands for in some data: where it holds, how often it is right, and examples."""
 
-import warnings
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mifuzzy.bags import Bags
-from mifuzzy.errors import MifuzzyError, MifuzzyWarning, counted
+from mifuzzy.errors import MifuzzyError, counted
 from mifuzzy.evaluation.conditions import (
     SHORT_RULE,
     ConditionCard,
@@ -150,8 +146,8 @@ class RuleCard:
     @property
     def long_premise(self) -> str:
         """What stands for the conditions of a long rule."""
-        quantifier = format_quantifier(self.rule.quantifier)
-        return f"if {quantifier}it looks like these examples ({len(self.rule.conditions):,} conditions)"
+        quantifier, size = format_quantifier(self.rule.quantifier), len(self.rule.conditions)
+        return f"if {quantifier}it looks like these examples ({size:,} conditions)"
 
     def _example_lines(self) -> list[str]:
         bags = self.subject.bags

@@ -48,7 +48,7 @@ class ConditionCard:
 def conditions_that_matter(
     system: FuzzySystem, rule: Rule, sample: NDArray, witnesses: NDArray
 ) -> list[ConditionCard]:
-    """Return all of a short rule's conditions; of a long one, those that best mark its witnesses."""
+    """Return a short rule's conditions, or those that best mark a long rule's witnesses."""
     columns = {variable.name: column for column, variable in enumerate(system.inputs)}
     cards = [
         ConditionCard(condition, system.inputs[column], sample[:, column], witnesses[:, column])

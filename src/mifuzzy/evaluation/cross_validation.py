@@ -19,9 +19,10 @@ from mifuzzy.estimators.targets import check_weights, one_for_each_bag
 from mifuzzy.estimators.validation import screened
 from mifuzzy.evaluation.instances import judge_instances, true_instances
 from mifuzzy.evaluation.results import Evaluation
-from mifuzzy.evaluation.rule_data import splittable, subset
+from mifuzzy.evaluation.rule_data import last_step, splittable, subset
 from mifuzzy.evaluation.trial import Trial
 from mifuzzy.inference.system import FuzzySystem
+from mifuzzy.inference.training_facts import without_training_ranges
 from mifuzzy.labels import match_label
 from mifuzzy.runtime.delegation import delegate_for
 from mifuzzy.runtime.progress import stage
@@ -142,7 +143,7 @@ def evaluate_fitted(
             f"Every label is {str(np.ravel(y)[0])!r}, and the metrics need two classes. To count "
             "the alarms on such data, use predict."
         )
-    decision = getattr(getattr(_last_step(model), "system_", None), "decision", None)
+    decision = getattr(getattr(last_step(model), "system_", None), "decision", None)
     bags = as_bags(X)
     trial = Trial.describe(
         bags,
@@ -232,7 +233,7 @@ def checked_data(estimators: list[Any], X: Any, y: Any) -> Any:
 
 def named_positive(estimators: list[Any], pos_label: Any, otherwise: Any = None) -> Any:
     """Return the positive class that the caller names or, failing that, an estimator's own."""
-    own = (getattr(_last_step(estimator), "pos_label", None) for estimator in estimators)
+    own = (getattr(last_step(estimator), "pos_label", None) for estimator in estimators)
     return next((label for label in (pos_label, otherwise, *own) if label is not None), None)
 
 
@@ -258,7 +259,7 @@ def _warn_of_fitted_start(estimator: Any) -> None:
 
 
 def name_of(estimator: Any) -> str:
-    return type(_last_step(estimator)).__name__
+    return type(last_step(estimator)).__name__
 
 
 def class_scores(model: Any, X: Any, trial: Trial) -> NDArray:
@@ -291,6 +292,8 @@ def _run_fold(
     arguments = {name: values[train] for name, values in per_bag.items()}
     with config_context(enable_metadata_routing=False):  # The arguments name their own steps.
         model.fit(subset(data, train), trial.y[train], **arguments)
+    if hasattr(learner := last_step(model), "system_"):  # A held-out site may lie far outside.
+        learner.system_ = without_training_ranges(learner.system_)
     return model, *_answers(model, subset(data, test), trial)
 
 
@@ -300,10 +303,6 @@ def _answers(model: Any, X: Any, trial: Trial) -> tuple[NDArray, NDArray | None]
     if trial.classes is None:
         return predictions.ravel(), None
     return _codes(predictions, trial), class_scores(model, X, trial)
-
-
-def _last_step(estimator: Any) -> Any:
-    return estimator[-1] if hasattr(estimator, "steps") else estimator
 
 
 def _codes(labels: NDArray, trial: Trial) -> NDArray[np.intp]:

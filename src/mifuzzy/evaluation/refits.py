@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from mifuzzy.bags import Bags
 from mifuzzy.evaluation.effects import classes_spoken_for
 from mifuzzy.evaluation.results import Evaluation
+from mifuzzy.inference.showing import antecedent_truths
 from mifuzzy.inference.system import FuzzySystem
 
 _ALIKE = 0.6  # The correlation of two rules' truths over the same instances.
-# In standard errors: the evidence needed from one refit's unseen bags, or from all refits' together.
+# In standard errors: the evidence needed from one refit's unseen bags, or from those of all.
 _ONE_WORKS, _ALL_WORK = 1.5, 3.0
 _MOST_TESTED = 2000
 
@@ -35,12 +36,12 @@ def count_refits(
         return np.zeros(len(system.rules), int), 0
     columns: dict[str, Any] = {"feature_names": names, "categories": bags.categories}
     singles = Bags(bags.take(rows), np.arange(len(rows) + 1), **columns)
-    own = _standardized(instance_truths(system, singles))
+    own = _standardized(antecedent_truths(system, singles))
     evidence = np.full((len(systems), len(system.rules)), np.nan)
     for found, refit, (_, test) in zip(evidence, systems, evaluation.trial.splits(), strict=True):
         if not refit.rules:
             continue
-        likeness = own.T @ _standardized(instance_truths(refit, singles))
+        likeness = own.T @ _standardized(antecedent_truths(refit, singles))
         likeness[_labels(system)[:, None] != _labels(refit)] = 0
         test = test[:: 1 + len(test) // _MOST_TESTED]
         strengths = _standardized(refit.strengths(bags[test]))

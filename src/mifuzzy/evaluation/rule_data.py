@@ -30,3 +30,9 @@ def rules_and_data(model: Any, X: Any) -> tuple["FuzzySystem | None", Any]:
     if hasattr(model, "steps"):
         return rules_and_data(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
     return getattr(model, "system_", None), X
+
+
+def last_step(model: Any) -> Any:
+    """Return the estimator at the end of a pipeline, or that a fitted search chose."""
+    model = getattr(model, "best_estimator_", model)
+    return last_step(model[-1]) if hasattr(model, "steps") else model

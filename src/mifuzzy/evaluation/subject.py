@@ -48,12 +48,7 @@ class Subject:
         """Match the data to the model. Without `y`, the labels are those of the evaluation."""
         inner, X = rules_and_data(model, X)
         system = inner or system_of(model)
-        bags = matched_bags(X, system.inputs)
-        if bags.of_rows and getattr(getattr(model, "record_", None), "on_bags", False):
-            raise MifuzzyError(
-                "The model was fitted on bags, and a 2-D table is read as single rows. Give one "
-                "bag as [table], or make bags with Bags.from_frame."
-            )
+        bags = model_bags(model if hasattr(model, "system_") else system, X)
         if evaluation is not None:
             evaluation.trial.check_bags(bags)
             y = evaluation.trial.y if y is None else y
@@ -112,6 +107,17 @@ class Subject:
                 run = self.bags if n_runs == 1 else self.bags[first:stop]
                 why = self.system.explain(run, n_jobs)
             yield first, why
+
+
+def model_bags(model: Any, X: Any) -> Bags:
+    """Return the data with a column for each input, refusing rows where a model needs bags."""
+    bags = matched_bags(X, system_of(model))
+    if bags.of_rows and hasattr(model, "record_") and model.record_.on_bags:
+        raise MifuzzyError(
+            "The model was fitted on bags, and a 2-D table is read as single rows. Give one bag as "
+            "[table], or make bags with Bags.from_frame."
+        )
+    return bags
 
 
 def quietly() -> AbstractContextManager:

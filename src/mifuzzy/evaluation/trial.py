@@ -16,6 +16,8 @@ from mifuzzy.estimators.options import Number, Whole, check_option, draw_seed
 from mifuzzy.estimators.targets import as_numbers, encode, encode_classes, one_for_each_bag
 from mifuzzy.labels import match_label, settled_positive
 
+_FEW_GROUPS = 500
+
 
 class TooFewToSplit(MifuzzyError):
     """The data cannot be split so that every fold has something to learn from."""
@@ -138,17 +140,33 @@ class Trial:
         n_folds = min(n_folds, int(np.sort(counts)[-2]))  # A fold with one class tests little.
         if n_folds < 2:
             raise self._too_few()
-        splitters = (KFold, GroupKFold) if self.classes is None else _STRATIFIED
-        joined = self.units if self.n_units < len(self.units) else None
-        splitter = splitters[joined is not None](n_folds, shuffle=True, random_state=seed)
-        folds = np.empty(len(self.targets), dtype=np.int64)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # About rare classes.
-            for fold, (_, test) in enumerate(splitter.split(self.targets, self.targets, joined)):
-                folds[test] = fold
+            folds = self._deal(n_folds, seed)
         trial = replace(self, folds=np.unique(folds, return_inverse=True)[1], seed=seed)
         if self.classes is not None:
             trial._check_training_classes()
         return trial
+
+    def _deal(self, n_folds: int, seed: int) -> NDArray[np.int64]:
+        """Return each bag's fold. Few groups are balanced by size; many are dealt like bags."""
+        if self.groups is not None and self.n_units <= _FEW_GROUPS:
+            kind: Any = GroupKFold if self.classes is None else StratifiedGroupKFold
+            dealt, owners = (self.targets, self.targets, self.units), np.arange(len(self.units))
+        else:
+            kind, strata = KFold, np.zeros(self.n_units, int)
+            if self.classes is not None:  # A unit of several classes counts as its rarest.
+                rarest_last = np.argsort(-np.bincount(self.targets)[self.targets], kind="stable")
+                kind, strata[self.units[rarest_last]] = StratifiedKFold, self.targets[rarest_last]
+            dealt, owners = (strata, strata, None), self.units  # type: ignore[assignment]
+            n_folds = min(n_folds, int(np.bincount(strata).max()))
+            if n_folds < 2:
+                raise self._too_few()
+        folds = np.empty(len(dealt[0]), np.int64)
+        for fold, (_, test) in enumerate(
+            kind(n_folds, shuffle=True, random_state=seed).split(*dealt)
+        ):
+            folds[test] = fold
+        return folds[owners]
 
     def check_bags(self, bags: Bags) -> None:
         """Refuse bags other than those of the trial, or in another order."""
@@ -203,9 +221,6 @@ class Trial:
         return TooFewToSplit(
             f"Cross-validation needs at least two {unit}s{need} that are not copies of each other."
         )
-
-
-_STRATIFIED = (StratifiedKFold, StratifiedGroupKFold)
 
 
 def check_rate(false_alarm_rate: float) -> None:

@@ -39,6 +39,13 @@ def picture(
     Returns
     -------
     Figure
+
+    Examples
+    --------
+    >>> import mifuzzy as mf
+    >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
+    >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
+    >>> figure = picture("concepts", model, bags, y)
     """
     check_option("The kind of picture", kind, KINDS)
     if X is None and kind not in _WITHOUT_DATA:

@@ -19,6 +19,7 @@ _HEIGHT_AND_TOP = {1: (0.8, 0.72), 2: (0.95, 0.62)}  # By the lines in a caption
 _LABEL_WIDTH = 0.5  # Of the column before the first, which names the rows.
 _FONT_SIZE = 8.0
 CAPTION_LENGTH = 29
+_MOST_NAMED = 4
 _SIDES = ("left", "right")
 
 
@@ -40,6 +41,25 @@ class Cell:
             for place, value, side in zip((_LEFT, _RIGHT), self.span, _SIDES, strict=True):
                 look = {"ha": side, "va": "top", "color": style.GREY}
                 self._text(place, _BOTTOM - 0.04, self._number(value), 0.8, **look)
+
+    def name_places(self, names: tuple[str, ...]) -> None:
+        """Write the names of a few categories under their places, or else their number."""
+        if len(names) > _MOST_NAMED:
+            self.remark(f"{len(names):,} values", color=style.GREY)
+            return
+        for code, name in enumerate(names):
+            place = float(self._place(code, 0)[0]) - self._x
+            text = style.literal(name, (CAPTION_LENGTH + 4) // len(names))
+            self._text(place, _BOTTOM - 0.04, text, 0.8, ha="center", va="top", color=style.GREY)
+
+    def remark(self, text: str, **look: Any) -> None:
+        """Write under the middle of the plot."""
+        self._text(0.5, _BOTTOM - 0.04, style.literal(text, 20), 0.8, ha="center", va="top", **look)
+
+    @property
+    def beside(self) -> float:
+        """The place, just past the span, at which empty cells are drawn."""
+        return self.span[1] + 0.04 * (self.span[1] - self.span[0])
 
     def caption(self, name: str, rest: str = "", **look: Any) -> None:
         """Write above the plot, on two lines if the table has room for them."""
@@ -100,6 +120,7 @@ class Table:
     def start_row(self, row: int, name: str, remarks: list[str]) -> None:
         self.ax.axhline(-row, color=style.FAINT, linewidth=0.6, clip_on=False)
         size = _FONT_SIZE * self.scale
+        remarks = [style.literal(line, 16) for remark in remarks for line in remark.split("\n")]
         self.ax.text(-_LABEL_WIDTH, -row - 0.1, name, fontsize=1.1 * size, va="top", weight="bold")
         text = "\n".join(remarks)
         self.ax.text(

@@ -1,17 +1,20 @@
 """Charts of what a model does: its ROC curve, and its output over two inputs."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from mifuzzy.errors import MifuzzyError, MifuzzyWarning
+from mifuzzy.errors import MifuzzyError
+from mifuzzy.evaluation.examples import value_text
+from mifuzzy.evaluation.subject import quietly
 from mifuzzy.inference.showing import system_of
 from mifuzzy.inference.system import FuzzySystem
+from mifuzzy.inference.training_facts import without_training_ranges
 from mifuzzy.logic.variables import Variable
 from mifuzzy.plot import style
+from mifuzzy.plot.scales import Scale
 from mifuzzy.plot.subjects import (
     find_variable,
     premise_clauses,
@@ -19,6 +22,7 @@ from mifuzzy.plot.subjects import (
     sets_on,
     telling_span,
     two_inputs,
+    value_names,
 )
 
 _N_STEPS = 101
@@ -38,6 +42,13 @@ def roc(results: Any, *, max_false_alarm_rate: float = 1.0, ax: Axes | None = No
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> import mifuzzy as mf
+    >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
+    >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
+    >>> ax = roc(mf.evaluation.cross_validate(model, bags, y, n_folds=2), ax=mf.plot.blank_axes())
     """
     drawn = [results] if hasattr(results, "roc") else list(getattr(results, "curves", results))
     if not all(hasattr(result, "roc") for result in drawn):
@@ -71,7 +82,7 @@ def surface(
     inputs: Sequence[str] = (),
     output: Any = None,
     *,
-    fixed: Mapping[str, float] | None = None,
+    fixed: Mapping[str, Any] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw a control surface: an output, or a class's probability, over two inputs.
@@ -94,19 +105,26 @@ def surface(
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> import mifuzzy as mf
+    >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
+    >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
+    >>> ax = surface(model, ax=mf.plot.blank_axes())
     """
     system = system_of(model)
     varied = two_inputs(system, inputs)
     column, title = scored_column(system, output)
     resting = _resting_values(system, fixed or {})
-    grids = np.meshgrid(
-        *(np.linspace(*telling_span(v, sets_on(system, v)), _N_STEPS) for v in varied)
-    )
+    scales = [Scale(v, telling_span(v, sets_on(system, v)), gaps=False) for v in varied]
+    grids = np.meshgrid(*(np.linspace(*scale.span, _N_STEPS) for scale in scales))
     rows = np.tile(list(resting.values()), (grids[0].size, 1))
-    for variable, grid in zip(varied, grids, strict=True):
-        rows[:, system.inputs.index(variable)] = grid.ravel()
-    with warnings.catch_warnings(action="ignore", category=MifuzzyWarning):  # Gaps show as blanks.
-        heights = system.instance_scores(rows)[:, column].reshape(grids[0].shape)
+    for scale, grid in zip(scales, grids, strict=True):
+        rows[:, system.inputs.index(scale.variable)] = scale.values(grid.ravel())
+    with quietly():  # Where no rule fires, it shows as a blank.
+        scores = without_training_ranges(system).instance_scores(rows)
+    heights = scores[:, column].reshape(grids[0].shape)
 
     ax = style.prepare(ax, 6.4, 4.8)
     names = [style.literal(name) for name in (*(v.name for v in varied), title)]
@@ -118,25 +136,32 @@ def surface(
     else:
         bands = ax.contourf(*grids, np.ma.masked_invalid(heights), levels=20, cmap=style.RAMP)
         ax.figure.colorbar(bands, ax=ax, label=names[2])
-    ax.set(xlabel=names[0], ylabel=names[1])
+    ax.set(ylabel=names[1])
+    for scale, axis in zip(scales, (ax.xaxis, ax.yaxis), strict=False):
+        scale.label(axis)
     used = {condition.variable for rule in system.rules for condition in rule.conditions}
     matter = [v for v in system.inputs if v.name in used or system.kind == "sugeno"]  # Its lines.
-    others = [f"{v.name} = {resting[v.name]:.4g}" for v in matter if v not in varied]
+    others = [f"{v.name} = {value_text(v, resting[v.name])}" for v in matter if v not in varied]
     if others:
         held = ", ".join(others) if len(others) <= 3 else f"{len(others)} other inputs held fixed"
         ax.set_title(style.literal(f"With {held}", 75), fontsize="medium")
     return ax
 
 
-def _resting_values(system: FuzzySystem, fixed: Mapping[str, float]) -> dict[str, float]:
+def _resting_values(system: FuzzySystem, fixed: Mapping[str, Any]) -> dict[str, float]:
     inputs: dict[str, Variable] = {variable.name: variable for variable in system.inputs}
     values = {name: sum(v.range) / 2 for name, v in inputs.items() if v.range is not None}
     for rule in system.rules:
         if all(condition.variable in values for condition in rule.conditions):
             continue
         for clause in premise_clauses(rule.antecedent, inputs):
-            knots = clause.fuzzy_set.knots()
-            heights = clause.fuzzy_set(knots)
-            values.setdefault(clause.variable, float(np.median(knots[heights == heights.max()])))
-    values.update({find_variable(system.inputs, name, "input").name: fixed[name] for name in fixed})
+            names = value_names(inputs[clause.variable])
+            places = np.arange(len(names)) if names else clause.fuzzy_set.knots()
+            heights = clause.fuzzy_set(places)
+            best = places[heights == heights.max()]
+            value = best[0] if names else np.median(best)
+            values.setdefault(clause.variable, float(value) if heights.any() else np.nan)
+    for name, given in fixed.items():
+        variable = find_variable(system.inputs, name, "input")
+        values[name] = variable.resolve(str(given)).knots()[0] if variable.categories else given
     return {name: float(values.get(name, 0.0)) for name in inputs}

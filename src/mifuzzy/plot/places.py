@@ -11,7 +11,9 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
 from mifuzzy.errors import MifuzzyError
+from mifuzzy.inference.explanation import Explanation
 from mifuzzy.inference.showing import system_of
+from mifuzzy.logic.printing import rule_title
 from mifuzzy.plot import style
 from mifuzzy.plot.subjects import bag_title, one_bag, scored_column
 
@@ -29,7 +31,7 @@ def evidence(
     output: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the score of each instance of one bag, and mark the one that fired the leading rule.
+    """Draw the score of each instance of one bag, and mark the witness of its main reason.
 
     Bags with two coordinates give a map. Others give a bar for each instance.
 
@@ -50,6 +52,13 @@ def evidence(
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> import mifuzzy as mf
+    >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
+    >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
+    >>> ax = evidence(model, bags, 3, ax=mf.plot.blank_axes())
     """
     system = system_of(model)
     chosen = one_bag(model, X, bag)
@@ -82,14 +91,21 @@ def evidence(
         across = "instance" if chosen.coordinates is None else "coordinate"
         ax.set(xlabel=across, ylabel=style.literal(title, 36), ylim=limits)
         ax.set_ylim(top=ax.get_ylim()[1] * 1.06 if limits[1] else None)
-    named = why.witness_names is not None and witness >= 0
-    instance = np.asarray(why.witness_names)[0, why.rule[0]] if named else witness
-    lead = f"rule {why.rule[0]} fired on instance {instance}" if witness >= 0 else "no rule leads"
-    ax.set_title(
-        style.literal(f"{bag_title(chosen)}: {lead}", 75),
-        fontsize="medium",
-    )
+    ax.set_title(style.literal(f"{bag_title(chosen)}: {_main_reason(why)}", 85), fontsize="medium")
     return ax
+
+
+def _main_reason(why: Explanation) -> str:
+    number, instance = int(why.rule[0]), why.instance[0]
+    if number < 0:
+        return "no rule leads"
+    if why.witness_names is not None:
+        instance = why.witness_names[0, number]
+    unmeasured = ", ".join(why.filled[0, number])
+    return (
+        f"{rule_title(number, why.system.rules[number])}, by instance {instance}"
+        + f" ({unmeasured} not measured)" * bool(unmeasured)
+    )
 
 
 def _draw_bars(ax: Axes, places: NDArray, scores: NDArray, witness: int) -> None:

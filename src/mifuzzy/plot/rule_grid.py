@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce
 from itertools import chain, islice
 from textwrap import wrap
@@ -12,16 +11,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from mifuzzy.bags import Bags
 from mifuzzy.estimators.options import Whole, check_option
+from mifuzzy.evaluation.examples import value_text
 from mifuzzy.inference.explanation import Explanation
-from mifuzzy.inference.showing import system_of
+from mifuzzy.inference.showing import antecedent_truths, system_of
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS
 from mifuzzy.logic.printing import rule_phrases
-from mifuzzy.logic.quantifiers import AtLeast, AtLeastShare, Some
+from mifuzzy.logic.quantifiers import AtLeast, AtLeastShare, OnAverage, Some
 from mifuzzy.logic.rounding import round_significant
 from mifuzzy.logic.rules import And, Conclusion, Condition, Consequent, Linear, Not, Or, Rule
+from mifuzzy.logic.variables import Variable
 from mifuzzy.plot import style
 from mifuzzy.plot.cells import CAPTION_LENGTH, Cell, Table
 from mifuzzy.plot.subjects import (
@@ -32,6 +32,7 @@ from mifuzzy.plot.subjects import (
     premise_clauses,
     sample_points,
     span_of,
+    value_names,
 )
 
 _MOST_DOTS = 300
@@ -53,6 +54,13 @@ def rules(
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> import mifuzzy as mf
+    >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
+    >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
+    >>> ax = rules(model, ax=mf.plot.blank_axes())
     """
     check_option("max_rules", max_rules, (Whole(1),))
     system = system_of(model)
@@ -78,8 +86,9 @@ def inference(
     """Draw one bag's inference, step by step from left to right.
 
     Each instance is a dot on each condition. Next come the instances' truths and the strength that
-    they pool to, and then the consequent at that strength. The last row is the result. The
-    instance that fired a rule is marked throughout its row.
+    they pool to, and then the consequent at that strength, with the rule's contribution. The last
+    row is the result. A rule's witness is marked throughout its row. A hollow dot was not measured:
+    it stands at the value that filled its cell or, if the cell stayed empty, beside the plot.
 
     Parameters
     ----------
@@ -94,6 +103,13 @@ def inference(
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> import mifuzzy as mf
+    >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
+    >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
+    >>> ax = inference(model, bags, 3, ax=mf.plot.blank_axes())
     """
     check_option("max_rules", max_rules, (Whole(1),))
     system = system_of(model)
@@ -101,22 +117,24 @@ def inference(
     why = system.explain(chosen)
     order = np.lexsort((-why.strengths[0], -np.abs(why.contributions[0])))
     numbers = sorted(order[:max_rules].tolist())
-    values = _values(system, chosen)
+    values = dict(zip((variable.name for variable in system.inputs), chosen[0].T, strict=True))
     grid = _Grid(system, numbers, max_conditions, values)
     table = grid.table(ax, len(numbers) + 1, 1)
-    truths = _instance_truths(system, numbers, chosen)
+    truths = antecedent_truths(system, chosen)
     for row, number in enumerate(numbers):
         strength = why.strengths[0, number]
-        fired = strength >= 0.005 or number == why.rule[0]
+        fired = (
+            strength >= 0.005 or abs(why.contributions[0, number]) >= 0.005 or number == why.rule[0]
+        )
         witness = int(why.witnesses[0, number]) if fired else -1
         contribution = why.contributions[0, number]
         grid.draw_rule(table, row, grid.n_conditions + 1, strength, contribution)
         grid.draw_instances(table, row, values, witness)
-        _draw_truths(table, row, grid.n_conditions, truths[:, row], strength, witness)
+        _draw_truths(table, row, grid.n_conditions, truths[:, number], strength, witness)
     grid.draw_result(table, why)
     subject = bag_title(chosen)
     if chosen.n_instances == 1 and len(values) <= max_conditions:
-        subject = ", ".join(f"{name} = {x[0]:.4g}" for name, x in values.items())
+        subject = ", ".join(f"{v.name} = {value_text(v, values[v.name][0])}" for v in system.inputs)
     part = f": the {max_rules} of {len(order):,} rules that count most" * (len(order) > max_rules)
     table.title(subject + part)
     return table.ax
@@ -153,7 +171,7 @@ class _Grid:
                 sets[clause.variable].add(clause.fuzzy_set)
         self.spans = {}
         for name in {*sets, *self.outputs}:
-            seen = (values[name].min(), values[name].max()) if values and name in values else ()
+            seen = _as_read(self.variables[name], values[name]) if values and name in values else ()
             self.spans[name] = span_of(self.variables[name], sets[name], seen)
 
     def table(self, ax: Axes | None, n_rows: int, n_between: int) -> Table:
@@ -177,7 +195,9 @@ class _Grid:
         for clause, column in zip(self.premises[row], self.columns[row], strict=True):
             cell, x = self._draw_set(table, row, column, clause, style.BLUE)
             cell.caption(clause.variable, f"is {clause.text}")
-            cell.area(x, clause.fuzzy_set(x), style.BLUE, 0.13)
+            cell.area(x, self._heights(clause, x), style.BLUE, 0.13)
+            if clause.holds_if_empty:
+                cell.stems(np.array([cell.beside]), np.ones(1), color=style.BLUE, linewidth=2)
         for clause in self.conclusions[number]:
             column = then_column + self.outputs.index(clause.variable)
             cell, x = self._draw_set(table, row, column, clause, style.GREEN)
@@ -186,25 +206,33 @@ class _Grid:
                 cell.area(x, clause.fuzzy_set(x), style.GREEN, 0.13)
             else:
                 _draw_output(cell, x, self._implied(clause, strength, x))
+        added = [] if contribution is None else [f"contributes {contribution:+.3g}"]
         if not self.outputs:
-            lines = _consequent_lines(rule)
-            added = [] if contribution is None else [f"contributes {contribution:+.3g}"]
-            table.cell(row, then_column).note([*lines, *added])
+            table.cell(row, then_column).note([*_consequent_lines(rule), *added])
+        elif added:
+            table.cell(row, then_column).remark(*added)
 
     def draw_instances(
         self, table: Table, row: int, values: dict[str, NDArray], witness: int
     ) -> None:
         for clause, column in zip(self.premises[row], self.columns[row], strict=True):
             cell = table.cell(row, column, self.spans[clause.variable])
-            x = values[clause.variable]
-            some = x[:: 1 + len(x) // _MOST_DOTS]
-            cell.dots(some, clause.fuzzy_set(some), 2.6, color=style.INK, alpha=0.7, mew=0)
+            variable, cells = self.variables[clause.variable], values[clause.variable]
+            x = _as_read(variable, cells)
+            y = np.where(np.isnan(x), clause.holds_if_empty, clause.fuzzy_set(x))
+            x, empty = np.where(np.isnan(x), cell.beside, x), np.isnan(cells)
+            some = np.arange(0, len(x), 1 + len(x) // _MOST_DOTS)
+            solid, hollow = some[~empty[some]], some[empty[some]]
+            cell.dots(x[solid], y[solid], 2.6, color=style.INK, alpha=0.7, mew=0)
+            cell.dots(x[hollow], y[hollow], 3.2, color=style.INK, mfc="white", mew=0.6)
             if witness >= 0:
-                _mark_witness(cell, x[[witness]], clause.fuzzy_set(x[[witness]]))
+                _mark_witness(cell, x[[witness]], y[[witness]], hollow=empty[witness])
+            if witness >= 0 and empty[witness] and not value_names(variable):
+                cell.remark("not measured", color=style.VERMILION)
 
     def draw_result(self, table: Table, why: Explanation) -> None:
         row, first = len(self.numbers), self.n_conditions + 1
-        table.start_row(row, "result", [])
+        table.start_row(row, "result", [f"base {why.base[0]:+.3g}", f"in all {why.scores[0]:+.3g}"])
         for index, name in enumerate(self.outputs):
             cell = table.cell(row, first + index, self.spans[name])
             cell.frame()
@@ -243,9 +271,18 @@ class _Grid:
     ) -> tuple[Cell, NDArray]:
         cell = table.cell(row, column, self.spans[clause.variable])
         x = sample_points([clause.fuzzy_set], cell.span)
-        cell.frame()
-        cell.line(x, clause.fuzzy_set(x), color=color, linewidth=1.2)
+        if names := value_names(self.variables[clause.variable]):
+            x = np.add.outer(np.arange(len(names)), [-0.4, -0.399, 0.399, 0.4]).ravel()
+            cell.name_places(names)
+        cell.frame(numbered=not names)
+        cell.line(x, self._heights(clause, x), color=color, linewidth=1.2)
         return cell, x
+
+    def _heights(self, clause: Clause, x: NDArray) -> NDArray:
+        """Return the set at the places of `_draw_set`, where each category is a bar."""
+        if not value_names(self.variables[clause.variable]):
+            return clause.fuzzy_set(x)
+        return clause.fuzzy_set(np.rint(x)) * np.resize([0, 1, 1, 0], len(x))
 
     def _implied(self, clause: Clause, strength: float, x: NDArray) -> NDArray:
         return T_NORMS[self.system.implication](np.full(len(x), strength), clause.fuzzy_set(x))
@@ -264,15 +301,11 @@ class _Grid:
         return x, heights / max(heights.max(), 1)  # A sum can pass 1.
 
 
-def _values(system: FuzzySystem, bag: Bags) -> dict[str, NDArray]:
-    columns = zip(system.inputs, bag[0].T, strict=True)
-    return {v.name: x if v.fill is None else np.nan_to_num(x, nan=v.fill) for v, x in columns}
-
-
-def _instance_truths(system: FuzzySystem, numbers: list[int], bag: Bags) -> NDArray:
-    """Return the truth of each rule's antecedent for each instance alone."""
-    plain = [replace(system.rules[number], quantifier=None, weight=1.0) for number in numbers]
-    return system.replace(rules=plain).strengths(bag[0])
+def _as_read(variable: Variable, cells: NDArray) -> NDArray:
+    """Return the values that the conditions see."""
+    return (
+        cells if variable.fill is None or variable.gaps else np.nan_to_num(cells, nan=variable.fill)
+    )
 
 
 def _draw_truths(
@@ -291,9 +324,12 @@ def _draw_truths(
         _mark_witness(cell, np.array([witness]), truths[[witness]], width)
 
 
-def _mark_witness(cell: Cell, x: NDArray, y: NDArray, width: float = 1.2) -> None:
+def _mark_witness(
+    cell: Cell, x: NDArray, y: NDArray, width: float = 1.2, hollow: bool = False
+) -> None:
     cell.stems(x, y, color=style.VERMILION, linewidth=width)
-    cell.dots(x, y, 5.5, color=style.VERMILION, markeredgecolor="white", mew=0.6)
+    edge, face = (style.VERMILION, "white") if hollow else ("white", style.VERMILION)
+    cell.dots(x, y, 5.5, mec=edge, mfc=face, mew=1.2 if hollow else 0.6)
 
 
 def _draw_output(cell: Cell, x: NDArray, heights: NDArray) -> None:
@@ -319,7 +355,7 @@ def _rounded(consequent: Consequent) -> Consequent:
 
 def _remarks(rule: Rule, n_drawn: int) -> list[str]:
     """Say what the curves cannot show."""
-    remarks = []
+    remarks = [rule.name] * bool(rule.name)
     if hidden := len(rule.conditions) - n_drawn:
         remarks.append(f"{n_drawn} of {n_drawn + hidden}\nconditions")
     antecedent = rule.antecedent
@@ -335,6 +371,8 @@ def _remarks(rule: Rule, n_drawn: int) -> list[str]:
             remarks.append(f"at least {count}")
         case AtLeastShare(share):
             remarks.append(f"at least {100 * share:g}%")
+        case OnAverage():
+            remarks.append("on average")
         case Some(conorm) if conorm != "max":
             remarks.append(conorm.replace("_", " "))
     return remarks + [f"weight {rule.weight:g}"] * (rule.weight != 1)

@@ -11,16 +11,18 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike, NDArray
 
-from mifuzzy.bags import Bags, as_bags
+from mifuzzy.bags import Bags, as_bags, require_numbers
 from mifuzzy.bags.columns import default_names, find_columns
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.inference.reading import matched_bags
 from mifuzzy.inference.showing import featured_class, system_of
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS
+from mifuzzy.logic.printing import rule_title
 from mifuzzy.logic.rules import And, Antecedent, Condition, Not
 from mifuzzy.logic.variables import Variable
 from mifuzzy.plot import style
+from mifuzzy.plot.scales import Scale
 from mifuzzy.plot.subjects import bag_position, two_inputs
 
 _MOST_POINTS = 6000
@@ -43,7 +45,7 @@ def concepts(
     """Draw instances in two features, and over them the region that each rule describes.
 
     A region's outline is where the rule's conditions on these two features are half true. If that
-    is out of view, a cross marks where they are truest.
+    is out of view, a cross marks where they are truest. Categories and gaps each have a band.
 
     Parameters
     ----------
@@ -62,29 +64,39 @@ def concepts(
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> import mifuzzy as mf
+    >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
+    >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
+    >>> ax = concepts(model, bags, y, ax=mf.plot.blank_axes())
     """
     system = system_of(model)
     pair = two_inputs(system, features)
     if len(pair) < 2:
         raise MifuzzyError("Concepts are drawn over two features. For one, draw its terms.")
-    bags = matched_bags(X, system.inputs)
+    bags = matched_bags(X, system)
     columns = [system.inputs.index(variable) for variable in pair]
     rows = _thinned(bags)
-    points = bags.take(rows)[:, columns]
+    cells = bags.take(rows)[:, columns].T
+    scales = list(map(Scale.over, pair, cells))
+    points = np.column_stack([scale.places(cells[i], i) for i, scale in enumerate(scales)])
 
     ax = style.prepare(ax, 7.2, 5.2)
     handles = _scatter_labelled(ax, points, bags, rows, y, system)
     if highlight is not None:
         position = bag_position(bags, highlight)
-        across, up = bags[position][:, columns].T
+        across, up = (s.places(bags[position][:, columns[i]], i) for i, s in enumerate(scales))
         handles[f"bag {bags.ids[position]}"] = ax.scatter(
             across, up, s=130, fc="none", ec=style.GREEN, lw=2
         )
-    if _outline_rules(ax, system, pair, max_rules):
+    if _outline_rules(ax, system, scales, max_rules):
         handles["a rule, half true"] = Line2D([], [], color=style.INK, linewidth=1.5)
     scale = (_LARGEST / _size(ax, len(rows))) ** 0.5 if highlight is None else 1
     style.legend(ax, list(handles.values()), list(handles), markerscale=scale)
-    ax.set(xlabel=style.literal(pair[0].name), ylabel=style.literal(pair[1].name))
+    scales[0].label(ax.xaxis)
+    scales[1].label(ax.yaxis)
     return ax
 
 
@@ -111,8 +123,15 @@ def memberships(
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> import mifuzzy as mf
+    >>> rows = [[0.0, 0.0], [0.0, 1.0], [5.0, 5.0], [5.0, 6.0]]
+    >>> ax = memberships(rows, mf.FuzzyCMeans(2).fit(rows), ax=mf.plot.blank_axes())
     """
     table = as_bags(X)
+    require_numbers(table, "A picture of clusters")
     degrees = np.asarray(getattr(partition, "memberships_", partition))
     if degrees.ndim != 2 or len(degrees) != table.n_instances:
         raise MifuzzyError(
@@ -210,10 +229,11 @@ def _scatter_labelled(
     return handles
 
 
-def _outline_rules(ax: Axes, system: FuzzySystem, pair: list[Variable], max_rules: int) -> int:
+def _outline_rules(ax: Axes, system: FuzzySystem, scales: list[Scale], max_rules: int) -> int:
     """Outline the first rules that name either feature, and return how many there were."""
     x, y = np.linspace(*ax.get_xlim(), _N_STEPS), np.linspace(*ax.get_ylim(), _N_STEPS)
-    plane = {pair[0].name: (pair[0], x[None, :]), pair[1].name: (pair[1], y[:, None])}
+    grids = zip(scales, (x[None, :], y[:, None]), strict=True)
+    plane = {s.variable.name: (s.variable, s.values(places)) for s, places in grids}
     labelled: list[NDArray] = []
     for number, rule in enumerate(system.rules):
         truth = _projected(rule.antecedent, plane, system)
@@ -232,7 +252,7 @@ def _outline_rules(ax: Axes, system: FuzzySystem, pair: list[Variable], max_rule
             ax.plot(*places.T, "+", color=style.INK, markersize=11, markeredgewidth=2)
         labelled.append(_roomiest(ax.transLimits.transform(places), labelled))
         ax.annotate(
-            f"rule {number}",
+            style.literal(rule_title(number, rule), 30),
             tuple(labelled[-1]),
             (0, 5),
             xycoords="axes fraction",
@@ -258,7 +278,7 @@ def _projected(
         if antecedent.variable not in plane:
             return None
         variable, values = plane[antecedent.variable]
-        return variable.resolve(antecedent.term).hedged(*antecedent.hedges)(values)
+        return variable.truths(antecedent, values)
     if isinstance(antecedent, Not):
         inner = _projected(antecedent.part, plane, system)
         return None if inner is None else 1 - inner

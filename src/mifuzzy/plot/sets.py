@@ -12,12 +12,14 @@ from mifuzzy.inference.showing import system_of
 from mifuzzy.logic.sets import FuzzySet
 from mifuzzy.logic.variables import Variable
 from mifuzzy.plot import style
+from mifuzzy.plot.scales import Scale
 from mifuzzy.plot.subjects import (
     find_variable,
     leading_inputs,
     sample_points,
     sets_on,
     span_of,
+    value_names,
 )
 
 _MOST_NAMED = 14
@@ -38,6 +40,11 @@ def terms(source: Any, name: str | None = None, *, ax: Axes | None = None) -> Ax
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> import mifuzzy as mf
+    >>> ax = terms(mf.Variable.evenly_spaced("heat", (0, 40)), ax=mf.plot.blank_axes())
     """
     spelled: dict[FuzzySet, list[int]] = {}
     if isinstance(source, Variable):
@@ -52,6 +59,8 @@ def terms(source: Any, name: str | None = None, *, ax: Axes | None = None) -> Ax
         raise MifuzzyError(f"{variable.name!r} has no terms, and no rule gives it a set.")
 
     ax = style.prepare(ax, 7, 3.2)
+    if value_names(variable):
+        return _draw_members(ax, variable, named[:_MOST_NAMED])
     drawn = named[:_MOST_DRAWN]
     span = span_of(variable, [fuzzy_set for _, fuzzy_set in drawn])
     lines = []
@@ -71,6 +80,20 @@ def terms(source: Any, name: str | None = None, *, ax: Axes | None = None) -> Ax
         lines, labels = lines + others, [*labels, f"{len(named) - _MOST_NAMED} more"]
     style.legend(ax, lines, labels)
     ax.set(xlim=span, ylim=(0, 1.05), xlabel=style.literal(variable.name), ylabel="membership")
+    return ax
+
+
+def _draw_members(ax: Axes, variable: Variable, named: list[tuple[str, FuzzySet]]) -> Axes:
+    """Draw a row for each set of categories, with a square at each of its values."""
+    codes = np.arange(len(value_names(variable)), dtype=float)
+    for row, (_, members) in enumerate(named):
+        own = codes[members(codes) > 0]
+        ax.plot(own, np.full(len(own), row), "s", color=style.color(row), markersize=9)
+    scale = Scale.over(variable, codes)
+    scale.label(ax.xaxis)
+    ax.set_yticks(range(len(named)), [style.literal(text, 24) for text, _ in named])
+    ax.set(xlim=scale.span, ylim=(len(named) - 0.5, -0.5))
+    ax.grid(color=style.FAINT, linewidth=0.5)
     return ax
 
 
@@ -96,6 +119,12 @@ def modus_ponens(
     -------
     Axes
         It holds two inset axes, for x and for y.
+
+    Examples
+    --------
+    >>> import mifuzzy as mf
+    >>> warm, fast = mf.Triangle(10, 20, 30), mf.Triangle(40, 60, 80)
+    >>> ax = modus_ponens([mf.Triangle(22, 25, 28)], warm, fast, ax=mf.plot.blank_axes())
     """
     ax = style.prepare(ax, 8.5, 3.2)
     ax.set_axis_off()

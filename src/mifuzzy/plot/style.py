@@ -30,6 +30,10 @@ def blank_axes() -> Axes:
     """Return axes on a new figure that takes its size from the picture, without using pyplot.
 
     Use it in servers and threads, or where there is no display; save with ``ax.figure.savefig``.
+
+    Examples
+    --------
+    >>> lines = blank_axes().plot([0, 1], [0, 1])
     """
     return _Blank(layout="constrained", dpi=120).add_subplot()
 

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
 from mifuzzy.errors import MifuzzyError, first_few, suggest
-from mifuzzy.inference.reading import matched_bags
+from mifuzzy.evaluation.examples import bag_noun
+from mifuzzy.evaluation.subject import model_bags
 from mifuzzy.inference.showing import featured_class, system_of
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.printing import format_set
 from mifuzzy.logic.rules import Antecedent, Conclusion, Condition, Not
 from mifuzzy.logic.sets import FuzzySet
+from mifuzzy.logic.terms import Missing, Nothing, OneOf
 from mifuzzy.logic.variables import Variable
 
 Span = tuple[float, float]
@@ -27,6 +29,7 @@ class Clause(NamedTuple):
     variable: str
     fuzzy_set: FuzzySet
     text: str
+    holds_if_empty: bool = False
 
 
 def find_variable(variables: Iterable[Variable], name: str, role: str = "variable") -> Variable:
@@ -42,8 +45,22 @@ def clause_of(part: Condition | Conclusion, variable: Variable, negated: bool = 
     hedges = ("not",) * negated + part.hedges
     term = part.term if isinstance(part.term, str) else format_set(part.term).replace("+-", "±")
     words = [hedge if isinstance(hedge, str) else f"power({hedge:g})" for hedge in hedges]
-    return Clause(
-        variable.name, variable.resolve(part.term).hedged(*hedges), " ".join([*words, term])
+    fuzzy_set = variable.resolve(part.term).hedged(*hedges)
+    if isinstance(part, Conclusion):
+        return Clause(variable.name, fuzzy_set, " ".join([*words, term]))
+    if isinstance(part.term, OneOf) and len(part.term.values) == 1:
+        term = part.term.values[0]
+    if_empty = part.holds_if_empty != negated
+    also = ["or missing"] * (if_empty and not isinstance(part.term, Missing))
+    return Clause(variable.name, fuzzy_set, " ".join([*words, term, *also]), if_empty)
+
+
+def value_names(variable: Variable) -> tuple[str, ...]:
+    """Return what the codes 0, 1, ... of an input stand for, or nothing if it is a number."""
+    return (
+        ("no", "yes")
+        if variable.terms.keys() == {"no", "yes"} and not variable.range
+        else variable.categories
     )
 
 
@@ -64,15 +81,15 @@ def sets_on(system: FuzzySystem, variable: Variable) -> dict[FuzzySet, list[int]
     """Return the sets that rules spell out for a variable, each with the numbers of its rules."""
     found: dict[FuzzySet, list[int]] = {}
     for number, rule in enumerate(system.rules):
-        terms = [part.term for part in rule.conditions if part.variable == variable.name]
-        terms += [
-            part.term
+        parts: list[Any] = [part for part in rule.conditions if part.variable == variable.name]
+        parts += [
+            part
             for part in rule.consequents
             if isinstance(part, Conclusion) and part.output == variable.name
         ]
-        for term in terms:
-            if not isinstance(term, str):
-                found.setdefault(term, []).append(number)
+        for part in parts:
+            if not isinstance(part.term, str | Missing):
+                found.setdefault(clause_of(part, variable).fuzzy_set, []).append(number)
     return found
 
 
@@ -96,14 +113,23 @@ def two_inputs(system: FuzzySystem, names: Iterable[str] = ()) -> list[Variable]
 
 def span_of(variable: Variable, sets: Iterable[FuzzySet], values: Iterable[float] = ()) -> Span:
     """Return a variable's range or else the stretch where its sets change, widened to `values`."""
-    marks = [float(value) for value in values]
+    seen = [float(value) for value in values if value == value]
+    if names := value_names(variable):
+        return min([0, *seen]) - 0.5, len(names) - 0.5
+    marks = list(seen)
     if variable.range is not None:
         return min([variable.range[0], *marks]), max([variable.range[1], *marks])
     for fuzzy_set in [*variable.terms.values(), *sets]:
+        if isinstance(getattr(fuzzy_set, "base", fuzzy_set), Nothing):
+            marks += variable.training_range or ()
+            continue
         knots = fuzzy_set.knots()
         x = np.union1d(knots, np.linspace(knots[0], knots[-1], 49))
         changing = np.flatnonzero(np.abs(np.diff(fuzzy_set(x))) > 0.005)
         marks += [x[changing[0]], x[changing[-1] + 1]] if len(changing) else [x[0], x[-1]]
+    if variable.training_range is not None:  # A set's tail beyond the data says nothing.
+        inside = np.clip(marks, *variable.training_range).tolist()
+        marks = seen + (inside if len(set(inside)) > 1 else list(variable.training_range))
     low, high = (min(marks), max(marks)) if marks else (0.0, 1.0)
     if low == high:
         low, high = min(low, 0.0), max(high, 0.0) or float(low == 0)
@@ -134,21 +160,25 @@ def sample_points(sets: Iterable[FuzzySet], span: Span) -> NDArray:
 def one_bag(model: Any, X: Any, bag: int | str) -> Bags:
     """Return one bag, by position or by its id as text, with the system's inputs as columns."""
     if isinstance(X, Mapping):
-        values = np.column_stack(np.broadcast_arrays(*X.values()))
-        X = Bags(values, [0, len(values)], feature_names=list(X))
-    bags = matched_bags(X, system_of(model).inputs)
-    if bags.of_rows and hasattr(model, "record_") and model.record_.on_bags:
-        raise MifuzzyError(
-            "The model was fitted on bags, and a 2-D table is read as single rows. Give one bag as "
-            "[table], or make bags with Bags.from_frame."
-        )
+        inputs = {variable.name: variable for variable in system_of(model).inputs}
+        columns = (_coded(inputs.get(name), cells) for name, cells in X.items())
+        values = np.column_stack(np.broadcast_arrays(*columns))
+        categories = [(inputs[name].categories or None) if name in inputs else None for name in X]
+        X = Bags(values, [0, len(values)], feature_names=list(X), categories=categories)
+    bags = model_bags(model, X)
     position = bag_position(bags, bag)
     return bags[position : position + 1]
 
 
+def _coded(variable: Variable | None, cells: Any) -> Any:
+    if variable is None or not variable.categories:
+        return np.asarray(cells, float)
+    return [np.nan if x is None else variable.codes.get(str(x), -1) for x in np.ravel(cells)]
+
+
 def bag_title(bag: Bags) -> str:
     """Name the result of `one_bag` as its data does, such as "slide 17"."""
-    return f"{bag.bag_column or ('row' if bag.of_rows else 'bag')} {bag.ids[0]}"
+    return f"{bag_noun(bag)} {bag.ids[0]}"
 
 
 def bag_position(bags: Bags, bag: int | str) -> int:

@@ -1,7 +1,7 @@
 """The report's list of bags and its count of mistakes, as plain values.
 
 A column is a dict with a `title` and `values`, and optionally `labels` (the values are positions in
-them), `decimals` and `by_size` (it sorts without signs). Its key says what it is to the page's scripts.
+them), `decimals` and `by_size` (it sorts without signs). The scripts know it by its key.
 """
 
 import math
@@ -42,7 +42,7 @@ def list_bags(
     held_out: "Evaluation | None",
     shown: int | None,
 ) -> Columns:
-    """Return the columns for the first bags, of which `answers` are the probabilities or outputs."""
+    """Return the columns for the first bags, given their probabilities or outputs."""
     bags, system, count = subject.bags, subject.system, len(answers)
     columns: Columns = {"id": {"title": bag_noun(bags), "values": _ids(bags)[:count]}}
     if system.decision is None:

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mifuzzy.evaluation.cards import describe
 from mifuzzy.evaluation.comparison import Comparison
@@ -115,7 +115,7 @@ def _findings(
     cards = describe(subject, kept(subject.explanations()), _N_EXAMPLES, held_out)[:MAX_RULES]
     shown_cards = [show_card(card, pictures) for card in cards]
     reasons = Reasons(subject, count, shown, pictures)
-    answers = [why.outputs if why.probabilities is None else why.probabilities for _, why in listed]
+    answers = [_answers(why) for _, why in listed]
     leading = np.concatenate([why.rule for _, why in listed])
     with quietly():
         for run in listed:
@@ -136,6 +136,11 @@ def _findings(
         },
         "reasons": _packed(reasons.result(len(cards))),
     }
+
+
+def _answers(why: Explanation) -> NDArray:
+    answers = why.outputs if why.probabilities is None else why.probabilities
+    return np.where(why.answered[:, None], answers, np.nan)
 
 
 def _page_facts(subject: Subject) -> dict[str, Any]:

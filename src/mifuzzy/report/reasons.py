@@ -17,6 +17,7 @@ from mifuzzy.evaluation.examples import captions, has_captions, value_text
 from mifuzzy.evaluation.subject import Subject
 from mifuzzy.inference.explanation import Explanation
 from mifuzzy.inference.reading import runs_of
+from mifuzzy.inference.showing import condition_truths
 from mifuzzy.logic.printing import format_condition, rule_phrases
 from mifuzzy.logic.quantifiers import OnAverage, Some
 from mifuzzy.logic.rules import Rule
@@ -65,11 +66,11 @@ class Reasons:
         step = numbers.shape[1]
         self._bags += zip(  # type: ignore[arg-type]
             rounded(why.base * signs, 6),
-            rounded((why.base + why.contributions.sum(axis=1)) * signs, 6),
+            rounded(why.scores * signs, 6),
             (flat[bag * step : (bag + 1) * step] for bag in range(len(why))),
             bags.sizes.tolist(),
             self._instances(first, bags, why, witnesses),
-            why.marks.tolist(),
+            list(map(_marks, why.far, why.unseen, why.gaps)),
             strict=True,
         )
         self._holds.append(why.strengths >= self._thresholds)
@@ -126,15 +127,12 @@ class Reasons:
         if not conditions:
             return []
         columns = [self._columns[condition.variable] for condition in conditions]
-        values = instances.T[columns]
-        truths = np.array(
-            [inputs[c].truths(*pair) for c, *pair in zip(columns, conditions, values, strict=True)]
-        )
-        worst = np.argsort(truths.T, axis=1, kind="stable")[:, : self._share(_CONDITIONS)]
+        truths = condition_truths(self._system, number, instances)
+        worst = np.argsort(truths, axis=1, kind="stable")[:, : self._share(_CONDITIONS)]
         for position in np.unique(worst).tolist():
             self._conditions[number][position] = spoken([format_condition(conditions[position])])
-        percents = np.rint(100 * np.take_along_axis(truths.T, worst, axis=1)).astype(int)
-        cells = np.take_along_axis(values.T, worst, axis=1)
+        percents = np.rint(100 * np.take_along_axis(truths, worst, axis=1)).astype(int)
+        cells = np.take_along_axis(instances, np.array(columns)[worst], axis=1)
         return [
             [(at, p, value_text(inputs[columns[at]], x)) for at, p, x in zip(*row, strict=True)]
             for row in zip(worst.tolist(), percents.tolist(), cells.tolist(), strict=True)
@@ -200,6 +198,16 @@ class Reasons:
             "threshold": min(float(self._thresholds[number]), 2.0),
             "pooling": _pooling(rule),
         }
+
+
+def _marks(far: tuple[str, ...], unseen: tuple[str, ...], gaps: tuple[str, ...]) -> str:
+    """Say what in a bag is unlike anything in training."""
+    kinds = {
+        "is far outside what the model was fitted on": far,
+        "has a value that the model never saw": unseen,
+        "is empty, as it never was in training, so there is no answer": gaps,
+    }
+    return "; ".join(f"{name} {what}" for what, names in kinds.items() for name in names[:3])
 
 
 def _is_conjunction(rule: Rule) -> bool:
