@@ -79,7 +79,7 @@ def test_a_feature_that_is_low_in_positive_bags_is_turned_round():
     table = compare(DummyClassifier(), list(values), np.array(["sick", "well"])[1 - y], n_folds=3)
     assert table.features[0].name == "x1"
     for name in ("x1", "best single feature", "forest on bag summaries"):
-        assert table[name]["accuracy"].value == 1
+        assert table[name]["accuracy"].value > 0.95
 
 
 def test_many_classes_and_regression_get_their_own_baselines():

@@ -36,6 +36,7 @@ class Recorder(ClassifierMixin, BaseEstimator):
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_probabilities_are_those_of_scikit_learn_on_the_same_folds(n_jobs):
     X, y = load_iris(return_X_y=True, as_frame=True)
+    X, y = X[~X.duplicated()], y[~X.duplicated()]
     model, folds = (
         KNeighborsClassifier(),
         model_selection.StratifiedKFold(4, shuffle=True, random_state=3),
@@ -64,6 +65,7 @@ def test_groups_stop_near_copies_from_flattering_a_model():
     random = np.random.default_rng(0)
     patients = np.arange(200).repeat(4)
     X, y = random.normal(size=(200, 3))[patients], patients % 2
+    X += random.normal(scale=1e-3, size=X.shape)
     model = KNeighborsClassifier(1)
     assert cross_validate(model, X, y)["accuracy"].value > 0.95
     assert cross_validate(model, X, y, groups=patients)["accuracy"].value < 0.65

@@ -18,7 +18,7 @@ def test_the_patch_that_fired_is_outlined_on_the_image(ax):
     plot.evidence(SYSTEM, patch_bags([IMAGE], 8), image=IMAGE, ax=ax)
     assert ax.patches[0].get_bbox().bounds == (16, 8, 8, 8)
     assert np.allclose(ax.collections[0].get_array(), [0, 0, 0, 0, 0, 1], atol=1e-5)
-    assert ax.get_title() == "image 0: rule 0 fired on instance 5"
+    assert ax.get_title() == "image 0: rule 0, by instance 5"
 
 
 def test_instances_without_coordinates_are_bars(ax):

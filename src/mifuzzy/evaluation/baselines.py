@@ -16,6 +16,7 @@ from mifuzzy.estimators.options import Whole, check_options, draw_seed
 from mifuzzy.estimators.rule_classifier import FuzzyRuleClassifier
 from mifuzzy.estimators.targets import encode_classes, one_for_each_bag
 from mifuzzy.evaluation.instances import encode_instances
+from mifuzzy.inference.training_facts import without_training_ranges
 from mifuzzy.labels import match_label, settled_positive
 
 _CERTAIN = 1e-15
@@ -78,7 +79,8 @@ class _InstanceRules(ClassifierMixin, BaseEstimator):
             random_state=seed,
             n_jobs=self.n_jobs,
         )
-        self.system_ = rules.fit(singles, self.classes_[instance_codes[rows]]).system_
+        rules.fit(singles, self.classes_[instance_codes[rows]])
+        self.system_ = without_training_ranges(rules.system_)  # It saw only a sample.
 
         positive = settled_positive(self.classes_) if self.pos_label is None else self.pos_label
         known = rules.classes_.tolist()

@@ -13,7 +13,7 @@ from mifuzzy.evaluation.tables import aligned
 
 TOLD_THE_TRUTH = "Mamdani, instance labels"
 _SHOWN_FEATURES = 5
-_NAME_WIDTH, _COLUMN_WIDTH = 26, 9
+_NAME_WIDTH, _COLUMN_WIDTH = 24, 9
 
 
 @dataclass(frozen=True, eq=False, repr=False)

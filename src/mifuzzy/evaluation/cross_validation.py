@@ -243,8 +243,14 @@ def told_positive(estimator: Any, pos_label: Any) -> Any:
 
 
 def _options_named(estimator: Any, name: str) -> dict[str, Any]:
-    options = estimator.get_params().items()
-    return {key: value for key, value in options if key.split("__")[-1] == name}
+    """Return the options of that name at any depth, but not scikit-learn's own."""
+    options = estimator.get_params()
+    return {
+        key: value
+        for key, value in options.items()
+        for owner, _, own in [key.rpartition("__")]
+        if own == name and not type(options.get(owner, estimator)).__module__.startswith("sklearn")
+    }
 
 
 def _set_where_unset(estimator: Any, name: str, value: Any) -> Any:
@@ -253,9 +259,8 @@ def _set_where_unset(estimator: Any, name: str, value: Any) -> Any:
 
 
 def _warn_of_fitted_start(estimator: Any) -> None:
-    for start in _options_named(estimator, "init").values():
-        if any(rule.usual_strength is not None for rule in getattr(start, "rules", ())):
-            warn(FITTED_START)
+    if any(getattr(start, "trained", False) for start in _options_named(estimator, "init").values()):
+        warn(FITTED_START)
 
 
 def name_of(estimator: Any) -> str:

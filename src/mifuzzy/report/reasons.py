@@ -16,7 +16,7 @@ from mifuzzy.evaluation.effects import classes_spoken_for, holding_strengths
 from mifuzzy.evaluation.examples import captions, has_captions, value_text
 from mifuzzy.evaluation.subject import Subject
 from mifuzzy.inference.explanation import Explanation
-from mifuzzy.inference.reading import runs_of
+from mifuzzy.inference.engine.firing import runs_of
 from mifuzzy.inference.showing import condition_truths
 from mifuzzy.logic.printing import format_condition, rule_phrases
 from mifuzzy.logic.quantifiers import OnAverage, Some
