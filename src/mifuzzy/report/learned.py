@@ -43,7 +43,7 @@ def show_card(card: RuleCard, pictures: Thumbnails) -> dict[str, Any]:
 
 
 def spoken(phrases: list[str]) -> str:
-    return " ".join(phrases).replace(" +- ", " ± ")
+    return " ".join(phrases).replace(" +- ", "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}")
 
 
 def _amount(card: RuleCard) -> str:

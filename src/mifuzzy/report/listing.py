@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from mifuzzy.bags import Bags
+from mifuzzy.evaluation.effects import classes_spoken_for
 from mifuzzy.evaluation.examples import bag_noun, number_text
 from mifuzzy.evaluation.subject import Subject
 from mifuzzy.inference.showing import featured_class
@@ -50,7 +51,12 @@ def list_bags(
     else:
         columns |= _class_columns(subject, answers, held_out, shown)
     titles = [rule_title(*pair) for pair in enumerate(system.rules)]
-    values = [None if number < 0 else number for number in leading.tolist()]
+    reasons = leading
+    if system.decision is not None and titles:  # Another class's rule is a reason by its weakness.
+        spoken_for = classes_spoken_for(system)[leading]
+        fails = (leading >= 0) & (spoken_for >= 0) & (spoken_for != system.decision.choose(answers))
+        reasons, titles = leading + len(titles) * fails, titles + [f"{t} is weak" for t in titles]
+    values = [None if number < 0 else number for number in reasons.tolist()]
     return columns | {"reason": {"title": "main reason", "values": values, "labels": titles}}
 
 
@@ -120,7 +126,7 @@ def _class_columns(
     sources = {("called", ""): probabilities}
     if held_out is not None:
         sources["held", "held-out "] = _held_out_probabilities(subject, held_out)[:count]
-    title = "probability" if shown is None else f"probability of {labels[shown]}"
+    title = "probability" if shown is None else f"probability of “{labels[shown]}”"
     for (key, prefix), chances in sources.items():
         called, known = decision.choose(chances), ~np.isnan(chances).any(axis=1)
         values = np.where(known, called, None).tolist()  # type: ignore[call-overload]

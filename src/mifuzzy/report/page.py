@@ -124,7 +124,7 @@ def _findings(
     pictures.warn_of_unread()
     return {
         "cards": shown_cards,
-        "has_widths": any(" ± " in c["title"] for card in shown_cards for c in card["conditions"]),
+        "has_widths": any("±" in c["title"] for card in shown_cards for c in card["conditions"]),
         "n_listed": count,
         "held_out": held_out is not None,
         "mistakes": _mistakes(subject, columns),

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.evaluation.comparison import TOLD_THE_TRUTH, Comparison
+from mifuzzy.evaluation.conditions import percent
 from mifuzzy.evaluation.results import Evaluation
 from mifuzzy.evaluation.verdicts import against_baselines, verdict
 from mifuzzy.report.charts import Span, places, span_of, ticks
@@ -43,6 +44,7 @@ def describe_trust(comparison: Comparison) -> dict[str, Any]:
     first = comparison.learners[0]
     meanings = [_METRICS[name].format(noun=first.trial.noun) for name in first.metrics]
     return {
+        "plainly": _plainly(first),
         "verdict": verdict(first),
         "standing": against_baselines(comparison),
         "held_out": first.trial.folds is not None,
@@ -62,6 +64,18 @@ def describe_trust(comparison: Comparison) -> dict[str, Any]:
         "calibration": _calibration_chart(first),
         "scatter": _scatter(first) if first.scores is None else None,
     }
+
+
+def _plainly(result: Evaluation) -> str:
+    noun = result.trial.noun
+    which = f"these {noun}s" if result.trial.folds is None else f"{noun}s that it had not seen"
+    if result.scores is None:
+        return f"On {which}, it is off by {result['mean_absolute_error'].value_text} on average."
+    guess = np.bincount(result.trial.targets).max() / len(result.trial.targets)
+    return (
+        f"On {which}, its most probable class is right {percent(result['accuracy'].value)} of the "
+        f"time, against {percent(guess)} for always guessing the commonest."
+    )
 
 
 def _size(result: Evaluation) -> str:

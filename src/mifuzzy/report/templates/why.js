@@ -64,7 +64,7 @@ function outcome(key, bag, who) {
     return keys.map((name) => `${columns[name].title}: ${cellText(name, bag)}`).join(", ");
   }
   const verdict = isWrong(key, bag) ? `That is wrong: it is ${cellText("label", bag)}.` : "That is right.";
-  const chance = `${columns["called-p"].title} ${cellText(`${key}-p`, bag)}`;
+  const chance = `${columns["called-p"].title}: ${cellText(`${key}-p`, bag)}`;
   return `${who} says ${data.target} is ${cellText(key, bag)} (${chance}). ${columns.label ? verdict : ""}`;
 }
 
@@ -77,13 +77,12 @@ function showSum(panel, bag, base, total, own) {
   const amounts = own.filter((reason) => reason[2]);
   const others = amounts.reduce((rest, reason) => rest - reason[2], total - base);
   const scale = Math.max(...amounts.map((reason) => Math.abs(reason[2])), Math.abs(others));
-  const digits = data.nClasses ? 3 : 6;
   const line = (name, amount, isPart) => {
     const row = add(table, "tr");
     add(row, "th", name);
     const cell = add(row, "td");
     if (isPart) addBar(cell, Math.abs(amount) / scale, amount < 0 ? "against" : "");
-    add(row, "td", numberText(amount, isPart ? digits - 1 + (digits === 3) : digits, isPart || data.nClasses ? "exceptZero" : "auto"));
+    add(row, "td", numberText(amount, data.nClasses ? 3 : 5, isPart || data.nClasses ? "exceptZero" : "auto"));
   };
   line(`base: a typical ${data.noun}`, base, false);
   for (const [number, , amount] of amounts) line(columns.reason.labels[number], amount, true);
@@ -126,11 +125,11 @@ function showInstances(panel, bag, size, instances, own) {
   const label = data.nClasses && (data.shown === null ? cellText("called", bag) : columns.called.labels[data.shown]);
   const table = add(panel, "table", "", "instances");
   const which = instances.length < size ? `The witnesses and the highest of its ${numberText(size)} instances` : "Its instances";
-  add(table, "caption", `${which}, each scored alone: ${data.nClasses ? `the probability of ${label}` : data.target}.`);
+  add(table, "caption", `${which}, each scored alone: ${data.nClasses ? `the probability of “${label}”` : data.target}.`);
   const ordered = [...instances].sort((a, b) => (instances.length < size ? b[1] - a[1] : a[0] - b[0]));
   for (const instance of ordered) {
     const row = add(table, "tr", "", instance[0] === own[0]?.[3] ? "leading" : "");
-    add(row, "th", instance[0]);
+    add(row, "th", `instance ${instance[0]}`);
     describeInstance(add(row, "td", "", "text"), instance);
     if (data.nClasses) addBar(add(row, "td"), instance[1]);
     add(row, "td", data.nClasses && instance[1] !== null ? instance[1].toFixed(2) : numberText(instance[1], 4));
