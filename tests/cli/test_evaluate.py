@@ -51,6 +51,15 @@ def test_a_file_that_describes_itself_gives_a_saved_model_its_labels(run):
     assert "Wrote" in run("plot t.toml t.arff --kind roc -o t.png").err
 
 
+def test_true_instance_labels_judge_the_witnesses(run):
+    made = mf.datasets.make_concept_bags(bags_per_concept=15, n_negative=30, random_state=0)
+    pd.read_csv("bags.csv").assign(real=made.instance_labels).to_csv("true.csv", index=False)
+    for line in ("evaluate true.csv --fitted model.toml", "fit true.csv --bag bag --folds 2"):
+        out = run(f"{line} --label label --truth real").out
+        assert "instance AUC" in out
+        assert "true witnesses" in out
+
+
 def test_a_fitted_start_is_said_to_flatter_the_figures(run):
     options = "-m neuro-fuzzy --init model.toml --folds 2"
     assert "too good" in run(f"evaluate {DATA} {options} --no-baselines").err
@@ -61,7 +70,6 @@ def test_a_fitted_start_is_said_to_flatter_the_figures(run):
     ("options", "message"),
     [
         ("--fitted model.toml --folds 3", "as it is"),
-        ("--fitted model.toml --truth x1", "for baselines"),
         ("--no-baselines --geometric-mean x1,x2", "for baselines"),
     ],
 )

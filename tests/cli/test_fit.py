@@ -14,10 +14,27 @@ def test_fit_says_what_it_read_prints_results_and_saves_the_python_model(run):
     _, out, err = run(f"{FIT} -o new.toml --folds 3")
     assert "60 bags" in err
     assert Path("new.toml").read_text() == Path("model.toml").read_text()
-    assert str(mf.load_system("new.toml")) in out
+    assert out.startswith("rule 0: if")
+    assert "of 3 refits" in out
+    assert "softmax" not in out
     assert "3-fold" in out
     assert float(re.search(r"AUC +([\d.]+)", out)[1]) > 0.9
     assert float(re.search(r"accuracy +([\d.]+)", out)[1]) > 0.8
+
+
+def test_the_operators_and_every_metric_wait_behind_full(run):
+    out = run(f"{FIT} -o new.toml --folds 2 --full").out
+    assert str(mf.load_system("new.toml")) in out
+    assert "balanced accuracy" in out
+
+
+def test_the_report_names_files_but_not_their_folders(run, tmp_path):
+    pd.read_csv("bags.csv").groupby("bag")[["label"]].first().to_csv("labels.csv")
+    paths = f"{tmp_path / 'bags.csv'} --labels {tmp_path / 'labels.csv'}"
+    run(f"fit {paths} --bag bag --label label --folds 0 --report new.html")
+    page = Path("new.html").read_text(encoding="utf-8")
+    assert "Read bags.csv" in page
+    assert tmp_path.name not in page
 
 
 @pytest.mark.parametrize(
@@ -81,7 +98,7 @@ def test_labels_and_groups_in_a_second_table_and_gaps_filled_by_the_median(run):
     frame.loc[4, "x1"] = np.nan
     frame.drop(columns="label").to_csv("gaps.csv", index=False)
     line = "fit gaps.csv --bag bag --labels labels.csv --label label --group patient --folds 2"
-    assert "--missing median" in run(line, status=1).err
+    assert "--missing median" in run(f"{line} --missing error", status=1).err
     assert "20 groups" in run(f"{line} --missing median -o new.toml").out
     assert mf.load_system("new.toml").inputs[0].fill == pytest.approx(frame["x1"].median())
     assert len(run("predict new.toml gaps.csv").rows) == 60

@@ -1,3 +1,7 @@
+from pathlib import Path
+
+import pandas as pd
+
 import mifuzzy as mf
 
 
@@ -16,3 +20,28 @@ def test_check_finds_a_gap(run):
     mf.save(system.replace(rules="if heat is triangle(0, 1, 2) then fan = 1"), "gap.toml")
     assert "No gaps" in run("rules fan.toml --check").out
     assert "heat" in run("rules gap.toml --check").out
+
+
+def test_data_shows_each_rules_sentences_under_the_name_given_in_the_file(run):
+    frame = pd.read_csv("bags.csv")
+    frame.assign(text=[f"the words of row {row}" for row in frame.index]).to_csv(
+        "t.csv", index=False
+    )
+    text = Path("model.toml").read_text()
+    Path("model.toml").write_text(text.replace("rule 0:", 'rule 0 "first spot":'))
+    bags, y = mf.read_bags("bags.csv", bag="bag", label="label")
+    card = mf.evaluation.describe_rules(mf.load_model("model.toml"), bags, y)[0]
+    out = run("rules model.toml t.csv --instance text --examples 2").out
+    assert out.startswith('rule 0 "first spot": if')
+    assert f"holds for {card.support} of 60 bags, {card.precision:.0%} of them" in out
+    assert f"the words of row {card.example_rows[1]}”" in out
+    assert f"the words of row {card.example_rows[2]}”" not in out
+    assert "refits" in run("rules model.toml t.csv --report new.html --folds 2").out
+    assert "first spot" in Path("new.html").read_text(encoding="utf-8")
+
+
+def test_data_without_labels_gives_no_precision_and_no_refits(run, refused):
+    pd.read_csv("bags.csv").drop(columns="label").to_csv("new.csv", index=False)
+    assert "of them" not in run("rules model.toml new.csv --report new.html").out
+    assert "labels" in refused("rules model.toml new.csv --folds 2")
+    assert "needs data" in refused("rules model.toml --report new.html")

@@ -3,6 +3,7 @@ import shutil
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hand_written import concept_system, tipper, voting_system
 from PIL import Image
@@ -200,7 +201,9 @@ def test_gaps_fills_and_categories_read_as_their_user_knows_them(open_report):
     inputs = [mf.Variable("sex", categories=["f", "m"]), mf.Variable("chol", fill=250)]
     rule = 'rule 0 "fat": if sex is f and chol is above 200 +- 9 then risk is high'
     system = mf.FuzzySystem(inputs, ["risk"], [rule, "if sex is m then risk is low"])
-    tab = open_report(system, [[0, np.nan], [1, 100]], y=["high", "unheard of"])
+    tab = open_report(
+        system, pd.DataFrame({"sex": ["f", "m"], "chol": [None, 100]}), y=["high", "unheard of"]
+    )
     tab.fill("#find", "0")
     assert "not measured, taken as 250" in tab.inner_text(".truths")
     assert "sex is f\tf\t100% true" in tab.inner_text(".truths")

@@ -88,8 +88,12 @@ def evaluate(
         raise MifuzzyError("--fitted tests a saved model as it is: leave out the learning options.")
     else:
         shown, record = load_parts(fitted)
-        known: dict[str, Any] = {"group": training.group, "truth": training.truth, "labelled": True}
-        dataset = read_for_model(data, shown, record, columns, labels, form, **known)
+        known: dict[str, Any] = {
+            "group": training.group,
+            "truth": training.truth,
+            "keep": training.keep,
+        }
+        dataset = read_for_model(data, shown, record, columns, labels, form, labelled=True, **known)
         check_labelled(data, dataset, labels)
     check_outputs([output, report], dataset.paths)
 

@@ -9,6 +9,7 @@ import mifuzzy
 from mifuzzy.cli.options import Columns, Format, Labels, split_names
 from mifuzzy.cli.outputs import check_outputs, check_picture, save_figure
 from mifuzzy.cli.saved import read_for_model
+from mifuzzy.cli.terminal import say
 from mifuzzy.errors import MifuzzyError
 
 Kind = Literal["rules", "terms", "surface", "inference", "concepts", "roc", "evidence"]
@@ -65,6 +66,7 @@ def plot(
             data, system, record, columns, labels, form, labelled=kind == "roc"
         )
         check_outputs([output], dataset.paths)
+        say(dataset.describe())
         bags, y = dataset.bags, dataset.y
     if kind == "roc" and y is None:
         raise MifuzzyError("A ROC curve needs labelled data: give a data file, and its --label.")

@@ -115,8 +115,13 @@ def emit_report(
     folders = {str(Path(file).parent) for file in [dataset.source, *dataset.paths]}
     for folder in sorted(folders - {".", os.sep}, key=len, reverse=True):
         about = about.replace(folder + os.sep, "")
-    pictures = getattr(dataset, "pictures", None)
     write_report(
-        path, model, dataset.bags, y=dataset.y, pictures=pictures, notes=[about, *notes], **parts
+        path,
+        model,
+        dataset.bags,
+        y=dataset.y,
+        pictures=dataset.pictures,
+        notes=[about, *notes],
+        **parts,
     )
     say(f"Wrote the report to {path}.")

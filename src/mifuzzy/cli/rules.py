@@ -7,7 +7,7 @@ from mifuzzy.cli.options import Columns, Flag, Format, Labels, Running
 from mifuzzy.cli.outputs import check_outputs, check_report
 from mifuzzy.cli.reporting import beside_baselines, cross_validated, emit_report, rules_in_words
 from mifuzzy.cli.saved import read_for_model
-from mifuzzy.cli.terminal import show
+from mifuzzy.cli.terminal import say, show
 from mifuzzy.errors import MifuzzyError
 
 _REFITS = "Cross-validation fits the model's learner again, so it ignores edits to the rules."
@@ -70,6 +70,7 @@ def rules(
     guess = {} if labels.label or not record else {"label": target, "label_optional": True}
     dataset = read_for_model(data, system, record, columns, labels, form, group=group, **guess)
     check_outputs([report], dataset.paths)
+    say(dataset.describe())
     can_refit = record is not None and dataset.y is not None
     if folds and not can_refit:
         raise MifuzzyError("--folds fits the model again, so it needs a fitted model and labels.")
@@ -83,6 +84,7 @@ def rules(
             comparison = beside_baselines(result, dataset, running.jobs)
             title, notes = f"{model.name} on {data.name}", [_REFITS] if result else []
             emit_report(report, system, dataset, notes, title=title, evaluation=comparison)
+    say()
     if result is not None:
         from mifuzzy.evaluation.verdicts import brief
 

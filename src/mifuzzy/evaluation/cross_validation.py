@@ -259,7 +259,8 @@ def _set_where_unset(estimator: Any, name: str, value: Any) -> Any:
 
 
 def _warn_of_fitted_start(estimator: Any) -> None:
-    if any(getattr(start, "trained", False) for start in _options_named(estimator, "init").values()):
+    starts = _options_named(estimator, "init").values()
+    if any(getattr(start, "trained", False) for start in starts):
         warn(FITTED_START)
 
 

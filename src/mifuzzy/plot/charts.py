@@ -16,6 +16,7 @@ from mifuzzy.logic.variables import Variable
 from mifuzzy.plot import style
 from mifuzzy.plot.scales import Scale
 from mifuzzy.plot.subjects import (
+    coded_bags,
     find_variable,
     premise_clauses,
     scored_column,
@@ -123,7 +124,7 @@ def surface(
     for scale, grid in zip(scales, grids, strict=True):
         rows[:, system.inputs.index(scale.variable)] = scale.values(grid.ravel())
     with quietly():  # Where no rule fires, it shows as a blank.
-        scores = without_training_ranges(system).instance_scores(rows)
+        scores = without_training_ranges(system).instance_scores(coded_bags(system, rows))
     heights = scores[:, column].reshape(grids[0].shape)
 
     ax = style.prepare(ax, 6.4, 4.8)

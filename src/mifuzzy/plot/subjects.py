@@ -170,6 +170,16 @@ def one_bag(model: Any, X: Any, bag: int | str) -> Bags:
     return bags[position : position + 1]
 
 
+def coded_bags(system: FuzzySystem, rows: NDArray) -> Bags:
+    """Return one bag of rows that hold each input's value, or the code of its category."""
+    return Bags(
+        rows,
+        [0, len(rows)],
+        feature_names=[variable.name for variable in system.inputs],
+        categories=[variable.categories or None for variable in system.inputs],
+    )
+
+
 def _coded(variable: Variable | None, cells: Any) -> Any:
     if variable is None or not variable.categories:
         return np.asarray(cells, float)

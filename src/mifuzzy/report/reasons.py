@@ -15,8 +15,8 @@ from mifuzzy.bags import Bags
 from mifuzzy.evaluation.effects import classes_spoken_for, holding_strengths
 from mifuzzy.evaluation.examples import captions, has_captions, value_text
 from mifuzzy.evaluation.subject import Subject
-from mifuzzy.inference.explanation import Explanation
 from mifuzzy.inference.engine.firing import runs_of
+from mifuzzy.inference.explanation import Explanation
 from mifuzzy.inference.showing import condition_truths
 from mifuzzy.logic.printing import format_condition, rule_phrases
 from mifuzzy.logic.quantifiers import OnAverage, Some
