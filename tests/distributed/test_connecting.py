@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 import mifuzzy as mf
 from mifuzzy.cli import main
 from mifuzzy.distributed import cluster
-from mifuzzy.files.data.bag_files import RawRows
+from mifuzzy.files.data.arrays.rows import FileRows
 from mifuzzy.runtime.progress import reporting
 from mifuzzy.runtime.threads import thread_count
 
@@ -55,7 +55,7 @@ def test_the_cluster_of_these_tests_listens_only_on_free_local_ports(address):
 def test_workers_read_large_bags_and_give_the_local_model(learner, address, slides, monkeypatch):
     local = learner().fit(*slides)
     expected = local.explain(slides[0])
-    monkeypatch.setattr(RawRows, "read", None)  # Here, but not in the workers.
+    monkeypatch.setattr(FileRows, "read", None)  # Here, but not in the workers.
     with cluster(address):
         model = learner().fit(*slides)
         explanation = model.explain(slides[0])
