@@ -107,6 +107,14 @@ def test_numeric_codes_can_be_declared_categories():
         assert_array_equal(bags.instances[:, 0], [0, 1, NAN, 0])
 
 
+def test_spellings_of_a_word_are_one_value_but_symbols_keep_their_case():
+    bags = read(["Very mild", "VERY  MILD", "Very mild", "caf\u00e9", "cafe\u0301", "NO", "no"] * 3)
+    assert bags.categories[0] == ("Very mild", "caf\u00e9", "no")
+    assert bags.instances[:7, 0].tolist() == [0, 0, 0, 1, 1, 2, 2]
+    for symbols in (("AA", "Aa", "aa"), ("AABB", "Aabb", "aabb"), ("CO", "Co")):
+        assert read(symbols).categories[0] == symbols
+
+
 def test_a_declared_value_is_no_mark():
     assert read(pd.Categorical(["NA", "EU", None])).categories[0] == ("EU", "NA")
 

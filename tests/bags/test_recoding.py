@@ -23,7 +23,7 @@ routes = pytest.mark.parametrize(
 @pytest.mark.parametrize(
     ("cells", "values", "expected"),
     [
-        (["wet", "icy", None], ("dry", "wet"), [1, -1, NAN]),
+        (["wet", "icy", None, "DRY"], ("dry", "wet"), [1, -1, NAN, 0]),
         ([2.0, 7.0, None], ("1", "2", "3+"), [1, -1, NAN]),
         ([True, False], ("False", "True", "unsure"), [1, 0]),
         ([None, None], ("dry", "wet"), [NAN, NAN]),

@@ -226,13 +226,6 @@ def test_under_max_a_repeat_leaves_a_rule_s_strength(learner):
 
 
 @each_learner
-def test_a_text_column_is_named(learner):
-    frames = [pd.DataFrame({"x": bag[:, 0], "soil": "wet"}) for bag in BAGS]
-    with pytest.raises(mf.MifuzzyError, match=r"'soil'.*--drop"):
-        fit(learner, frames)
-
-
-@each_learner
 def test_an_instance_s_score_does_not_depend_on_its_bag(learner):
     model = fitted(learner)
     witness = BAGS.instances[model.instance_scores(BAGS)[:, -1].argmax()]

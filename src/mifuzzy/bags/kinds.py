@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -126,24 +127,45 @@ def read_column(
     if kind in ("dates", "free text", "ids"):
         shown = np.where(present, np.array([*column.texts, ""], object), "")
         return Feature(str(kind), shown[cells.codes])
-    values = {column.texts[position] for position in np.flatnonzero(present).tolist()}
-    known = tuple(sorted(values) if kind == "category" else kind)
+    known = _values(column, cells.declared) if kind == "category" else tuple(kind)
     codes = np.where(present, np.append(positions_among(column.texts, known), 0), np.nan)
     # In single precision, so that codes do not double the size of a table that is.
     return Feature("category", codes.astype(np.float32)[cells.codes], known or None)
 
 
 def positions_among(texts: Sequence[str], known: Sequence[str]) -> NDArray[np.float64]:
-    """Return the code of each text among a category's values. 1.0 finds 1, and TRUE finds True."""
+    """Return the code of each text among a category's values. 1.0 finds 1, and MILD finds mild."""
     exact = {value: code for code, value in enumerate(known)}
     codes = np.array([exact.get(text, UNSEEN) for text in texts], float)
-    if len(unseen := np.flatnonzero(codes == UNSEEN)):
-        by_number: dict[float, int] = {}
-        for code, number in enumerate(_parsed(known).tolist()):
-            by_number[number] = UNSEEN if number in by_number else code
-        numbers = _parsed([texts[position] for position in unseen]).tolist()
-        codes[unseen] = [by_number.get(number, UNSEEN) for number in numbers]
+    if len(unseen := np.flatnonzero(codes == UNSEEN).tolist()):
+        alike: dict[float | str, int] = {}
+        for code, meaning in enumerate(_meanings(known)):
+            alike[meaning] = UNSEEN if meaning in alike else code
+        meanings = _meanings([texts[position] for position in unseen])
+        codes[unseen] = [alike.get(meaning, UNSEEN) for meaning in meanings]
     return codes
+
+
+def _meanings(texts: Sequence[str]) -> list[float | str]:
+    numbers = _parsed(texts).tolist()
+    return [n if n == n else _spelling(text) for text, n in zip(texts, numbers, strict=True)]
+
+
+def _spelling(text: str) -> str:
+    """Overlook spacing, and the letter case of words. In symbols such as Aa and CO it counts."""
+    text = normalize("NFC", " ".join(text.split()))
+    lower = text.lower()
+    is_word = len(set(filter(str.isalpha, lower))) > 2 or lower in ("no", "on", "off")
+    return lower if is_word and text in (text.upper(), text.title(), text.capitalize()) else text
+
+
+def _values(column: "_Texts", declared: bool) -> tuple[str, ...]:
+    """Return a category's values, each in its commonest spelling."""
+    commonest: dict[str, str] = {}
+    for count, text in sorted(zip(column.counts.tolist(), column.texts, strict=True)):
+        if count:
+            commonest[text if declared else _spelling(text)] = text
+    return tuple(sorted(commonest.values()))
 
 
 class _Texts(NamedTuple):

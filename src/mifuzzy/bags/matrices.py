@@ -199,6 +199,3 @@ def to_array(table: Any, place: str) -> NDArray:
             f"The rows of {place} differ in length. Every instance needs the same features; for "
             "bags of different sizes, give a list of 2-D arrays."
         ) from None
-
-
-to_store = to_matrix

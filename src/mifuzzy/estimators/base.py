@@ -195,6 +195,7 @@ class RuleLearner(TransformerMixin, BaseEstimator):
                 getattr(self, "monotonic_cst", None), inputs, 0 if classes is None else len(classes)
             ),
             n_jobs=self._n_jobs,
+            gaps_allowed=self._missing != "error",
         )
         return data, classes
 
