@@ -275,7 +275,10 @@ class RuleClassifier(ClassifierMixin, RuleLearner):
         check_is_fitted(self)
         decision = self._decision
         named = decision.positive if pos_label is None else pos_label
-        positive = None if threshold is None else positive_label(decision.classes, named)
+        if threshold is None:  # The class that was named for the fit stays named.
+            named = getattr(self, "pos_label", None)
+        unneeded = threshold is None and named is None
+        positive = None if unneeded else positive_label(decision.classes, named)
         changed = copy.copy(self)
         changed.system_ = self.system_.replace(
             decision=replace(decision, threshold=threshold, positive=positive)
