@@ -10,7 +10,8 @@ DATA = "bags.csv --bag bag --label label"
 
 
 def test_learners_stand_beside_the_baselines(run):
-    out = run(f"evaluate {DATA} --folds 2 --geometric-mean x1,x2 -o all.csv --report new.html").out
+    options = "-m mi-mamdani -m neuro-fuzzy --folds 2 --geometric-mean x1,x2"
+    out = run(f"evaluate {DATA} {options} -o all.csv --report new.html").out
     table = pd.read_csv("all.csv", index_col="method")
     assert list(table.index[:2]) == ["mi-mamdani", "neuro-fuzzy"]
     assert table["auc"]["mi-mamdani"] > table["auc"]["x1 alone"]

@@ -11,7 +11,7 @@ FIT = "fit bags.csv --bag bag --label label"
 
 
 def test_fit_says_what_it_read_prints_results_and_saves_the_python_model(run):
-    _, out, err = run(f"{FIT} -o new.toml --folds 3")
+    _, out, err = run(f"{FIT} -m mi-mamdani -o new.toml --folds 3")
     assert "60 bags" in err
     assert Path("new.toml").read_text() == Path("model.toml").read_text()
     assert out.startswith("rule 0: if")
@@ -43,7 +43,7 @@ def test_the_report_names_files_but_not_their_folders(run, tmp_path):
         ("--two-stage --n-rules 2 --seed 3", "MIMamdaniClassifier", {"tune": False, "n_rules": 2}),
         ("--set conjunction=min --balanced", "MIMamdaniClassifier", {"conjunction": "min"}),
         ("-m fcmi --n-rules 2", "FCMI", {"n_concepts": 2}),
-        ("-m neuro-fuzzy --n-terms 3", "NeuroFuzzyClassifier", {"n_terms": 3}),
+        ("--n-terms 3", "NeuroFuzzyClassifier", {"n_terms": 3}),
         ("-m neuro-fuzzy --init model.toml", "NeuroFuzzyClassifier", {"random_state": 0}),
         (
             "-m neuro-fuzzy-regressor --max-conditions 1",
@@ -63,7 +63,7 @@ def test_options_reach_the_estimator(run, options, estimator, expected):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--n-terms 3", "not an option of mi-mamdani"),
+        ("-m mi-mamdani --n-terms 3", "not an option of mi-mamdani"),
         ("--set conjuction=min", "Did you mean 'conjunction'"),
         ("--n-rules 0", "--n-rules must be"),
         ("--folds 1", "--folds must be 0 or"),
@@ -77,6 +77,14 @@ def test_bad_options_are_refused_before_fitting(refused, options, message):
     error = refused(f"{FIT} -o model.toml {options}")
     assert message in error
     assert "Fitting" not in error
+
+
+def test_the_positive_class_reaches_the_learner(run):
+    frame = pd.read_csv("bags.csv")
+    frame.assign(label=np.where(frame.label, "cancer", "normal")).to_csv("w.csv", index=False)
+    out = run("fit w.csv --bag bag --label label --positive cancer --folds 0 -o new.toml").out
+    assert mf.load_model("new.toml").pos_label == "cancer"
+    assert "of them with label cancer" in out
 
 
 def test_data_without_labels_names_the_option(refused):

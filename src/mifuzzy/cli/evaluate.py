@@ -18,12 +18,11 @@ from mifuzzy.cli.options import (
     split_names,
 )
 from mifuzzy.cli.outputs import check_outputs, check_report, check_table, emit_table
-from mifuzzy.cli.reporting import emit_report
+from mifuzzy.cli.reporting import emit_report, warn_of_fitted_start
 from mifuzzy.cli.saved import read_for_model
 from mifuzzy.cli.terminal import say, show
 from mifuzzy.errors import MifuzzyError
 
-_LEARNERS = ("mi-mamdani", "neuro-fuzzy")
 _FOLDS = 10
 
 
@@ -55,7 +54,7 @@ def evaluate(
     data
         Any data that `fit` reads.
     model
-        A learner; repeat the option for several. By default mi-mamdani and neuro-fuzzy.
+        A learner; repeat the option for several. By default the one that `fit` would use.
     fitted
         A saved model to test on the data, in place of cross-validation.
     folds
@@ -81,8 +80,9 @@ def evaluate(
     if geometric_mean and (fitted or not baselines):
         raise MifuzzyError("--geometric-mean is for baselines, and none would be run.")
     if fitted is None:
-        estimators = learning.estimators(model or _LEARNERS, training, running)
+        estimators = learning.estimators(model, training, running, labels.positive)
         shown = next(iter(estimators.values()))
+        warn_of_fitted_start(learning.init)
         dataset = read_labelled(data, shown, columns, labels, training, form)
     elif model or learning != Learning(seed=learning.seed) or folds != _FOLDS:
         raise MifuzzyError("--fitted tests a saved model as it is: leave out the learning options.")

@@ -19,7 +19,13 @@ from mifuzzy.cli.options import (
     read_labelled,
 )
 from mifuzzy.cli.outputs import check_outputs, check_report, check_suffix
-from mifuzzy.cli.reporting import beside_baselines, cross_validated, emit_report, rules_in_words
+from mifuzzy.cli.reporting import (
+    beside_baselines,
+    cross_validated,
+    emit_report,
+    rules_in_words,
+    warn_of_fitted_start,
+)
 from mifuzzy.cli.terminal import say, show
 from mifuzzy.errors import MifuzzyError
 
@@ -29,7 +35,7 @@ def fit(
     /,
     *,
     output: Output = None,
-    model: Annotated[ModelName, Parameter(alias="-m")] = "mi-mamdani",
+    model: Annotated[ModelName | None, Parameter(alias="-m")] = None,
     report: Path | None = None,
     false_alarm_rate: float | None = None,
     folds: int | None = None,
@@ -54,7 +60,7 @@ def fit(
     output
         The model file to write (.toml).
     model
-        The learner.
+        The learner. By default auto, unless another option belongs to one learner alone.
     report
         An HTML report to write, with the rules, baselines and the reason for each prediction.
     false_alarm_rate
@@ -74,7 +80,8 @@ def fit(
     check_suffix(output, (".toml",), "a fitted model")
     check_report(report)
     check_outputs(outputs, [data, labels.labels, learning.init])
-    estimator = learning.estimators([model], training, running)[model]
+    named = model and [model]
+    (estimator,) = learning.estimators(named, training, running, labels.positive).values()
     _check_folds(folds, false_alarm_rate, estimator)
     dataset = read_labelled(data, estimator, columns, labels, training, form)
     check_outputs(outputs, dataset.paths)
@@ -89,6 +96,8 @@ def fit(
         with showing_progress("Fitting"):
             estimator.fit(dataset.bags, dataset.y, groups=dataset.groups)
         result = cross_validated(estimator, dataset, folds, false_alarm_rate, labels.positive)
+        if result is not None:
+            warn_of_fitted_start(learning.init)
         notes = [getattr(estimator, "choice_", "")]
         if result is not None and false_alarm_rate is not None:
             alarm = alarm_threshold(estimator, result, dataset.bags, false_alarm_rate)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import mifuzzy
 from mifuzzy.cli.terminal import say
+from mifuzzy.errors import warn
 
 if TYPE_CHECKING:
     from mifuzzy.evaluation import Comparison, Evaluation
@@ -49,6 +50,15 @@ def rules_in_words(
     if any(card.is_long and not card.name for card in cards):
         key.append('To name a rule, make its line in the model file begin: rule 0 "my name": if')
     return [*paragraphs, "\n".join(key)]
+
+
+def warn_of_fitted_start(init: Path | None) -> None:
+    """A model file of format 1 says that it was fitted, although its rules do not."""
+    from mifuzzy.evaluation.cross_validation import FITTED_START
+    from mifuzzy.files.models.saving import load_parts
+
+    if init is not None and load_parts(init)[1] is not None:
+        warn(FITTED_START)
 
 
 def cross_validated(
