@@ -16,7 +16,7 @@ class Misfit:
     """Errors on the scale of each output's spread; for classes, the roots of the deviance."""
 
     def __init__(self, system: FuzzySystem, X: Any, y: Any) -> None:
-        self.X, bags = X, matched_bags(X, system.inputs)
+        bags = matched_bags(X, system)
         y = getattr(X, "labels", None) if y is None else y
         if y is None:
             raise MifuzzyError("Give the outputs that are wanted for X, as y.")

@@ -71,7 +71,7 @@ class Parameters:
     def _extent(self, variable: Variable) -> tuple[float, float]:
         """Return a variable's range, or failing that the stretch that it is known to cover."""
         if id(variable) not in self._spans:
-            ends = list(variable.range or ())
+            ends = list(variable.range or variable.training_range or ())
             if not self._is_fenced(variable):
                 ends += self.extents.get(variable.name, ())
                 ends += [x for own in self._numbers_of(variable) for x in own]
@@ -147,7 +147,7 @@ class Parameters:
 
     def _clause(self, clause: Any, variable: Variable, is_input: bool) -> Callable[[NDArray], Any]:
         """A set that is written in a rule moves on its own."""
-        if isinstance(clause.term, str) or variable.name in self.frozen:
+        if not isinstance(clause.term, sets.FuzzySet) or variable.name in self.frozen:
             return lambda point: clause
         alone = self._partition(variable, {0: clause.term}, [], is_input)
         return lambda point: replace(clause, term=alone.at(point)[0])
@@ -189,8 +189,7 @@ class Parameters:
 
 
 def _is_crisp(shape: sets.FuzzySet) -> bool:
-    places = [x for _, x, _ in places_of(shape)]
-    return shape.kind in ("singleton", "triangle", "trapezoid") and len(set(places)) == 1
+    return len({x for _, x, _ in places_of(shape)}) == 1 and shape.crisp
 
 
 def _too_many() -> MifuzzyError:

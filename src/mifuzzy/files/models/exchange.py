@@ -12,6 +12,7 @@ from mifuzzy.logic import sets
 from mifuzzy.logic.printing import format_set
 from mifuzzy.logic.quantifiers import Some
 from mifuzzy.logic.rules import And, Antecedent, Conclusion, Condition, Linear, Not, Rule
+from mifuzzy.logic.terms import Missing
 from mifuzzy.logic.variables import Variable
 
 # A corner or a centre this far away stands for a side that never falls.
@@ -59,6 +60,7 @@ def _ramp(start: float, end: float) -> sets.FuzzySet:
 
 
 RAMP = Shape(_ramp, ("start", "end"))
+CONCAVE = Shape(sets.Concave, ("inflection", "end"))
 RECTANGLE = Shape(lambda start, end: sets.Trapezoid(start, start, end, end), ("start", "end"))
 
 # The memberships at the corners of each straight shape.
@@ -170,16 +172,23 @@ def as_controller(system: FuzzySystem) -> FuzzySystem:
     """Return a system with the same answers, in the terms that every tool for control knows.
 
     That is numbers in and numbers out, a row at a time, with no bias, and with a condition in
-    every rule. What cannot be put so is refused.
+    every rule. What cannot be put so is refused. Rules' names and the facts of training, which
+    change no answer, are left for a writer to drop.
     """
     if system.decision is not None:
         raise CannotHold("classes, or the bias, link and threshold that decide between them")
-    for variable in system.inputs:
-        if variable.fill is not None:
-            raise CannotHold(f"the fill of {variable.name!r}")
+    for variable in system.used_inputs:
+        for option in ("categories", "fill"):
+            if option in variable.options:
+                raise CannotHold(f"the {option} of {variable.name!r}")
+    for variable in (*system.inputs, *system.outputs):
+        if variable.clip:
+            raise CannotHold(f"the clipping of {variable.name!r} to its range")
     for index, rule in enumerate(system.rules):
         if rule.quantifier not in (None, Some()):
             raise CannotHold(f"the quantifier of rule {index}")
+        if any(own.or_missing or isinstance(own.term, Missing) for own in rule.conditions):
+            raise CannotHold(f"what rule {index} says of missing values")
     for output in system.outputs:
         system = _without_bias(system, output) if output.bias else system
     everywhere = Condition(system.inputs[0].name, sets.RightShoulder(-UNREACHED, -UNREACHED / 2))

@@ -114,6 +114,13 @@ def test_accu_joins_the_rules_of_one_term_but_fuzzylite_sums_them(fast):
         assert system(**at)["speed"] == pytest.approx((12 + 56) / 1.4)
 
 
+def test_a_point_among_wider_sets_counts_only_when_it_fires_alone():
+    system = edited("(50, 0) (70, 1) (90, 0)", "TRIAN 70 70 70")
+    assert system.evaluate([[10, 0], [5, 2]])[:, 0] == pytest.approx([20, 20], abs=1e-3)
+    system = system.replace(rules=system.rules[1:])
+    assert system(heat=10, damp=0)["speed"] == pytest.approx(70)
+
+
 def test_each_conclusion_may_have_its_own_weight():
     rule = "RULE 1 : IF heat IS hot THEN speed IS slow WITH 0.25, speed IS fast;\n"
     assert with_singletons(rule)(heat=10, damp=0)["speed"] == pytest.approx(75 / 1.25)
@@ -168,8 +175,6 @@ def test_public_files_give_their_tools_answers(public_data):
     tables = [*public_data.glob("fcl/*/*.fld"), *public_data.glob("fcl/*/*.txt")]
     assert len(tables) >= 8
     for table in tables:
-        if table.stem in ("tsukamoto", "mamdani_Laundry"):
-            continue
         system = load_system(table.with_suffix(".fcl"))
         values = np.loadtxt(table, skiprows=int(table.suffix == ".fld"), encoding="utf-8")
         rows, expected = np.hsplit(values, [len(system.inputs)])

@@ -28,13 +28,22 @@ def sugeno(**options):
 
 
 SYSTEMS = [fan(PLAIN), fan(PLAIN, implication="product", aggregation="sum"), sugeno()]
-FOR_FUZZYLITE = [fan(), fan(PLAIN, conjunction="einstein"), sugeno(defuzzifier="weighted_sum")]
+TSUKAMOTO = fan(
+    "if heat is low then speed is sigmoid(40, -0.2) if heat is high then speed is fast",
+    defuzzifier="weighted_average",
+)
+FOR_FUZZYLITE = [
+    TSUKAMOTO,
+    fan(),
+    fan(PLAIN, conjunction="einstein"),
+    sugeno(defuzzifier="weighted_sum"),
+]
 
 
 def test_the_lines_are_the_standards():
     lines = {line.strip() for line in format_fcl(fan(PLAIN)).splitlines()}
     assert lines >= {
-        "TERM fast := (0, 0) (90, 1) (180, 0);",
+        "TERM fast := (0, 0) (90, 1);",
         "RANGE := (0 .. 90);",
         "METHOD : COG;",
         "RULE 1 : IF heat IS low AND (damp IS NOT high OR heat IS high) THEN speed IS slow "
@@ -89,8 +98,10 @@ def test_names_become_distinct_plain_words_and_say_so():
         (fan("if heat is extremely low then speed is slow"), "hedges 'extremely'"),
         (fan("if heat is low then speed is singleton(3)", defuzzifier="bisector"), "singletons"),
         (fan(defuzzifier="weighted_centroid"), "weighted_centroid"),
+        (fan("if heat is low or missing then speed is slow"), "missing values"),
+        (fan([]).replace(inputs=[replace(fan().inputs[0], clip=True)]), "clipping of 'heat'"),
         (fan(resolution=11), "resolution of 11"),
-        (fan([]).replace(inputs=[replace(fan().inputs[0], fill=1)]), "fill of 'heat'"),
+        (fan().replace(inputs=[replace(own, fill=1) for own in fan().inputs]), "fill of 'heat'"),
     ],
 )
 def test_what_the_format_cannot_hold_is_named(system, named):

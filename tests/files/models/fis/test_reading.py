@@ -114,6 +114,18 @@ def test_what_fuzzylite_means_differently_is_refused(rule, message):
         parse_fis(f"#Code automatically generated with fuzzylite 6.0.{text}")
 
 
+@pytest.mark.parametrize("resolution", [None, 101])
+@pytest.mark.parametrize(
+    ("method", "title", "expected"),
+    [("som", "", -2), ("lom", "", -8), ("som", "#Code automatically generated with fuzzylite", -8)],
+)
+def test_matlabs_maxima_go_by_magnitude(method, title, expected, resolution):
+    text = title + TEXT.replace("'centroid'", f"'{method}'").replace("[0 90]", "[-10 10]")
+    system = parse_fis(text.replace("'trimf',[60 70 80]", "'trapmf',[-8 -8 -2 -2]"))
+    system = system.replace(rules=system.rules[:1], resolution=resolution)
+    assert system(heat=5, damp=1)["speed"] == pytest.approx(expected, abs=0.21)
+
+
 def test_a_wrong_count_of_rules_is_a_warning():
     with pytest.warns(MifuzzyWarning, match="NumRules=3 but lists 2"):
         assert len(parse_fis(TEXT.replace("NumRules=2", "NumRules=3")).rules) == 2

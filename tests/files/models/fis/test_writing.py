@@ -7,7 +7,7 @@ from written_systems import fan, learned
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.files.models.fis.reading import parse_fis
 from mifuzzy.files.models.fis.writing import format_fis
-from mifuzzy.logic.sets import LeftShoulder, RightShoulder, Singleton
+from mifuzzy.logic.sets import LeftShoulder, RightShoulder, Singleton, Trapezoid
 from mifuzzy.logic.variables import Variable
 
 ROWS = np.random.default_rng(0).uniform(0, 10, (50, 2))
@@ -16,7 +16,9 @@ ROWS = np.random.default_rng(0).uniform(0, 10, (50, 2))
 def test_the_lines_are_matlabs():
     lines = format_fis(fan(conjunction="product", name="it's")).splitlines()
     assert lines[:3] == ["[System]", "Name='it''s'", "Type='mamdani'"]
-    assert {"AndMethod='prod'", "Range=[0 90]", "MF2='fast':'trimf',[0 90 180]"} <= set(lines)
+    assert {"AndMethod='prod'", "Range=[0 90]", "MF2='fast':'trapmf',[0 90 1e300 2e300]"} <= set(
+        lines
+    )
     assert lines[-3:] == ["[Rules]", "1 -2, 1 (0.5) : 1", "2.20 2, 2 (1) : 2"]
 
 
@@ -58,6 +60,19 @@ def test_a_bias_goes_into_the_rules(defuzzifier):
     assert parse_fis(format_fis(system)).evaluate(ROWS) == pytest.approx(system.evaluate(ROWS))
 
 
+def plateau(defuzzifier, low, high):
+    speed = Variable("speed", {"slow": Trapezoid(low, low + 1, high - 1, high)}, (low, high))
+    rule = "if heat is low then speed is slow"
+    return fan().replace(outputs=[speed], rules=rule, defuzzifier=defuzzifier)
+
+
+@pytest.mark.parametrize("ends", [(-9, -1), (1, 9)])
+@pytest.mark.parametrize("defuzzifier", ["smallest_maximum", "largest_maximum"])
+def test_a_signed_maximum_keeps_its_answers_on_one_side_of_zero(defuzzifier, ends):
+    system = plateau(defuzzifier, *ends)
+    assert parse_fis(format_fis(system)).evaluate(ROWS) == pytest.approx(system.evaluate(ROWS))
+
+
 def with_heat(**changes):
     heat, damp = fan().inputs
     return fan([]).replace(inputs=[replace(heat, **changes), damp])
@@ -77,7 +92,11 @@ def with_heat(**changes):
         (fan(defuzzifier="weighted_centroid"), "weighted_centroid"),
         (fan(resolution=11), "resolution of 11"),
         (fan().replace(outputs=[replace(fan().outputs[0], default=0)]), "default for 'speed'"),
-        (with_heat(fill=1), "fill of 'heat'"),
+        (with_heat(fill=1).replace(rules=fan().rules), "fill of 'heat'"),
+        (with_heat(clip=True), "clipping of 'heat'"),
+        (fan("if heat is missing then speed is slow"), "missing values"),
+        (fan(defuzzifier="weighted_average"), "Tsukamoto"),
+        (plateau("smallest_maximum", -8, 2), "both sides of 0"),
         (with_heat(name="a\nb"), "the name"),
     ],
 )

@@ -7,7 +7,7 @@ reads the other's files.
 
 from typing import NamedTuple
 
-from mifuzzy.files.models.exchange import CORNERS, RAMP, RECTANGLE, Shape
+from mifuzzy.files.models.exchange import CONCAVE, CORNERS, RAMP, RECTANGLE, Shape
 from mifuzzy.logic import sets
 
 
@@ -68,7 +68,7 @@ FUZZYLITE = Dialect(
         "disjunction": _MORE_CONORMS,
         "implication": _MORE_NORMS,
         "aggregation": _MORE_CONORMS | {"UnboundedSum": "sum"},
-        "defuzzifier": _METHODS | {"COGSS": "weighted_sum"},
+        "defuzzifier": _METHODS | {"MM": "first_plateau", "COGSS": "weighted_sum"},
     },
     {
         "Triangle": _TRIANGLE,
@@ -83,6 +83,7 @@ FUZZYLITE = Dialect(
         "ZShape": Shape(sets.ZShape, ("left", "right")),
         "PiShape": Shape(sets.PiShape, CORNERS),
         "Ramp": RAMP,
+        "Concave": CONCAVE,
         "Rectangle": RECTANGLE,
         "Constant": Shape(sets.Singleton, ("value",)),
     },

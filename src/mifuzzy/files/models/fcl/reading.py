@@ -10,7 +10,7 @@ from lark import Token, Tree
 from mifuzzy.errors import MifuzzyError, first_few, warn
 from mifuzzy.files.models.exchange import at_line, set_through, span
 from mifuzzy.files.models.fcl.grammar import parse_formula, parse_tree
-from mifuzzy.files.models.fcl.names import DIALECTS, HEDGES, OPTIONS
+from mifuzzy.files.models.fcl.names import DIALECTS, FUZZYLITE, HEDGES, JFUZZYLOGIC, OPTIONS
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic import sets
 from mifuzzy.logic.grammar import check_nesting
@@ -21,7 +21,7 @@ from mifuzzy.logic.variables import Variable
 
 _SHAPES = {word.upper(): s for own in DIALECTS.values() for word, s in own.shapes.items()}
 _WORDS = {
-    key: {w.upper(): m for own in DIALECTS.values() for w, m in own.words[option].items()}
+    key: {w.upper(): m for own in (FUZZYLITE, JFUZZYLOGIC) for w, m in own.words[option].items()}
     for key, option in OPTIONS.items()
 }
 
@@ -91,7 +91,7 @@ class _Block:
             self._settle_weighted()
         else:
             for output in self.outputs.values():
-                output.options.setdefault("range", span(list(output.finish().terms.values())))
+                _settle_area(output, self.options["defuzzifier"])
         return FuzzySystem(
             [draft.finish() for draft in self.inputs.values()],
             [draft.finish() for draft in self.outputs.values()],
@@ -179,6 +179,8 @@ class _Block:
         options, duals = self.options, {conorm: norm for norm, conorm in DUAL_CONORM.items()}
         if "defuzzifier" not in options:
             raise MifuzzyError("No output has a METHOD, such as 'METHOD : COG;'.")
+        if self.in_fuzzylite and options["defuzzifier"] == "mean_maximum":
+            options["defuzzifier"] = FUZZYLITE.words["defuzzifier"]["MM"]
         options.setdefault("conjunction", duals[options.get("disjunction", "max")])
         options.setdefault("disjunction", DUAL_CONORM[options["conjunction"]])
         if "aggregation" not in options and not options["defuzzifier"].startswith("weighted"):
@@ -245,6 +247,17 @@ class _Block:
         if isinstance(meaning, Linear) and conclusion.hedges:
             raise MifuzzyError(f"A hedge on the formula {conclusion.term!r} is not read.")
         return meaning if isinstance(meaning, Linear) else conclusion
+
+
+def _settle_area(output: _Draft, defuzzifier: str) -> None:
+    """Give an output a range, and a sliver of area to any point among its wider sets."""
+    shapes = output.finish().terms
+    ends = output.options.setdefault("range", span(list(shapes.values())))
+    points = {name: point for name, own in shapes.items() if (point := sets.as_singleton(own))}
+    if len(points) < len(shapes) and defuzzifier in ("centroid", "bisector"):
+        half = 1e-6 * (ends[1] - ends[0])  # So it counts for nothing unless it fires alone.
+        for name, point in points.items():
+            output.terms[name] = sets.Triangle(point.value - half, point.value, point.value + half)
 
 
 def _clause(tokens: list[Token], drafts: dict[str, _Draft], role: str) -> tuple[str, str, Any]:

@@ -114,8 +114,8 @@ class _Writer:
 
     def _method(self, meanings: list[Any]) -> list[str]:
         system = self.system
-        if system.kind == "mamdani" and any(isinstance(own, sets.Singleton) for own in meanings):
-            on_singletons = all(isinstance(own, sets.Singleton) for own in meanings)
+        if system.kind == "mamdani" and any(map(sets.as_singleton, meanings)):
+            on_singletons = all(map(sets.as_singleton, meanings))
             if self.for_fuzzylite or not on_singletons or system.defuzzifier != "centroid":
                 raise CannotHold(f"singletons under the defuzzifier {system.defuzzifier!r} here")
             return ["  METHOD : COGS;"]
@@ -128,7 +128,8 @@ class _Writer:
     def _definition(self, meaning: Any, is_input: bool) -> str:
         if isinstance(meaning, Linear):
             return self._formula(meaning)
-        if isinstance(meaning, sets.Singleton):
+        if point := sets.as_singleton(meaning):
+            meaning = point
             if not (is_input and self.for_fuzzylite):  # There a bare number is a membership.
                 return format_number(meaning.value)
             meaning = sets.Triangle(meaning.value, meaning.value, meaning.value)

@@ -1,6 +1,6 @@
 """What the words of a ``.fis`` file mean here. Of two words for one thing, the first is written."""
 
-from mifuzzy.files.models.exchange import CORNERS, RAMP, RECTANGLE, Shape
+from mifuzzy.files.models.exchange import CONCAVE, CORNERS, RAMP, RECTANGLE, Shape
 from mifuzzy.logic import sets
 
 T_NORMS = {
@@ -25,10 +25,12 @@ MAMDANI_DEFUZZIFIERS = {
     "centroid": "centroid",
     "centroid_integral": "centroid",
     "bisector": "bisector",
-    "som": "smallest_maximum",
+    "som": "innermost_maximum",
     "mom": "mean_maximum",
-    "lom": "largest_maximum",
+    "lom": "outermost_maximum",
 }
+# MATLAB's som and lom go by magnitude. Above 0 that is the same as by sign, as fuzzylite's go.
+BY_SIGN = {"innermost_maximum": "smallest_maximum", "outermost_maximum": "largest_maximum"}
 SUGENO_DEFUZZIFIERS = {"wtaver": "weighted_average", "wtsum": "weighted_sum"}
 
 # For each type of system: its keys, the option that each one sets, and the words that it takes.
@@ -42,6 +44,8 @@ METHODS = {
     },
     # MATLAB always multiplies and sums a Sugeno system's conclusions, whatever the file says.
     "sugeno": {**_CONNECTIVES, "DefuzzMethod": ("defuzzifier", SUGENO_DEFUZZIFIERS)},
+    # This type is fuzzylite's.
+    "tsukamoto": {**_CONNECTIVES, "DefuzzMethod": ("defuzzifier", SUGENO_DEFUZZIFIERS)},
 }
 
 _SIGMOIDS = ("left_slope", "left_center", "right_slope", "right_center")
@@ -65,5 +69,6 @@ OTHER_SHAPES = {
     "linsmf": Shape(sets.RightShoulder, ("left", "right")),
     "linzmf": Shape(sets.LeftShoulder, ("left", "right")),
     "rampmf": RAMP,
+    "concavemf": CONCAVE,
     "rectmf": RECTANGLE,
 }

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from mifuzzy.errors import MifuzzyError, unused_name, warn
 from mifuzzy.files.models.exchange import at_line, set_through
-from mifuzzy.files.models.fis.names import METHODS, OTHER_SHAPES, SHAPES
+from mifuzzy.files.models.fis.names import BY_SIGN, METHODS, OTHER_SHAPES, SHAPES
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic import sets
 from mifuzzy.logic.hedges import HEDGE_POWERS, Hedge
@@ -96,6 +96,11 @@ def parse_fis(text: str) -> FuzzySystem:
             rules.append(_rule(line.text, inputs, outputs))
             if from_fuzzylite:
                 _check_fuzzylite_rule(rules[-1])
+    method, ranges = operators["defuzzifier"], [own.variable.range or (0, 0) for own in outputs]
+    if from_fuzzylite and method == "mean_maximum":
+        operators["defuzzifier"] = "first_plateau"
+    elif from_fuzzylite or all(low >= 0 for low, _ in ranges):
+        operators["defuzzifier"] = BY_SIGN.get(method, method)
     result = FuzzySystem(
         [column.variable for column in inputs],
         [column.variable for column in outputs],

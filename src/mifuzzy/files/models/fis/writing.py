@@ -14,7 +14,7 @@ from mifuzzy.files.models.exchange import (
     spell_set,
     word_for,
 )
-from mifuzzy.files.models.fis.names import METHODS, SHAPES
+from mifuzzy.files.models.fis.names import BY_SIGN, METHODS, SHAPES
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic import sets
 from mifuzzy.logic.hedges import Hedge, power_of
@@ -30,6 +30,8 @@ def format_fis(system: FuzzySystem) -> str:
     system = as_controller(system)
     if system.resolution not in (None, _MATLAB_SAMPLES):
         raise CannotHold(f"a resolution of {system.resolution}")
+    if system.kind == "tsukamoto":
+        raise CannotHold("Tsukamoto rules, which MATLAB lacks")
     inputs = {variable.name: Terms(variable) for variable in system.inputs}
     outputs = {variable.name: Terms(variable) for variable in system.outputs}
     rules = [_rule(f"rule {i}", rule, inputs, outputs) for i, rule in enumerate(system.rules)]
@@ -51,10 +53,24 @@ def _vector(numbers: Iterable[float]) -> str:
     return f"[{' '.join(map(format_number, numbers))}]"
 
 
+def _by_magnitude(system: FuzzySystem) -> str | None:
+    """Return the defuzzifier, or the one of MATLAB's that agrees with it on the outputs' ranges."""
+    if system.defuzzifier not in BY_SIGN.values():
+        return system.defuzzifier
+    ends = [end for output in system.outputs for end in output.range or ()]
+    if min(ends, default=0) < 0 < max(ends, default=0):
+        raise CannotHold(f"{system.defuzzifier!r} on both sides of 0, where MATLAB goes by size")
+    is_smallest = system.defuzzifier == "smallest_maximum"
+    return (
+        "innermost_maximum" if is_smallest == (min(ends, default=0) >= 0) else "outermost_maximum"
+    )
+
+
 def _header(system: FuzzySystem) -> list[str]:
     methods = {"AndMethod": "", "OrMethod": "", "ImpMethod": "prod", "AggMethod": "sum"}
     for key, (option, words) in METHODS[system.kind].items():
-        methods[key] = word_for(getattr(system, option), words, option)
+        chosen = _by_magnitude(system) if option == "defuzzifier" else getattr(system, option)
+        methods[key] = word_for(chosen, words, option)
     return [
         "[System]",
         f"Name={_quoted(system.name)}",
@@ -82,7 +98,7 @@ def _range(column: Terms) -> tuple[float, float]:
     if variable.range is None and not isnan(variable.default):
         return variable.default, variable.default
     shapes = [own for own in column.meanings.values() if not isinstance(own, Linear)]
-    ends = variable.range or span(shapes) or (0.0, 0.0)
+    ends = variable.range or variable.training_range or span(shapes) or (0.0, 0.0)
     if not isnan(variable.default) and not isclose(variable.default, sum(ends) / 2):
         raise CannotHold(f"a default for {variable.name!r} other than the middle of its range")
     return ends
