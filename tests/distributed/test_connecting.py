@@ -53,12 +53,22 @@ def test_the_cluster_of_these_tests_listens_only_on_free_local_ports(address):
 
 @pytest.mark.parametrize("learner", [mf.MIMamdaniClassifier, mf.NeuroFuzzyClassifier, mf.FCMI])
 def test_workers_read_large_bags_and_give_the_local_model(learner, address, slides, monkeypatch):
+    # The calling machine reads samples of a bounded size, which would cover all of so few bags.
+    monkeypatch.setattr("mifuzzy.bags.copies._WHOLE_VALUES", 2**16)
+    monkeypatch.setattr("mifuzzy.inference.training_facts._FOR_RANGES", 2**16)
     local = learner().fit(*slides)
     expected = local.explain(slides[0])
-    monkeypatch.setattr(FileRows, "read", None)  # Here, but not in the workers.
+    read, read_here = FileRows.read, []
+
+    def counting(self, start, stop):
+        read_here.append(stop - start)
+        return read(self, start, stop)
+
+    monkeypatch.setattr(FileRows, "read", counting)  # Here, but not in the workers.
     with cluster(address):
         model = learner().fit(*slides)
         explanation = model.explain(slides[0])
+    assert sum(read_here) < slides[0].n_instances  # Less than one pass.
     assert model.system_ == local.system_
     assert_array_equal(explanation.probabilities, expected.probabilities)
     assert_array_equal(explanation.witnesses, expected.witnesses)
@@ -108,7 +118,7 @@ def test_a_search_gives_the_local_scores_and_passes_errors_on(address):
 
 def test_a_worker_names_a_bad_cell(address, slides, tmp_path):
     model, bag = mf.FCMI().fit(*slides), slides[0][35]
-    bag[7, 2] = np.nan
+    bag[7, 2] = np.inf
     np.save(tmp_path / "bags" / "0035.npy", bag)
     for use in (model.predict, lambda bags: model.fit(bags, slides[1])):
         with cluster(address), pytest.raises(mf.MifuzzyError, match=r"\(instance 7\), row 35007"):
