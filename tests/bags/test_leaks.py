@@ -49,9 +49,11 @@ def test_a_giveaway_is_refused_unless_it_is_named(suspect, y, fault):
     assert read(suspect, y=y, drop="z").feature_names == ("x",)
 
 
-def test_a_record_id_is_refused_in_any_order():
-    with pytest.raises(MifuzzyError, match="'record_id' is an id"):
-        read(RISING, "record_id", rows=SHUFFLED)
+@pytest.mark.parametrize("name", ["record_id", "Case No", "patient", "SlideID"])
+def test_a_record_id_is_refused_in_any_order(name):
+    with pytest.raises(MifuzzyError, match=f"'{name}' is an id"):
+        read(RISING, name, rows=SHUFFLED)
+    assert read(RISING, "atomic_number").n_features == 2
     assert read(BAG % 3, "site_id").n_features == 2
 
 

@@ -87,3 +87,12 @@ def test_codes_on_disk_are_changed_as_they_are_read(tmp_path):
     recoded = pickle.loads(pickle.dumps(as_bags(bags, ["x0"], (("a", "b"),))))
     assert recoded.streams
     assert_array_equal(recoded[0][:, 0], [1, -1, NAN])
+
+
+def test_categories_given_by_hand_are_put_in_order_and_checked():
+    bags = with_seen_categories(Bags([[0], [1], [-1]], [0, 3], categories=[["wet", "dry"]]))
+    assert bags.categories == (("dry", "wet"),)
+    assert_array_equal(bags.instances[:, 0], [1, 0, NAN])
+    for code in (2, 0.5):
+        with pytest.raises(MifuzzyError, match="2 categories"):
+            with_seen_categories(Bags([[code]], [0, 1], categories=[["dry", "wet"]]))

@@ -112,3 +112,11 @@ def test_the_marks_of_training_are_gaps_at_prediction_too(tmp_path):
     loaded = mf.load_model(tmp_path / "model.toml")
     assert_array_equal(loaded.predict_proba(marked), model.predict_proba(table))
     assert loaded.score(marked, y) > 0.97
+
+
+def test_an_explanation_shows_a_frame_s_own_notes_beside_each_witness():
+    frame = FRAME[:9].assign(note=[f"visit {row}" for row in range(9)])
+    explanation = fitted(mf.NeuroFuzzyClassifier).explain([own for _, own in frame.groupby("id")])
+    columns = explanation.to_columns()
+    expected = [f"visit {3 * bag + at}" for bag, at in enumerate(columns["instance"])]
+    assert columns["note"].tolist() == expected

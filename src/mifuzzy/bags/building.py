@@ -1,6 +1,7 @@
 """The arguments of `Bags`, worked out from a list of bags or from a long frame."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import cells
-from mifuzzy.bags.columns import Columns, find_columns, listed
+from mifuzzy.bags.columns import Columns, find_columns, folded, listed
 from mifuzzy.bags.grouping import Grouping, empty_bag_error, group_rows
 from mifuzzy.bags.kinds import Coded, is_empty, marks_of, read_column, text_of
 from mifuzzy.bags.matrices import (
@@ -115,6 +116,22 @@ def _with_columns(frame: Any, names: list[str], bag: int, may_have_more: bool) -
     if cells.is_pandas(frame):
         return frame.set_axis(names, axis=1)
     return frame.rename(dict(zip(frame.columns, names, strict=True)))
+
+
+def notes_of(X: Any, inputs: Collection[str]) -> dict[str, NDArray]:
+    """Return the text and dates that a frame, or each of a list, has beside a model's inputs."""
+    frames = X if isinstance(X, list | tuple) else [X]
+    if not all(map(cells.is_frame, frames)):
+        return {}
+    frames, taken = list(map(cells.open_frame, frames)), set(map(folded, inputs))
+    shared = set.intersection(*(set(cells.column_names(frame)) for frame in frames))
+    names = [n for n in cells.column_names(frames[0]) if n in shared and folded(n) not in taken]
+    joined, notes = _joined_frames(frames, Reading(names))[0] if names else None, {}
+    for column, name in enumerate(names):
+        with suppress(MifuzzyError):  # Lists are no notes.
+            if isinstance(found := cells.cells_of(cells.series_at(joined, column), name), Coded):
+                notes[name] = np.array([*found.texts, ""], object)[found.codes]
+    return notes
 
 
 def from_frame(

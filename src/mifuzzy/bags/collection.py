@@ -125,6 +125,11 @@ class Bags:
         **options
             As for `Bags` (`ids`, `feature_names` and so on), and `categorical`, `keep` and `na`
             as for `from_frame`.
+
+        Examples
+        --------
+        >>> Bags.from_list([np.ones((3, 2)), np.ones((1, 2))], ids=["a", "b"]).sizes
+        array([3, 1])
         """
         na, kept = marks_of(options.pop("na", None)), marks_of(options.pop("keep", None))
         reading = Reading(na=na, categorical=marks_of(options.pop("categorical", None)), kept=kept)

@@ -70,9 +70,10 @@ def as_bags(
         return X if names is None else recoded(X, reading)
     if isinstance(X, str | os.PathLike):
         raise MifuzzyError(f"Expected data, not the path {str(X)!r}: read it with read_bags.")
-    if isinstance(X, Mapping) and not hasattr(X, "toarray"):
+    first = X[0] if isinstance(X, list) and X else X
+    if isinstance(first, Mapping) and not hasattr(first, "toarray"):
         raise MifuzzyError(
-            "A dict could hold columns or bags: make a data frame of it, or use Bags.from_list."
+            "A dict could hold columns, a row or bags: make a data frame of it, or use Bags.from_list."
         )
     if is_rows(X):
         return Bags._of_rows(*to_matrix(X, reading=reading))

@@ -19,10 +19,12 @@ if TYPE_CHECKING:
 _INDEX_NAME = re.compile(r"column0|unnamed.*|_*index_*|id|idx|row([ _]?(id|no|num|number))?", re.I)
 _NO_NAME = re.compile(r"|unnamed: ?\d+(\.\d+)?|__index_level_\d+__", re.I)  # As pandas calls them.
 _BAG_NAME = re.compile(r"bag([ _]?id)?", re.I)
-_UNIT_NAME = re.compile(
-    rf"{ID_NAME.pattern}|(?i:(.*[ _.-])?(no|nr|number)|patient|subject|participant|case|slide"
-    r"|molecule|compound|image|file(name)?|document|specimen|sample|recording|session)"
+_RECORD_NAME = re.compile(
+    rf"{ID_NAME.pattern}|(?i:.*[ _.-](no|nr)|(patient|subject|participant|case|slide|molecule"
+    r"|compound|image|file(name)?|document|specimen|sample|record(ing)?|session|serial|account)"
+    r"([ _.-]?(no|nr|number))?)"
 )
+_UNIT_NAME = re.compile(rf"{_RECORD_NAME.pattern}|(?i:(.*[ _.-])?(no|nr|number))")
 # A table sorted by such a measure can be, cell for cell, a table of bags listed class by class.
 _MEASURE_NAME = re.compile(
     r"(.*[ _.-])?(age|(year|month|week|day|hour|minute|second)s?|date|time|duration|dose|level"
@@ -146,7 +148,7 @@ def _check_record_ids(bags: "Bags", labels: NDArray, changes: NDArray, regressio
         return
     names = _suspects(bags, _are_whole(bags.read(0, _FIRST_ROWS)))
     in_order = bool(names) and not regression and _are_listed_by_class(labels, changes.sum())
-    names = {c: name for c, name in names.items() if in_order or ID_NAME.fullmatch(name)}
+    names = {c: name for c, name in names.items() if in_order or _RECORD_NAME.fullmatch(name)}
     for count in (_FIRST_ROWS, len(bags)):
         if not names:
             return
@@ -172,7 +174,7 @@ def _id_fault(values: NDArray, name: str, in_order: bool) -> str:
     steps = np.diff(known)
     if in_order and ((steps > 0).all() or (steps < 0).all()) and not _MEASURE_NAME.fullmatch(name):
         return "just the {}'s number, in data that is listed class by class"
-    is_id = ID_NAME.fullmatch(name) and len(np.unique(known)) >= 0.95 * len(known)
+    is_id = _RECORD_NAME.fullmatch(name) and len(np.unique(known)) >= 0.95 * len(known)
     return "an id" if is_id else ""
 
 

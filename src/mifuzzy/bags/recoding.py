@@ -1,7 +1,8 @@
 """Giving bags the columns, and the codes, that a model was fitted on."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from functools import partial
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from mifuzzy.bags import stores
 from mifuzzy.bags.cells import cells_of
 from mifuzzy.bags.kinds import UNSEEN_TEXT, Categories, Coded, positions_among
 from mifuzzy.bags.matrices import Reading, stack_columns
+from mifuzzy.errors import MifuzzyError
 
 if TYPE_CHECKING:
     from mifuzzy.bags.collection import Bags
@@ -44,22 +46,32 @@ def recoded(bags: "Bags", reading: Reading) -> "Bags":
 
 def with_seen_categories(bags: "Bags") -> "Bags":
     """Return the bags without the values that none of their instances has, as in a fold."""
-    if not (own := bags.categories):
+    own = {column: values for column, values in enumerate(bags.categories or ()) if values}
+    if not own:
         return bags
-    counts = {column: np.zeros(len(values) + 1) for column, values in enumerate(own) if values}
+    counts = {column: np.zeros(len(values) + 2) for column, values in own.items()}
     for _, block in stores.blocks(bags.read, bags.n_instances, bags.n_features):
         for column, found in counts.items():
-            found += np.bincount(np.fmax(block[:, column] + 1, 0).astype(np.intp), None, len(found))
-    seen = list(own)
-    for column, found in counts.items():
+            found += np.bincount(_slots(block[:, column], own[column], column), None, len(found))
+    seen, tables = list(bags.categories or ()), {}
+    for column, values in own.items():
         # A column of nothing but gaps keeps one value, and so stays a category.
-        seen[column] = tuple(np.array(own[column], object)[found[1:] > 0]) or own[column][:1]  # type: ignore[index]
-    tables = {
-        column: np.append(positions_among(own[column], seen[column]), np.nan)  # type: ignore[arg-type]
-        for column in counts
-        if seen[column] != own[column]
-    }
+        kept = tuple(sorted(set(compress(values, counts[column][2:])))) or values[:1]
+        if kept != values or counts[column][1]:  # What an earlier step had not seen is a gap.
+            tables[column] = np.append([np.nan] * 2, positions_among(values, kept))
+        seen[column] = kept
     return _edited(bags, partial(_renumbered, tables), tuple(seen)) if tables else bags
+
+
+def _slots(codes: NDArray, values: Sized, column: int) -> NDArray[np.intp]:
+    """Return 0 for a gap, 1 for an unseen value, and two more than any other code."""
+    shifted = np.fmax(np.add(codes, 2, dtype=np.float64), 0)
+    if shifted.max() >= len(values) + 2 or (shifted != shifted.astype(np.intp)).any():
+        raise MifuzzyError(
+            f"Column {column} has {len(values)} categories, so it must hold their positions, from "
+            "0, or NaN. To have text coded, give a data frame."
+        )
+    return shifted.astype(np.intp)
 
 
 def _with_notes(bags: "Bags", reading: Reading) -> "Bags":
@@ -99,7 +111,7 @@ def _reread(reading: Reading, changes: list[tuple], block: NDArray) -> NDArray:
 
 
 def _renumbered(tables: dict[int, NDArray], block: NDArray) -> NDArray:
-    changed = block.copy()
+    changed = block.astype(np.promote_types(block.dtype, np.float32))
     for column, table in tables.items():
-        changed[:, column] = table[np.fmax(block[:, column], -1).astype(np.intp)]
+        changed[:, column] = table[np.fmax(changed[:, column] + 2, 0).astype(np.intp)]
     return changed

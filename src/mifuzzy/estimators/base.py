@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from mifuzzy.bags import Bags, as_bags
+from mifuzzy.bags.building import notes_of
 from mifuzzy.bags.stores import spread_rows
 from mifuzzy.errors import MifuzzyError, warn
 from mifuzzy.estimators import targets, validation
@@ -124,6 +125,8 @@ class RuleLearner(TransformerMixin, BaseEstimator):
     def explain(self, X: Any) -> "Explanation":
         """Return, for each bag, every rule's strength and the instance that fired it."""
         bags = self._whole_bags(X)
+        if bags.feature_names and self.record_.named_features and not isinstance(X, Bags):
+            bags.notes = notes_of(X, self.feature_names_in_)
         return self.system_.explain(bags, n_jobs=self._n_jobs)
 
     def instance_scores(self, X: Any) -> NDArray[np.float64]:
