@@ -86,7 +86,7 @@ def _spare_text(
 def _seldom_repeats(codes: NDArray, values: tuple[str, ...], owners: NDArray | None) -> bool:
     """Tell free text in a table too short to show it otherwise, as a day's new cases are."""
     n_bags = len(codes) if owners is None else owners.max() + 1
-    return len(values) >= n_bags or 2 * len(values) > np.count_nonzero(codes == codes)
+    return bool(len(values) >= n_bags or 2 * len(values) > np.count_nonzero(codes == codes))
 
 
 def _embed(features: Features, table: Table, choice: Choice, path: FilePath) -> None:

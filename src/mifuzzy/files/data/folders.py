@@ -138,7 +138,8 @@ def _read_arrays(files: list[Path], source: str, options: ReadOptions) -> Draft:
         if getattr(options, name) not in (None, False):
             flag = name.replace("_", "-")
             raise MifuzzyError(f"--{flag} needs the columns of a table, and {source} holds arrays.")
-    parts, places = [], []
+    parts: list[Any] = []
+    places: list[Any] = []
     for file in files:
         report(len(parts) / len(files))
         part, coordinates = _ARRAYS[file.suffix.lower()](file, options.array)
@@ -185,7 +186,7 @@ def _read_tables(files: list[Path], source: str, options: ReadOptions) -> Draft:
     if _holds_bags(table, options) or all(_PART.fullmatch(file.name) for file in files):
         return read_table(table, options)
     # A column that repeats the id is no feature.
-    twin = [options.bag] if is_name_in(first, options.bag) else []
+    twin = listed(options.bag) if is_name_in(first, options.bag) else []
     own = {role: getattr(options, role) for role in ("label", "group")}
     own = {role: name for role, name in own.items() if is_name_in(first, name)}
     inner = replace(inner, drop=[*listed(options.drop), *twin], **own)

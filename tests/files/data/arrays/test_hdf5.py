@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from mifuzzy import MifuzzyError, read_bags
+from mifuzzy.files.data.arrays import chunks as index
 from mifuzzy.files.data.arrays.hdf5 import Hdf5Rows
 
 X = np.random.default_rng(0).integers(1, 200, (301, 6)).astype("f4")
@@ -149,3 +150,25 @@ def test_a_link_to_a_lost_file_is_an_error(tmp_path, form):
     (tmp_path / "s.h5.store").unlink()
     with pytest.raises(MifuzzyError, match=r"s\.h5"):
         read_bags(tmp_path)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_index_of_chunks_is_the_librarys_own(tmp_path, monkeypatch, seed):
+    """Three levels of tree, grown out of order beside another, with gaps and after shrinking."""
+    generator, n_rows = np.random.default_rng(seed), 6000
+    with h5py.File(tmp_path / "s.h5", "w", libver="earliest") as file:
+        sets = [file.create_dataset(n, (n_rows, 2), "f2", chunks=(1, 2)) for n in "ab"]
+        for start in generator.permutation(np.arange(0, n_rows, 50))[seed:]:
+            for dataset in sets:
+                dataset[start : start + 50] = start
+            file.flush()
+        sets[0].resize(n_rows - 77 * seed, axis=0)
+    with h5py.File(tmp_path / "s.h5") as file:
+        dataset, chunks = file["a"], []
+        dataset.id.chunk_iter(chunks.append)
+        walked, leaves = [], index._leaves
+        monkeypatch.setattr(index, "_leaves", lambda *a: walked.append(leaves(*a)) or walked[0])
+        rows, offsets = index.find_chunks(dataset)
+    assert len(walked[0]) == len(chunks)
+    assert rows.tolist() == [chunk.chunk_offset[0] for chunk in chunks]
+    assert offsets.tolist() == [chunk.byte_offset for chunk in chunks]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.errors import MifuzzyError
+from mifuzzy.files.data.arrays.chunks import find_chunks
 from mifuzzy.files.data.arrays.rows import (
     COORDINATES,
     FileRows,
@@ -83,18 +84,13 @@ def _runs(dataset: Any) -> Runs | None:
         offset = dataset.id.get_offset()
         return None if offset is None else one_run(offset)
     *batch, height, width = dataset.chunks
-    if (
-        batch not in ([], [1])
-        or width != dataset.shape[-1]
-        or not hasattr(dataset.id, "chunk_iter")
-    ):
+    if batch not in ([], [1]) or width != dataset.shape[-1]:
         return None
-    chunks: list[Any] = []
-    dataset.id.chunk_iter(chunks.append)
-    rows = np.arange(0, dataset.shape[-2], height)
-    if [chunk[0][-2] for chunk in chunks] != rows.tolist():  # Chunks never written are left out.
+    rows, offsets = find_chunks(dataset)
+    if not np.array_equal(
+        rows, np.arange(0, dataset.shape[-2], height)
+    ):  # Some were never written.
         return None
-    offsets = np.array([chunk[2] for chunk in chunks])
     starts = np.append(True, np.diff(offsets) != height * width * dataset.dtype.itemsize)
     return Runs(rows[starts], offsets[starts])
 

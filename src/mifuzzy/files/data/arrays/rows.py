@@ -67,10 +67,10 @@ class FileRows(LazyRows):
             bounds = [0, *(runs.rows[first:last] - start).tolist(), len(block)]
             offsets = runs.offsets[first - 1 : last].tolist()
             offsets[0] += int(start - runs.rows[first - 1]) * block[0].nbytes
+            content, size = block.reshape(-1).view("u1").data, block[0].nbytes
             for offset, begin, end in zip(offsets, bounds, bounds[1:], strict=False):
                 file.seek(offset)
-                if file.readinto(part := block[begin:end].data) != part.nbytes:  # type: ignore[attr-defined]
-                    raise EOFError("it has been cut short")
+                _fill(content[begin * size : end * size], file)
         return block.astype(self.dtype, copy=False)
 
     def take(self, rows: NDArray) -> NDArray:
@@ -79,10 +79,9 @@ class FileRows(LazyRows):
                 return super().take(rows)
             size = self.shape[1] * stored.itemsize
             run = runs.rows.searchsorted(rows, "right") - 1
-            mapped = np.memmap(file, mode="r")
-            from_any_byte = np.ndarray((len(mapped) - size + 1, size), "u1", mapped, strides=(1, 1))
-            picked = from_any_byte[runs.offsets[run] + (rows - runs.rows[run]) * size]
-        return np.asarray(picked.view(stored), self.dtype)
+            offsets = runs.offsets[run] + (rows - runs.rows[run]) * size
+            picked = at_bytes(np.memmap(file, mode="r"), np.dtype((np.void, size)), offsets)
+        return np.asarray(picked.view(stored).reshape(-1, self.shape[1]), self.dtype)
 
     def check_shape(self, shape: tuple[int, ...]) -> None:
         """Refuse a file whose matrix is no longer the one that was counted."""
@@ -94,7 +93,7 @@ class FileRows(LazyRows):
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[BinaryIO, Header]]:
-        with reading(self.path), self.path.open("rb") as file:
+        with reading(self.path), self.path.open("rb", buffering=0) as file:
             stamp, header = self._seen
             if (now := _stamp(file)) != stamp:  # It was replaced, or this is a worker's own copy.
                 header = self.read_header()
@@ -118,6 +117,18 @@ class NpyRows(FileRows):
 def one_run(offset: int) -> Runs:
     """Describe a matrix that lies whole in its file."""
     return Runs(np.zeros(1, np.int64), np.array([offset]))
+
+
+def at_bytes(content: NDArray, dtype: np.dtype, offsets: NDArray) -> NDArray:
+    """Return the values that start at these bytes, however they are aligned."""
+    return np.ndarray(len(content) - dtype.itemsize + 1, dtype, content, strides=(1,))[offsets]
+
+
+def _fill(space: memoryview, file: Any) -> None:
+    while space:  # One call gives 2 GB at most.
+        if not (count := file.readinto(space)):
+            raise EOFError("it has been cut short")
+        space = space[count:]
 
 
 def _stamp(file: BinaryIO) -> tuple[int, int, int]:

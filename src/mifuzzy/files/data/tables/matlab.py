@@ -47,7 +47,7 @@ def open_matlab(data: bytes, source: str, options: ReadOptions) -> FrameTable:
         if len(values) != len(matrix):
             raise MifuzzyError(f"{source} has {len(values)} {role} values for {len(matrix)} rows.")
     frame = frame_of(matrix, **extra)
-    roles = {role: frame.columns.index(role) for role in extra}
+    roles: dict[str, int] = {role: frame.columns.index(role) for role in extra}
     unread = [name for name, value in variables.items() if value.size > 1]
     notes: list[str] = [Caution(f"Variables not read: {first_few(unread)}.")] if unread else []
     return FrameTable(
