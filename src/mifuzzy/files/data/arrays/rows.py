@@ -62,15 +62,12 @@ class FileRows(LazyRows):
         with self._opened() as (file, (_, stored, runs)):
             if runs is None:
                 return np.ascontiguousarray(self.read_by_library(start, stop), self.dtype)
-            block = _empty((stop - start, self.shape[1]), stored)
+            size = self.shape[1] * stored.itemsize
             first, last = runs.rows.searchsorted([start, stop - 1], "right")
-            bounds = [0, *(runs.rows[first:last] - start).tolist(), len(block)]
+            bounds = [0, *((runs.rows[first:last] - start) * size).tolist(), (stop - start) * size]
             offsets = runs.offsets[first - 1 : last].tolist()
-            offsets[0] += int(start - runs.rows[first - 1]) * block[0].nbytes
-            content, size = block.reshape(-1).view("u1").data, block[0].nbytes
-            for offset, begin, end in zip(offsets, bounds, bounds[1:], strict=False):
-                file.seek(offset)
-                _fill(content[begin * size : end * size], file)
+            offsets[0] += int(start - runs.rows[first - 1]) * size
+            block = _read_runs(file, offsets, bounds).view(stored).reshape(stop - start, -1)
         return block.astype(self.dtype, copy=False)
 
     def take(self, rows: NDArray) -> NDArray:
@@ -124,6 +121,22 @@ def at_bytes(content: NDArray, dtype: np.dtype, offsets: NDArray) -> NDArray:
     return np.ndarray(len(content) - dtype.itemsize + 1, dtype, content, strides=(1,))[offsets]
 
 
+def _read_runs(file: BinaryIO, offsets: list[int], bounds: list[int]) -> NDArray:
+    """Return the bytes at each offset, laid between each two `bounds`."""
+    runs = list(zip(offsets, bounds, bounds[1:], strict=False))
+    span = offsets[-1] + bounds[-1] - bounds[-2] - offsets[0]
+    # With little between the runs, one call and closing the gaps beats a call for each.
+    at_once = span <= 1.25 * bounds[-1] and offsets == sorted(offsets)
+    memory = _empty(span if at_once else bounds[-1])
+    content = memory.data
+    for offset, begin, end in [(offsets[0], 0, span)] if at_once else runs:
+        file.seek(offset)
+        _fill(content[begin:end], file)
+    for offset, begin, end in runs[1:] if at_once else ():
+        content[begin:end] = content[offset - offsets[0] :][: end - begin]
+    return memory[: bounds[-1]]
+
+
 def _fill(space: memoryview, file: Any) -> None:
     while space:  # One call gives 2 GB at most.
         if not (count := file.readinto(space)):
@@ -137,22 +150,21 @@ def _stamp(file: BinaryIO) -> tuple[int, int, int]:
     return status.st_size, status.st_mtime_ns, zlib.crc32(file.read(_HEADER_BYTES))
 
 
-def _empty(shape: tuple[int, int], dtype: np.dtype) -> NDArray:
-    """Return a block whose memory is used again once nothing refers to it.
+def _empty(n_bytes: int) -> NDArray:
+    """Return bytes whose memory is used again once nothing refers to it.
 
     A Dask worker hands freed memory back at once, and fresh pages cost more than the reading.
     """
-    n_bytes = shape[0] * shape[1] * dtype.itemsize
     if n_bytes not in _RECYCLED_BYTES:
-        return np.empty(shape, dtype)
+        return np.empty(n_bytes, np.uint8)
     memory = np.empty(0, np.uint8)
     with suppress(IndexError):
         memory = _spare_memory.pop()
     if not n_bytes <= len(memory) <= 4 * n_bytes:
-        memory = np.empty(n_bytes, np.uint8)
-    flat = np.frombuffer(memory.data[:n_bytes], dtype)  # Every later view keeps this alive.
+        memory = np.empty(n_bytes + n_bytes // 8, np.uint8)  # The next may be a little longer.
+    flat = np.frombuffer(memory.data[:n_bytes], np.uint8)  # Every later view keeps this alive.
     weakref.finalize(flat, _spare_memory.append, memory)
-    return flat.reshape(shape)
+    return flat
 
 
 def bag_shape(array: Any, path: Path) -> tuple[int, ...]:
