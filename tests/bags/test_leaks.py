@@ -101,6 +101,7 @@ def test_honest_features_and_toy_tables_pass(suspect, name, y, n_rows):
         ("z", MOLECULE, Y, SHUFFLED),
         ("z", MOLECULE, np.sin(BAG), slice(None)),
         ("patient_id", MOLECULE, Y, SHUFFLED),
+        ("patient", BAG // 4, BAG // 4 % 2, SHUFFLED),
         ("z", BAG + 1, BAG > 22, slice(None)),
         ("SlideID", BAG + 500, BAG > 22, slice(None)),
         ("z", 7 * BAG % 41, BAG > 22, slice(None)),
@@ -138,3 +139,8 @@ def test_a_category_that_decides_the_label_is_only_questioned():
     frame = pd.DataFrame({"country": np.char.add("c", country.astype(str)), "y": country % 3 == 0})
     with pytest.warns(MifuzzyWarning, match="Each value of column 'country' has one label"):
         assert Bags.from_frame(frame, label="y").feature_names == ("country",)
+
+
+def test_a_few_runs_of_text_with_one_label_each_are_questioned():
+    with pytest.warns(MifuzzyWarning, match="--bag 'z'"):
+        read_rows(MOLECULE[BAG // 4 * 12], y=BAG // 4 % 2)

@@ -73,7 +73,7 @@ def as_bags(
     first = X[0] if isinstance(X, list) and X else X
     if isinstance(first, Mapping) and not hasattr(first, "toarray"):
         raise MifuzzyError(
-            "A dict could hold columns, a row or bags: make a data frame of it, or use Bags.from_list."
+            "A dict could be columns, a row or bags: make a data frame, or use Bags.from_list."
         )
     if is_rows(X):
         return Bags._of_rows(*to_matrix(X, reading=reading))

@@ -40,6 +40,7 @@ _ROWS_FOR_ANY_RECODING = 100
 _ROWS_FOR_COUNT = 12
 _ROWS_FOR_SHUFFLED_COUNT = 50
 _BAGS_FOR_IDS = 20
+_BAGS_FOR_NAMED_IDS = 8  # Where a name or text hints at ids.
 _RETURNS_FOR_IDS = 5
 _ROWS_IN_SCATTERED_BAG = 12  # Scattered values that repeat more may well be a category.
 
@@ -234,7 +235,7 @@ def _groups_rows(name: str, values: NDArray, is_text: bool, labels: NDArray) -> 
         if (same & differ).any():
             return ""
     n_groups = len(values) - np.count_nonzero(same)
-    if not _BAGS_FOR_IDS <= n_groups <= len(values) / 2:
+    if not _BAGS_FOR_NAMED_IDS <= n_groups <= len(values) / 2:
         return ""
     class_sizes = np.bincount(_classes(labels)[1])
     if (1 - class_sizes.max() / len(labels)) * (
@@ -243,8 +244,12 @@ def _groups_rows(name: str, values: NDArray, is_text: bool, labels: NDArray) -> 
         return ""
     ids = values[np.append(True, values[1:] != values[:-1])]
     in_runs, steps = len(ids) == n_groups, np.diff(ids)
-    if _UNIT_NAME.fullmatch(name) or (in_runs and is_text):
+    if _UNIT_NAME.fullmatch(name):
         return "surely"
+    if in_runs and is_text:
+        return "surely" if n_groups >= _BAGS_FOR_IDS else "perhaps"
+    if n_groups < _BAGS_FOR_IDS:
+        return ""
     # A number that decides the label gives such groups too, but it meets each class about once.
     returns = differ.sum() + 1 - len(class_sizes) >= _RETURNS_FOR_IDS
     if not in_runs:
