@@ -5,14 +5,16 @@ from hypothesis import strategies as st
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic import algebra, sets
 from mifuzzy.logic.decision import Decision
-from mifuzzy.logic.quantifiers import AtLeast, AtLeastShare, Some
+from mifuzzy.logic.quantifiers import AtLeast, AtLeastShare, OnAverage, Some
 from mifuzzy.logic.rules import And, Conclusion, Condition, Linear, Not, Or, Rule, Vote
+from mifuzzy.logic.terms import Missing, OneOf
 from mifuzzy.logic.variables import Variable
 
 AWKWARD_NAMES = [
     *["<b>", "=1+1", "$x$", 'a "b"', "and", "IS", "Dochód", "two words", "12", "1e5", "", " "],
     *["a\nb", "a\r\nb", "\x1b[31m", "\\", "a\\n", "'", "''''", "# no", "\u2028", "\U000e0001"],
     *["near", "very", "weight", "in", "power", "always", "nothing", "true", "rule", "input", "inf"],
+    *["missing", "Missing", "one", "one of", "on", "usual", "very near", "not very", "a: b"],
 ]
 
 names = st.sampled_from(AWKWARD_NAMES) | st.text(max_size=6)
@@ -35,6 +37,7 @@ fuzzy_sets = st.recursive(
 )
 quantifiers = st.one_of(
     st.none(),
+    st.just(OnAverage()),
     st.builds(Some, st.sampled_from(["max", "algebraic_sum"])),
     st.builds(AtLeast, st.integers(1, 9)),
     st.builds(AtLeastShare, st.floats(1e-9, 1)),
@@ -46,14 +49,23 @@ def systems(draw):
     """Any kind of system, with awkward names and numbers."""
     terms = st.dictionaries(names, fuzzy_sets, max_size=2)
     input_names = draw(st.lists(names, min_size=1, max_size=3, unique=True))
-    inputs = [Variable(name, draw(terms), fill=draw(st.none() | numbers)) for name in input_names]
+    options = {"fill": st.none() | numbers, "bag_level": st.booleans(), "gaps": st.booleans()}
+    inputs = [draw(st.builds(Variable, st.just(name), terms, **options)) for name in input_names]
+    values = draw(st.lists(names, min_size=1, max_size=8, unique=True))
+    sort = Variable("sort of", categories=values, bag_level=draw(st.booleans()))
+    categories = st.sampled_from(values) | st.builds(
+        OneOf, st.lists(st.sampled_from(values), min_size=1)
+    )
+    raw = st.builds(
+        Condition, st.just(sort.name), categories | st.just(Missing()), hedges, st.booleans()
+    )
 
     def clauses(kind, variable):
         named = st.sampled_from(list(variable.terms)) if variable.terms else st.nothing()
         return st.builds(kind, st.just(variable.name), named | fuzzy_sets, hedges)
 
     antecedents = st.recursive(
-        st.one_of(clauses(Condition, variable) for variable in inputs),
+        st.one_of(clauses(Condition, variable) for variable in inputs) | raw,
         lambda inner: (
             st.builds(Not, inner)
             | st.builds(And, st.lists(inner, min_size=2, max_size=3) | st.just(()))
@@ -78,10 +90,16 @@ def systems(draw):
         consequents = st.builds(Vote, st.just(name), st.sampled_from(classes), numbers)
         options = {"aggregation": "sum", "decision": decision}
     rules = st.builds(
-        Rule, antecedents, st.lists(consequents, max_size=2), st.floats(0, 1), quantifiers
+        Rule,
+        antecedents,
+        st.lists(consequents, max_size=2),
+        st.floats(0, 1),
+        quantifiers,
+        names,
+        st.none() | st.floats(0, 1),
     )
     return FuzzySystem(
-        inputs, [output], draw(st.lists(rules, max_size=3)), name=draw(names), **options
+        [*inputs, sort], [output], draw(st.lists(rules, max_size=3)), name=draw(names), **options
     )
 
 

@@ -3,14 +3,16 @@ from dataclasses import fields
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from written_systems import AWKWARD_NAMES, learned
+from written_systems import AWKWARD_NAMES, learned, systems
 
 from mifuzzy.errors import MifuzzyError
+from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.parsing import parse_rules, parse_set
 from mifuzzy.logic.printing import format_rule, format_rules, format_set
 from mifuzzy.logic.rules import Conclusion, Condition, Linear, Rule, Vote
 from mifuzzy.logic.sets import SET_KINDS, Gaussian
 from mifuzzy.logic.syntax import format_number
+from mifuzzy.logic.terms import OneOf
 from mifuzzy.logic.variables import Variable
 
 NEAR = Condition("x", Gaussian(0, 1))
@@ -85,3 +87,27 @@ def test_a_long_rule_has_a_line_for_each_condition():
         "    and f2 is near -1.5 +- 2.5",
         "  then label is mine with weight -2",
     ]
+
+
+@given(systems())
+def test_each_rule_of_a_system_prints_alone_as_text_that_reads_back(system):
+    assert system.replace(rules=list(map(format_rule, system.rules))) == system
+
+
+def test_a_hedge_never_spells_another_term():
+    x = Variable("x", {"low": Gaussian(0, 1), "very low": Gaussian(-5, 1)})
+    rules = [Rule(Condition("x", "low", "very"), Linear("z", 1)), "if x is very low then z = 1"]
+    system = FuzzySystem([x], ["z"], rules)
+    assert list(map(str, system.rules)) == [
+        'if x is very "low" then z = 1',
+        'if x is "very low" then z = 1',
+    ]
+    assert 'very "low"' in str(system.explain([0]))
+
+
+def test_long_lists_of_values_are_abridged_only_for_display():
+    town = Variable("town", categories=[f"t{i:03}" for i in range(300)])
+    rule = Rule(Condition("town", OneOf(town.categories[:100])), Linear("z", 1))
+    system = FuzzySystem([town], ["z"], [rule])
+    assert "t011 and 88 more in the file)" in str(system) and "t012" not in str(system)
+    assert FuzzySystem.from_text(system.to_text()) == system

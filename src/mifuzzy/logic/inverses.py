@@ -37,7 +37,9 @@ class Inverse(NamedTuple):
     def __call__(self, levels: NDArray) -> NDArray:
         for hedge in self.hedges:
             levels = 1 - levels if hedge == "not" else levels ** (1 / power_of(hedge))
-        return CURVES[self.curve](np.clip(levels, LOWEST, HIGHEST), self.first, self.second)
+        if self.curve not in ("line", "spline"):
+            levels = np.clip(levels, LOWEST, HIGHEST)
+        return CURVES[self.curve](levels, self.first, self.second)
 
 
 def inverse_of(fuzzy_set: FuzzySet) -> Inverse:

@@ -22,6 +22,15 @@ MAMDANI_DEFUZZIFIERS = (
     "first_plateau",
 )
 SUGENO_DEFUZZIFIERS = ("weighted_average", "weighted_sum")
+# The operators, and their defaults.
+_OPERATORS = {
+    "conjunction": "min",
+    "disjunction": "max",
+    "implication": "min",
+    "aggregation": "max",
+    "defuzzifier": None,
+    "resolution": None,
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,6 +88,25 @@ class KnowledgeBase:
     def trained(self) -> bool:
         """Whether any rule knows its usual strength, as those that were learned do."""
         return any(rule.usual_strength is not None for rule in self.rules)
+
+    @property
+    def idle_operators(self) -> set[str]:
+        """The names of the operators that this kind of system makes no use of."""
+        if self.kind != "mamdani":
+            return {"implication", "resolution"} | ({"aggregation"} if self.defuzzifier else set())
+        sets = (each for output in self.outputs for each in self.implied_sets(output)[0])
+        points = all(isinstance(each, Singleton) for each in sets)
+        return {"implication", "resolution"} if points else set()
+
+    @property
+    def operators(self) -> dict[str, Any]:
+        """The operators by name, without those that are idle and at their defaults."""
+        idle, values = self.idle_operators, {name: getattr(self, name) for name in _OPERATORS}
+        return {
+            name: value
+            for name, value in values.items()
+            if value is not None and not (name in idle and value == _OPERATORS[name])
+        }
 
     @property
     def deciding(self) -> Decision:

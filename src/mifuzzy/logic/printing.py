@@ -1,7 +1,7 @@
 """From rules and sets to rule text."""
 
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from decimal import Decimal
 from typing import Any
 
@@ -32,6 +32,7 @@ from mifuzzy.logic.syntax import (
 from mifuzzy.logic.terms import Missing, OneOf
 
 LINE_WIDTH = 100
+SHOWN_VALUES = 12  # Of a set of categories, where text is abridged.
 _CENTERED_WORDS: dict[type, str] = {kind: word for word, kind in CENTERED_SETS.items()}
 
 
@@ -98,9 +99,13 @@ def rule_phrases(rule: Rule, limit: int | None = None) -> tuple[list[str], list[
     return premise, [f"then {conclusion[0]}", *(f"and {phrase}" for phrase in conclusion[1:])]
 
 
-def format_condition(condition: Condition) -> str:
+def format_condition(condition: Condition, abridge: bool = False) -> str:
     """Write one condition, such as ``bili is above 3.1 +- 0.9 or missing``."""
-    return _clause(condition.variable, condition) + " or missing" * condition.or_missing
+    term, text = condition.term, _clause(condition.variable, condition)
+    if abridge and isinstance(term, OneOf) and (hidden := len(term.values[SHOWN_VALUES:])):
+        shown = replace(condition, term=OneOf(term.values[:SHOWN_VALUES]))
+        text = f"{_clause(condition.variable, shown)[:-1]} and {hidden} {ABRIDGED})"
+    return text + " or missing" * condition.or_missing
 
 
 def format_set(term: Term) -> str:
@@ -146,21 +151,21 @@ def format_quantifier(quantifier: Quantifier | None) -> str:
 def _premise(antecedent: Antecedent, limit: int | None = None) -> list[str]:
     """Return a phrase for each outermost part, with the word that joins it to the last."""
     if isinstance(antecedent, Condition):
-        return [format_condition(antecedent)]
+        return [format_condition(antecedent, limit is not None)]
     if isinstance(antecedent, Not):
         return [f"not ({' '.join(_premise(antecedent.part))})"]
     parts, word = antecedent.parts, "and" if isinstance(antecedent, And) else "or"
     if not parts:
         return ["always" if word == "and" else "never"]
     kept = len(parts) if limit is None else max(limit, 1)
-    phrases = list(map(_part, parts[:kept]))
+    phrases = [_part(part, limit) for part in parts[:kept]]
     if parts[kept:]:
         phrases.append(f"{len(conditions_of(And(parts[kept:])))} {ABRIDGED}")
     return [phrases[0], *(f"{word} {phrase}" for phrase in phrases[1:])]
 
 
-def _part(part: Antecedent) -> str:
-    text = " ".join(_premise(part))
+def _part(part: Antecedent, limit: int | None) -> str:
+    text = " ".join(_premise(part, limit if isinstance(part, Condition) else None))
     joined = part.parts if isinstance(part, And | Or) else getattr(part, "or_missing", False)
     return f"({text})" if joined else text
 

@@ -10,6 +10,7 @@ from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.knowledge_base import KnowledgeBase
 from mifuzzy.logic.printing import (
     LINE_WIDTH,
+    SHOWN_VALUES,
     format_rules,
     format_set,
     format_value,
@@ -19,14 +20,6 @@ from mifuzzy.logic.sets import GaussianSides
 from mifuzzy.logic.syntax import ABRIDGED, format_label, format_name
 from mifuzzy.logic.variables import Variable
 
-OPERATORS = (
-    "conjunction",
-    "disjunction",
-    "implication",
-    "aggregation",
-    "defuzzifier",
-    "resolution",
-)
 SHOWN_CONDITIONS = 5
 SHOWN_RULES = 50
 _SHOWN_INPUTS = 8
@@ -102,13 +95,11 @@ def _title(system: KnowledgeBase) -> list[str]:
 
 
 def _settings(system: KnowledgeBase, abridge: bool) -> list[list[str]]:
-    inputs = _inputs(system.inputs, abridge)
+    inputs = _inputs(system, abridge)
     outputs = [line for variable in system.outputs for line in _variable("output", variable)]
-    operators = {name: getattr(system, name) for name in OPERATORS}
-    operators = {name: value for name, value in operators.items() if value is not None}
     return [
         _decision(system.decision) if system.decision else [],
-        inputs + outputs + _listed("operators:", _written(operators)),
+        inputs + outputs + _listed("operators:", _written(system.operators)),
         _legend(system),
     ]
 
@@ -127,23 +118,29 @@ def _declaration(heading: str, options: list[str]) -> str:
     return f"{heading}: {', '.join(options)}" if options else heading
 
 
-def _variable(role: str, variable: Variable) -> list[str]:
+def _variable(role: str, variable: Variable, abridge: bool = False) -> list[str]:
     heading = f"{role} {format_name(variable.name)}"
     terms = [f"    term {format_name(t)}: {format_set(s)}" for t, s in variable.terms.items()]
-    return [_declaration(heading, _written(variable.options)), *terms]
+    options = variable.options
+    if abridge and (hidden := variable.categories[SHOWN_VALUES:]):
+        options["categories"], terms = (
+            variable.categories[:SHOWN_VALUES],
+            [f"    {_more(hidden)[0]}"],
+        )
+    return [_declaration(heading, _written(options)), *terms]
 
 
-def _inputs(inputs: Sequence[Variable], abridge: bool) -> list[str]:
-    shown = list(inputs)
+def _inputs(system: KnowledgeBase, abridge: bool) -> list[str]:
+    shown = inputs = list(system.inputs)
     if abridge and len(inputs) > _SHOWN_INPUTS:  # The rules cannot be read without their terms.
         shown = [variable for variable in inputs if variable.terms][:SHOWN_RULES]
-        shown = shown or list(inputs[:_SHOWN_INPUTS])
+        shown = shown or list((system.used_inputs or inputs)[:_SHOWN_INPUTS])
     lines = []
     for plain, run in groupby(shown, lambda one: not (one.terms or one.options)):
         if plain:
             lines += _listed("inputs", [format_name(variable.name) for variable in run])
         else:
-            lines += [line for variable in run for line in _variable("input", variable)]
+            lines += [line for variable in run for line in _variable("input", variable, abridge)]
     return lines + [f"    {line}" for line in _more(inputs[len(shown) :])]
 
 

@@ -26,6 +26,7 @@ _TERM_NAMES = {
     6: ["lowest", "lower", "low", "high", "higher", "highest"],
     7: ["lowest", "lower", "low", "medium", "high", "higher", "highest"],
 }
+_YES_NO = {"no": LeftShoulder(0.5, 0.5), "yes": RightShoulder(0.5, 0.5)}
 MAX_EVEN_TERMS = 1000
 
 
@@ -123,7 +124,7 @@ class Variable:
     @classmethod
     def yes_no(cls, name: str, **options: Any) -> "Variable":
         """Make an input of 0 and 1, with the crisp terms "no" and "yes" and any other options."""
-        return cls(name, {"no": LeftShoulder(0.5, 0.5), "yes": RightShoulder(0.5, 0.5)}, **options)
+        return cls(name, _YES_NO, **options)
 
     @classmethod
     def evenly_spaced(
@@ -172,6 +173,11 @@ class Variable:
     def codes(self) -> dict[str, int]:
         """The number that stands for each category in a matrix. Any other value is -1."""
         return {value: code for code, value in enumerate(self.categories)}
+
+    @property
+    def is_yes_no(self) -> bool:
+        """Whether its terms are those of `yes_no`."""
+        return self.terms == _YES_NO
 
     @property
     def options(self) -> dict[str, Any]:

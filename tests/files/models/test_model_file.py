@@ -1,5 +1,6 @@
 import math
 import tomllib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -86,8 +87,8 @@ def test_an_error_in_a_rule_gives_the_line_in_the_file():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format = 1", "format = 2\nnovelty = 1", "format 2.*Upgrade"),
-        ("format = 1", "", "starts with the line 'format = 1'"),
+        ("format = 2", "format = 3\nnovelty = 1", "format 3.*Upgrade"),
+        ("format = 2", "", "starts with the line 'format = 1'"),
         ("threshold", "treshold", "Unknown key 'treshold' in decision. Did you mean 'threshold'"),
         ("on_bags", "on_bag", "Unknown key 'on_bag' in fit. Did you mean 'on_bags'"),
         ("[decision]", "[desicion]", "Did you mean 'decision'"),
@@ -103,3 +104,36 @@ def test_an_error_in_a_rule_gives_the_line_in_the_file():
 def test_a_wrong_file_is_an_error(old, new, message):
     with pytest.raises(MifuzzyError, match=message):
         parse_model(format_model(learned(), RECORD).replace(old, new))
+
+
+@pytest.mark.parametrize("name", ['"the dog\'s: #1"', "'price'", "talks about price"])
+def test_a_rule_is_named_by_editing_the_file(name):
+    system, _ = parse_model(format_model(learned()).replace("rule 1:", f"rule 1 {name}:"))
+    name = name.strip("\"'")
+    assert [rule.name for rule in system.rules] == ["", name]
+    assert parse_model(format_model(system))[0] == system and f'rule 1 "{name}": if' in str(system)
+    why = system.explain([-1.5] * 12)
+    assert why.to_columns()["rule_name"].tolist() == [name]
+    assert f'  rule 1 "{name}" contributes +2, with strength 1' in str(why).splitlines()
+
+
+def test_usual_strengths_stay_with_their_rules():
+    rules = [replace(r, usual_strength=u) for r, u in zip(learned().rules, (0.25, 0), strict=True)]
+    text = format_model(learned().replace(rules=rules))
+    assert [rule.usual_strength for rule in parse_model(text)[0].rules] == [0.25, 0]
+    shorter = text[: text.index("rule 0:")] + text[text.index("rule 1:") :]
+    assert [rule.usual_strength for rule in parse_model(shorter)[0].rules] == [0]
+
+
+@pytest.mark.parametrize("edit", ["tune = false", "tune = true\nthreshold = 0.9", ""])
+def test_an_edit_that_could_change_no_answer_is_refused(edit):
+    text = format_model(learned(), FitRecord("FCMI", {"tune": True}))
+    with pytest.raises(MifuzzyError, match=r"only record how the rules were learned"):
+        parse_model(text.replace("tune = true", edit))
+    assert parse_model(text.replace("tune = true", "tune=true  # Reformatted."))[1].options
+
+
+def test_operators_that_do_nothing_are_left_out_or_said_to():
+    assert "implication" not in format_model(learned())
+    assert "make no use of: implication" in format_model(learned().replace(implication="product"))
+    assert "implication" in format_model(fan()) and "no use" not in format_model(fan())

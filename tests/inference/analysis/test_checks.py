@@ -23,7 +23,7 @@ def test_a_sound_system_has_no_findings(system):
 def test_a_gap_is_named():
     findings = over("xy", "if x is low then z = 1 if x is high then z = 2").check()
     assert findings.gaps == (Gap("z", {"x": (4, 6)}),)
-    assert str(findings) == "Gap: no rule fires for z when x is between 4 and 6."
+    assert str(findings).splitlines()[0] == "Gap: no rule fires for z when x is between 4 and 6."
     assert findings.exhaustive
     assert not findings.ok
 
@@ -91,6 +91,40 @@ def test_a_conclusion_outside_the_range_is_named():
     rules = "if x is not high then z is low if x is not low then z is high"
     findings = over("x", rules, [Variable("z", SIDES, (0, 6))]).check()
     assert findings.out_of_range == (1,)
-    assert str(findings) == "Rule 1 concludes a set outside its output's range."
+    assert str(findings).splitlines()[0] == "Rule 1 concludes a set outside its output's range."
     assert not findings.ok
     assert over("x", rules, [Variable("z", SIDES, (3, 7))]).check().ok
+
+
+def test_gaps_name_categories_and_empty_cells():
+    inputs = [Variable("colour", categories=["blue", "green", "red"]), Variable.yes_no("lit")]
+    rules = [
+        "if colour is red or missing then z = 1",
+        "if lit is yes then z = 2",
+        "if colour is red and colour is blue then z = 3",
+        "if colour is missing and lit is no then z = 4",
+        "if colour is missing and colour is not red then z = 5",
+    ]
+    findings = FuzzySystem(inputs, ["z"], rules).check()
+    assert [gap.values for gap in findings.gaps] == [{"colour": ("blue", "green"), "lit": ("no",)}]
+    assert "when colour is blue or green and lit is no." in str(findings)
+    assert findings.never_fire == (2, 4) and findings.reach == {"z": (1, 2.5)}
+    gappy = FuzzySystem([Variable("x", gaps=True)], ["z"], "if x is near 0 +- 1 then z = 1")
+    assert str(gappy.check().gaps[0]) == "Gap: no rule fires for z when x is missing."
+
+
+def test_the_reach_of_an_output():
+    x, z = (Variable.evenly_spaced(name, (0, 90), 2) for name in "xz")
+    mamdani = FuzzySystem([x], [z], ["if x is low then z is low", "if x is high then z is high"])
+    assert mamdani.check().reach["z"] == pytest.approx((30, 60))  # The triangles' centroids.
+    # This is x (1 - x / 90) - x / 9, whose peak at 40 is at no knot.
+    curved = FuzzySystem([x], ["z"], ["if x is low then z = x", "if x is high then z = -10"])
+    assert curved.check().reach["z"] == pytest.approx((-10, 160 / 9))
+    assert FuzzySystem(["x"], ["z"], "if always then z = x").check().reach == {}
+
+
+def test_a_set_that_only_touches_the_range_has_no_area_in_it():
+    system = FuzzySystem(
+        ["x"], [Variable("z", range=(0, 9))], "if always then z is triangle(9, 9, 12)"
+    )
+    assert system.check().out_of_range == (0,)

@@ -9,9 +9,11 @@ from mifuzzy.inference.analysis.reasoning import (
     instance_truths,
     modus_ponens,
 )
+from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.norms import T_CONORMS
 from mifuzzy.logic.quantifiers import AtLeast, AtLeastShare
 from mifuzzy.logic.sets import Gaussian, Singleton, Triangle
+from mifuzzy.logic.variables import Variable
 
 A, C = Triangle(2, 5, 8), Triangle(0, 10, 20)
 # Their edges have slope 1 and those of A slope 1/3, so each overlap is a quarter of its base.
@@ -103,3 +105,11 @@ def test_conditions_on_one_fuzzy_input_hold_at_the_same_value():
 def test_bad_input_is_an_error(call, message):
     with pytest.raises(MifuzzyError, match=message):
         call()
+
+
+def test_an_instance_may_hold_categories_and_gaps():
+    inputs = [Variable("colour", categories=["blue", "red"]), Variable("x", gaps=True)]
+    rule = "if on average colour is red and x is near 0 +- 1 or missing then y is triangle(0, 1, 2)"
+    system = FuzzySystem(inputs, [Variable("y", range=(0, 2))], rule)
+    bag = [{"colour": "red", "x": None}, ["blue", 0], ["pink", 0], ["red", 0]]
+    assert infer_sets(system, bag)["y"].height == pytest.approx(0.5)

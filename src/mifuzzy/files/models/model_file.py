@@ -11,17 +11,20 @@ import numpy as np
 import tomli_w
 
 from mifuzzy.errors import MifuzzyError, suggest
+from mifuzzy.files.models.migrations import FORMAT, checksum, migrated
 from mifuzzy.inference.record import FitRecord
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.parsing import parse_set
 from mifuzzy.logic.printing import LINE_WIDTH, format_rules, format_set
 from mifuzzy.logic.rules import Label
-from mifuzzy.logic.system_text import OPERATORS, wrap_list
+from mifuzzy.logic.system_text import wrap_list
 from mifuzzy.logic.variables import Variable
 
-FORMAT = 1
-_HEADER = "# A mifuzzy model. Its rules are at the end: edit, add or delete them as you like."
+_HEADER = """# A mifuzzy model. Its rules are at the end: edit, add or delete them as you like.
+# To name one, write its name in quotes between its number and the colon."""
+_RECORD = "# A record of the fit, which cannot be edited. The answers come from the other tables."
+_FEW_CATEGORIES = 6
 # tomllib's memory grows with the square of the number of dots in a key.
 _DEEP_KEY = re.compile(r"""\.(?:[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.){100}""")
 
@@ -76,7 +79,7 @@ class _Document(_Table):
     fit: FitRecord | None = None
 
 
-_FIT_KEYS = {field.name for field in fields(FitRecord)}
+_FIT_KEYS = {field.name for field in fields(FitRecord)} | {"checksum"}
 _KEYS = {key for table in _Table.__subclasses__() for key in table.__struct_fields__}
 
 
@@ -86,7 +89,7 @@ def format_model(system: FuzzySystem, record: FitRecord | None = None) -> str:
     The rules come last, so that a file that was cut short never loads as another model.
     """
     roles = {"inputs": system.inputs, "outputs": system.outputs}
-    listed = {role: group for role, group in roles.items() if not any(v.terms for v in group)}
+    listed = {role: group for role, group in roles.items() if all(map(_is_short, group))}
     entries = {role: list(map(_variable_entry, group)) for role, group in listed.items()}
     tables = [_table(_HEADER, {"format": FORMAT, **entries})]
     for role, group in roles.items():
@@ -96,8 +99,9 @@ def format_model(system: FuzzySystem, record: FitRecord | None = None) -> str:
     if system.decision is not None:
         sources = [False if source is None else source for source in system.decision.sources]
         tables.append(_table("[decision]", asdict(system.decision) | {"sources": sources}))
-    settings = {name: getattr(system, name) for name in OPERATORS}
-    tables.append(_table("[system]", {"name": system.name or None, **settings}))
+    tables.append(_table("[system]", {"name": system.name or None, **system.operators}))
+    if idle := [name for name in system.operators if name in system.idle_operators]:
+        tables[-1] += f"\n# These rules make no use of: {', '.join(idle)}."
     written = format_rules(system.rules, usual=True)
     rules = "".join(f"{rule}\n" for rule in written)
     rules = re.sub("'(?='')", r"\\u0027", rules)  # In a quoted name, these would end the block.
@@ -136,20 +140,19 @@ def _tables(text: str) -> dict[str, Any]:
 
 
 def _document(text: str) -> _Document:
-    tables = _tables(text)
-    version = tables.get("format")
-    if type(version) is int and version > FORMAT:
-        raise MifuzzyError(
-            f"It has format {version}, and this mifuzzy reads format {FORMAT}. Upgrade mifuzzy."
-        )
-    if version != FORMAT:
-        raise MifuzzyError(f"A model file starts with the line 'format = {FORMAT}'.")
+    tables = migrated(_tables(text))
     try:
         document = msgspec.convert(tables, _Document)
     except msgspec.ValidationError as error:
         raise MifuzzyError(_reworded(str(error))) from None
     for key in tables.get("fit", {}).keys() - _FIT_KEYS:  # msgspec lets a dataclass have spares.
         raise MifuzzyError(f"Unknown key {key!r} in fit.{suggest(key, _FIT_KEYS)}")
+    if "fit" in tables and tables["fit"].get("checksum") != checksum(tables["fit"]):
+        raise MifuzzyError(
+            "[fit.options] or [fit.details] was edited, but they only record how the rules were "
+            "learned. Undo that. To change the answers, edit [decision], [system] or the rules; to "
+            "learn with other options, fit again."
+        )
     return document
 
 
@@ -183,6 +186,10 @@ def _decision(table: _DecisionTable) -> Decision:
     return Decision(**dict(msgspec.structs.asdict(table), sources=sources))
 
 
+def _is_short(variable: Variable) -> bool:
+    return not variable.terms and len(variable.categories) <= _FEW_CATEGORIES
+
+
 def _variable_entry(variable: Variable) -> str | dict[str, Any]:
     options = variable.options
     return {"name": variable.name, **options} if options else variable.name
@@ -198,7 +205,9 @@ def _fit_tables(record: FitRecord) -> list[str]:
     values = dict(vars(record))
     nested = {name: values.pop(name) for name in ("options", "details")}
     tables = [_table(f"[fit.{name}]", table, ()) for name, table in nested.items() if table]
-    return [_table("[fit]", values), *tables]
+    written = tomllib.loads("\n".join(tables)).get("fit", {})
+    tables[:1] = [f"{_RECORD}\n{table}" for table in tables[:1]]
+    return [_table("[fit]", values | {"checksum": checksum(written)}), *tables]
 
 
 def _table(heading: str, values: dict[str, Any], empty: tuple[Any, ...] = ((), [])) -> str:

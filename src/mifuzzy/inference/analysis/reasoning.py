@@ -5,6 +5,7 @@ An instance may be a number or itself a fuzzy set, and what is concluded is a se
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, reduce
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from mifuzzy.logic.norms import T_CONORMS, T_NORMS, check_choice
 from mifuzzy.logic.quantifiers import Quantifier, Some
 from mifuzzy.logic.rules import And, Antecedent, Condition, Not, Rule
 from mifuzzy.logic.sets import PiecewiseLinear
+from mifuzzy.logic.variables import Variable
 
 Fact = float | FuzzySet
 Premise = FuzzySet | Sequence[FuzzySet]
@@ -36,6 +38,12 @@ def instance_truths(bag: Iterable[Any], premise: Premise, *, conjunction: str = 
     premise : FuzzySet, or one for each feature
     conjunction : str, default "min"
         The T-norm that joins the features.
+
+    Examples
+    --------
+    >>> from mifuzzy import Triangle
+    >>> instance_truths([5, 6.5, 9], Triangle(2, 5, 8))
+    array([1. , 0.5, 0. ])
     """
     check_choice("T-norm", conjunction, T_NORMS)
     features = list(premise) if isinstance(premise, Iterable) else [premise]
@@ -58,8 +66,14 @@ def bag_truth(
     ----------
     bag, premise, conjunction
         As for `instance_truths`.
-    quantifier : the name of a T-conorm, `Some`, `AtLeast` or `AtLeastShare`
+    quantifier : the name of a T-conorm, or a quantifier such as `AtLeast`
         How the instances' truths are pooled.
+
+    Examples
+    --------
+    >>> from mifuzzy import AtLeast, Triangle
+    >>> bag_truth([5, 6.5, 9], Triangle(2, 5, 8), AtLeast(2))
+    0.5
     """
     pool = quantifier if isinstance(quantifier, Quantifier) else Some(quantifier)
     return pool(instance_truths(bag, premise, conjunction=conjunction))
@@ -86,6 +100,12 @@ def modus_ponens(
     conclusion : FuzzySet
     implication : str, default "min"
         The T-norm of the rule's strength and the conclusion: "min" clips, "product" scales.
+
+    Examples
+    --------
+    >>> from mifuzzy import Triangle
+    >>> modus_ponens([6.5, 9], Triangle(2, 5, 8), Triangle(0, 10, 20)).height
+    0.5
     """
     check_set(conclusion, "A conclusion")
     strength = bag_truth(bag, premise, quantifier, conjunction=conjunction)
@@ -99,12 +119,21 @@ def infer_sets(system: KnowledgeBase, bag: Iterable[Any]) -> dict[str, FuzzySet]
     ----------
     system : FuzzySystem
     bag : list of instances
-        Each is a dict by input name, or a row in the order of the inputs, of numbers or sets.
+        Each is a dict by input name, or a row in the order of the inputs, of numbers, sets,
+        categories or None.
 
     Returns
     -------
     dict of str to FuzzySet
         Each output's set, before defuzzification.
+
+    Examples
+    --------
+    >>> from mifuzzy import FuzzySystem
+    >>> rule = "if x is triangle(2, 5, 8) then y is triangle(0, 10, 20)"
+    >>> system = FuzzySystem(["x"], [Variable("y", range=(0, 20))], rule)
+    >>> infer_sets(system, [{"x": 6.5}])["y"]([2.5, 10])
+    array([0.25, 0.5 ])
     """
     if system.kind != "mamdani" or system.aggregation not in T_CONORMS:
         raise MifuzzyError("Only Mamdani rules aggregated by a T-conorm conclude a fuzzy set.")
@@ -131,21 +160,26 @@ def infer_sets(system: KnowledgeBase, bag: Iterable[Any]) -> dict[str, FuzzySet]
 class Matcher:
     """Finds how true a system's antecedents can be, given a number or a set for each input.
 
-    An input without a fact may have any value.
+    An input without a fact may have any value. With `possibly_empty`, one that expects gaps may
+    also be empty.
     """
 
-    def __init__(self, system: KnowledgeBase, facts: Mapping[str, Fact]) -> None:
-        self._system = system
-        self._inputs = {variable.name: variable for variable in system.inputs}
+    def __init__(
+        self, system: KnowledgeBase, facts: Mapping[str, Any], possibly_empty: bool = False
+    ) -> None:
+        self._system, self._possibly_empty = system, possibly_empty
+        self._inputs = inputs = {variable.name: variable for variable in system.inputs}
+        self._facts = {name: _as_stored(inputs[name], fact) for name, fact in facts.items()}
         self._match = cache(
-            lambda name, premise: _match(facts[name], premise) if name in facts else premise.height
+            lambda name, premise: (
+                _match(self._facts[name], premise) if name in facts else premise.height
+            )
         )
 
     def truth(self, antecedent: Antecedent, most: bool = True) -> float:
         """Return the most that an antecedent's truth can be, or else the least."""
         if (name := _sole_input(antecedent)) is not None:
-            premise = self._as_set(antecedent)
-            return self._match(name, premise) if most else 1 - self._match(name, ~premise)
+            return self._truth_of_one(name, antecedent, most)
         if isinstance(antecedent, Not):
             return 1 - self.truth(antecedent.part, not most)
         junction: Any = antecedent
@@ -159,16 +193,38 @@ class Matcher:
             return float(reduce(T_NORMS[self._system.conjunction], truths, 1.0))
         return float(reduce(T_CONORMS[self._system.disjunction], truths, 0.0))
 
-    def _as_set(self, antecedent: Antecedent) -> FuzzySet:
+    def _truth_of_one(self, name: str, antecedent: Antecedent, most: bool) -> float:
+        truths, empty = [], self._facts.get(name, 0.0) is None
+        if empty or (self._possibly_empty and self._inputs[name].gaps):
+            truths.append(self._as_set(antecedent, empty=True)(0.0))
+        if not empty:
+            premise = self._as_set(antecedent, empty=False)
+            truths.append(self._match(name, premise) if most else 1 - self._match(name, ~premise))
+        return max(truths) if most else min(truths)
+
+    def _as_set(self, antecedent: Antecedent, empty: bool) -> FuzzySet:
+        """Return an antecedent about one input as a set; for an `empty` cell, a level one."""
         if isinstance(antecedent, Condition):
             variable = self._inputs[antecedent.variable]
-            return variable.set_of(antecedent)
+            return (
+                _level(float(antecedent.holds_if_empty)) if empty else variable.set_of(antecedent)
+            )
         if isinstance(antecedent, Not):
-            return ~self._as_set(antecedent.part)
-        sets = [self._as_set(part) for part in antecedent.parts]
+            return ~self._as_set(antecedent.part, empty)
+        sets = [self._as_set(part, empty) for part in antecedent.parts]
         if isinstance(antecedent, And):
             return _joined(sets or [_level(1.0)], Intersection, self._system.conjunction)
         return _joined(sets or [_level(0.0)], Union, self._system.disjunction)
+
+
+def _as_stored(variable: Variable, fact: Any) -> Fact | None:
+    """Return a fact as the engine reads it: filled in, clipped or coded, and None for a gap."""
+    if (fact is None or fact != fact) and (variable.gaps or variable.fill is not None):
+        return None if variable.gaps else variable.fill
+    if variable.categories:
+        return variable.codes.get(str(fact), -1)
+    clipped = variable.clip and variable.range and isinstance(fact, Real)
+    return float(np.clip(fact, *variable.range or ())) if clipped else fact
 
 
 def _sole_input(antecedent: Antecedent) -> str | None:
@@ -178,7 +234,7 @@ def _sole_input(antecedent: Antecedent) -> str | None:
     return names.pop() if len(names) == 1 else None
 
 
-def _match(fact: Fact, premise: FuzzySet) -> float:
+def _match(fact: Fact | None, premise: FuzzySet) -> float:
     if isinstance(fact, FuzzySet):
         return Intersection(fact, premise, "min").height
     return premise(finite(fact, "A value in a bag that is not a fuzzy set"))
@@ -205,7 +261,11 @@ def _rows(bag: Any, width: int, names: Sequence[str] = ()) -> list[list[Fact]]:
             if missing := [name for name in names if name not in instance]:
                 raise MifuzzyError(f"Instance {position} has no value for {first_few(missing)}.")
             instance = [instance[name] for name in names]
-        rows.append(list(instance) if isinstance(instance, Iterable) else [instance])
+        rows.append(
+            list(instance)
+            if isinstance(instance, Iterable) and not isinstance(instance, str)
+            else [instance]
+        )
         if len(rows[-1]) != width:
             raise MifuzzyError(f"Instance {position} has {len(rows[-1])} values, not {width}.")
     if not rows:

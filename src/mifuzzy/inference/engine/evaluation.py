@@ -86,7 +86,7 @@ class Engine:
                 done += len(own[wanted[0]])
         else:
             results = self._gather(reader, wanted, n_jobs)
-        if "unfired" in results and results["unfired"].any() and (twin := self._twin):
+        if "unfired" in results and results["unfired"].any() and (twin := self.twin):
             again = np.flatnonzero(results["unfired"].any(axis=1))
             chosen = bags[again] if pooled else as_bags(bags.take(again))
             for name, values in twin._gather(
@@ -175,7 +175,7 @@ class Engine:
         return {"outputs": outputs, "unfired": unfired}
 
     @cached_property
-    def _twin(self) -> "Engine | None":
+    def twin(self) -> "Engine | None":
         """The engine that tries again in logarithms, if truths could have underflowed here."""
         if not self.consequents.by_ratios:
             return None
