@@ -24,7 +24,7 @@ def explain(system: KnowledgeBase, X: Any, toward: Any, n_jobs: int | None) -> E
     narrowed, bags = needed_bags(X, system)
     engine, decision = engine_of(narrowed), system.decision
     reader, wanted = (
-        Reader(bags, engine.screen),
+        Reader(bags, engine.screen, tracked=True),
         ["outputs", "strengths", "log_truths", "witnesses"],
     )
     results = engine.answer(reader, wanted + ["probabilities"] * (decision is not None), n_jobs)

@@ -254,4 +254,6 @@ class FuzzySystem(KnowledgeBase):
 
         system, bags = needed_bags(X, self)
         engine = engine_of(system)
-        return engine.answer(Reader(bags, engine.screen, pooled), [wanted], n_jobs)[wanted]
+        return engine.answer(
+            Reader(bags, engine.screen, pooled, tracked=not pooled), [wanted], n_jobs
+        )[wanted]

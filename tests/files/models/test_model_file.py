@@ -88,7 +88,7 @@ def test_an_error_in_a_rule_gives_the_line_in_the_file():
     ("old", "new", "message"),
     [
         ("format = 2", "format = 3\nnovelty = 1", "format 3.*Upgrade"),
-        ("format = 2", "", "starts with the line 'format = 1'"),
+        ("format = 2", "", "starts with the line 'format = 2'"),
         ("threshold", "treshold", "Unknown key 'treshold' in decision. Did you mean 'threshold'"),
         ("on_bags", "on_bag", "Unknown key 'on_bag' in fit. Did you mean 'on_bags'"),
         ("[decision]", "[desicion]", "Did you mean 'decision'"),

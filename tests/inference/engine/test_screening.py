@@ -65,6 +65,13 @@ def test_ordinary_and_merely_extreme_data_passes_in_silence():
     assert (LEARNED.classify(extreme) == 1).all()
 
 
+def test_a_sweep_out_of_the_range_is_answered():
+    widths = np.linspace(10, 5000, 200)
+    with pytest.warns(mf.MifuzzyWarning, match="far outside"):
+        risks = LEARNED.probabilities(np.column_stack([widths, 0 * widths, 0 * widths + 60]))[:, 1]
+    assert (np.diff(risks) >= 0).all()
+
+
 @pytest.mark.parametrize("dtype", ["f8", "f4", "f2"])
 @pytest.mark.parametrize("block_size", [2**19, 200])
 def test_single_bags_far_outside_are_answered_marked_and_counted(dtype, block_size, monkeypatch):

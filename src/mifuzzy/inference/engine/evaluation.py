@@ -1,6 +1,6 @@
 """A system lowered once, and the passes over data that its methods make."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import numpy as np
@@ -77,13 +77,7 @@ class Engine:
         """
         bags, pooled = reader.bags, reader.pooled
         if delegate := delegate_for(bags, self.antecedents.work):
-            parts, done = list(delegate(bags, _gather_part, self.system, wanted, pooled)), 0
-            results = {
-                name: np.concatenate([own[name] for own, _ in parts]) for name in parts[0][0]
-            }
-            for own, notices in parts:
-                reader.notices += [each._replace(bags=each.bags + done) for each in notices]
-                done += len(own[wanted[0]])
+            results = _joined(delegate(bags, _gather_part, self.system, wanted, pooled), reader)
         else:
             results = self._gather(reader, wanted, n_jobs)
         if "unfired" in results and results["unfired"].any() and (twin := self.twin):
@@ -201,6 +195,17 @@ def engine_of(system: KnowledgeBase) -> Engine:
     if "_engine" not in vars(system):
         vars(system)["_engine"] = Engine(system)
     return vars(system)["_engine"]
+
+
+def _joined(parts: Iterable[tuple[Results, list[Notice]]], reader: Reader) -> Results:
+    """Join the results for consecutive parts of a reader's bags, and hand it their notices."""
+    pieces, done = [], 0
+    for results, notices in parts:
+        pieces.append(results)
+        reader.notices += [each._replace(bags=each.bags + done) for each in notices]
+        done += len(next(iter(results.values())))
+        reader.progress(done / reader.total)
+    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
 
 
 def _gather_part(

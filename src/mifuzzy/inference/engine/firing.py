@@ -43,8 +43,7 @@ def fire(
     `witnessed`, the witnesses mean nothing.
     """
     bags, n_rules = reader.bags, max(len(antecedents.quantifiers), 1)
-    single = reader.single
-    total = bags.n_instances if single else len(bags)
+    single, total = reader.single, reader.total
     shortlist = antecedents.shortlist
     large = not single and shortlist is not None and shortlist.pays(bags.n_instances, len(bags))
     most = (_SHORTLISTED_BLOCK_SIZE if large else _BLOCK_SIZE) // bags.n_features
@@ -76,6 +75,7 @@ def fire(
         results = results or [np.empty((total, *part.shape[1:]), part.dtype) for part in parts]
         for result, part in zip(results, parts, strict=True):
             result[first:stop] = part
+        reader.progress(stop / total)
     return results
 
 

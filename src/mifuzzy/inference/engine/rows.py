@@ -91,5 +91,7 @@ class RowEvaluator:
 
         most = max(_BLOCK_SIZE // self.n_inputs, 256)
         n_threads = thread_count(n_jobs, bags.n_instances * self.work)
-        list(map_in_order(evaluate_run, even_runs(bags.n_instances, most), n_threads))
+        runs = even_runs(bags.n_instances, most)
+        for done, _ in enumerate(map_in_order(evaluate_run, runs, n_threads), 1):
+            reader.progress(done / len(runs))
         return outputs

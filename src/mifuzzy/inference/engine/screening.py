@@ -16,9 +16,10 @@ from mifuzzy.errors import MifuzzyError, first_few, warn
 from mifuzzy.inference.engine.kernels import assemble, reading_of
 from mifuzzy.logic.knowledge_base import KnowledgeBase
 from mifuzzy.logic.variables import Variable
+from mifuzzy.runtime import progress
 
-# Fewer bags than this may all be extreme cases, and say nothing about their column.
-_BAGS_TO_JUDGE_A_COLUMN = 5
+# Fewer bags or values than these may all be extreme cases, and say nothing about their column.
+_FEW_BAGS, _FEW_VALUES_TO_JUDGE = 5, 30
 _FIRST_LOOK, _SAMPLE = 64, 1024  # Rows.
 _FEW_VALUES, _RUN = 4096, 256
 
@@ -94,8 +95,8 @@ class Screen:
         return np.flatnonzero(self.used & found.reshape(-1, width).any(axis=0))
 
     def refuse_other_units(self, bags: Bags) -> None:
-        """Refuse a column that is mostly outside its training range, and not just a little."""
-        if not len(self.judged) or len(bags) < _BAGS_TO_JUDGE_A_COLUMN:
+        """Refuse a column that is in other units, or holds a mark in place of its values."""
+        if not len(self.judged) or len(bags) < _FEW_BAGS:
             return
         first = bags.read(0, min(_FIRST_LOOK, bags.n_instances))[:, self.judged]
         low, high = self.trained[self.judged].T
@@ -116,24 +117,35 @@ class Screen:
             )
 
     def _is_foreign(self, values: NDArray, column: int) -> bool:
-        values = values[np.isfinite(values)].astype(float)
-        if len(values) < _BAGS_TO_JUDGE_A_COLUMN:
+        """Tell whether a sample of a column is wholly far outside, or has been scaled to be."""
+        values, (low, high) = values[np.isfinite(values)].astype(float), self.trained[column]
+        if len(values) < _FEW_BAGS:
             return False
-        outside, far = (_outside(values, ends[column]).mean() for ends in (self.trained, self.near))
+        far = _outside(values, self.near[column])
         # Smaller units shrink a column towards 0, which may be no way off by the range's length.
-        low, high = self.trained[column]
-        shrunk = low * high > 0 and np.abs(values).max() < min(abs(low), abs(high)) / 2
-        return (outside > 0.5 and far > 0.1) or shrunk
+        if far.all() or (low * high > 0 and np.abs(values).max() < min(abs(low), abs(high)) / 2):
+            return True
+        # In larger units a skewed column still overlaps its range. So does a sweep, made on
+        # purpose to see what the rules do out there, but that runs in order.
+        steps = np.sign(np.diff(values))
+        in_order = abs(steps.sum()) > np.count_nonzero(steps) / 2
+        moved = max((values < low).mean(), (values > high).mean()) > 0.5 and far.mean() > 0.1
+        return moved and not in_order and len(values) >= _FEW_VALUES_TO_JUDGE
 
 
 class Reader:
     """One call's pass over its bags, or unless `pooled` over their instances. It keeps notices."""
 
-    def __init__(self, bags: Bags, screen: Screen, pooled: bool = True) -> None:
+    def __init__(
+        self, bags: Bags, screen: Screen, pooled: bool = True, tracked: bool = False
+    ) -> None:
         self.bags, self.screen, self.pooled = bags, screen, pooled
         self.single = not pooled or len(bags) == bags.n_instances
+        self.total = bags.n_instances if self.single else len(bags)
         self.unit = "rows" if bags.of_rows else "bags" if pooled else "instances"
         self.notices: list[Notice] = []
+        # Only some passes report how far they are, since others are a small part of a fit.
+        self.progress = progress.report if tracked else lambda share: None
 
     def checked(self, block: NDArray, first_row: int, suspect: bool = True) -> NDArray:
         """Return a block filled in and clipped as its inputs ask, refusing infinity."""
@@ -170,11 +182,10 @@ class Reader:
 
     def report(self) -> None:
         """Warn once of each kind of notice, with the number of bags."""
-        total = self.bags.n_instances if self.single else len(self.bags)
         for what in sorted({notice.what for notice in self.notices}):
             bags, columns = (np.flatnonzero(np.bincount(each)) for each in self.noticed(what))
             names = first_few(self.screen.inputs[column].name for column in columns)
-            warn(f"In {len(bags):,} of {total:,} {self.unit} {_WARNINGS[what].format(names)}")
+            warn(f"In {len(bags):,} of {self.total:,} {self.unit} {_WARNINGS[what].format(names)}")
 
     def _notice(self, what: str, mask: NDArray, first_row: int, columns: NDArray) -> None:
         if not mask.any():
