@@ -107,7 +107,7 @@ class Training:
     missing
         Whether an empty cell is a gap that rules can name, an error, or the training median.
     truth
-        A column, or a file of one column, of true instance labels. Only a baseline sees them.
+        A column or a file of true instance labels, to judge the witnesses. No learner sees them.
     """
 
     group: str | None = None

@@ -11,7 +11,6 @@ from mifuzzy.errors import MifuzzyError, unused_name
 
 if TYPE_CHECKING:
     from mifuzzy.bags import Bags
-    from mifuzzy.files.data.dataset import Dataset
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Any]) -> None:
@@ -57,18 +56,6 @@ def save_figure(figure: Any, path: Path) -> None:
     with replacing(path) as temporary:
         figure.savefig(temporary, dpi=150)
     say(f"Wrote the picture to {path}.")
-
-
-def emit_report(
-    path: Path, model: Any, dataset: "Dataset", notes: Sequence[object] = (), **parts: Any
-) -> None:
-    """Write the HTML report of a model on the data that was read."""
-    from mifuzzy.report import write_report
-
-    write_report(
-        path, model, dataset.bags, y=dataset.y, notes=[dataset.describe(), *notes], **parts
-    )
-    say(f"Wrote the report to {path}.")
 
 
 def emit_table(columns: dict[str, Any], path: Path | None, what: str) -> None:

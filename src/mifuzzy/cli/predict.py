@@ -8,11 +8,11 @@ from mifuzzy.cli.outputs import (
     check_outputs,
     check_report,
     check_table,
-    emit_report,
     emit_table,
     instance_table,
 )
 from mifuzzy.cli.progress import showing_progress
+from mifuzzy.cli.reporting import emit_report
 from mifuzzy.cli.saved import read_for_model
 from mifuzzy.cli.terminal import say
 from mifuzzy.errors import MifuzzyError

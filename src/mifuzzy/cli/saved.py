@@ -19,10 +19,11 @@ def read_for_model(
     columns: Columns,
     *groups: Any,
     whole_bags: bool = True,
+    every_input: bool = False,
     **options: Any,
 ) -> "Dataset":
     """Read the inputs that the rules use. With `whole_bags`, a model of bags refuses mere rows."""
-    used = system.used_inputs or system.inputs
+    used = system.inputs if every_input else system.used_inputs or system.inputs
     dataset = read_data(
         path,
         columns,

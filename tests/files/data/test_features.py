@@ -170,3 +170,10 @@ def test_pictures_are_found_from_the_tables_folder(write):
     path = write("id,x,file\na,1,a.png\nb,2,\na,3,tiles/c.png\n")
     pictures = read_dataset(path, bag="id", picture="file").pictures
     assert list(pictures) == [str(path.parent / "a.png"), str(path.parent / "tiles/c.png"), ""]
+
+
+def test_a_nameless_column_that_is_filled_late_is_not_lost(write):
+    path = write("x,,z\n" + "0.5,,1\n" * 300 + "0.1,7.5,2\n")
+    with pytest.raises(MifuzzyError, match=r"Column 1 .* empty until line 302"):
+        read_bags(path)
+    assert read_bags(path, keep=1)[0].instances[-1].tolist() == [0.1, 7.5, 2]

@@ -36,7 +36,9 @@ def read_table(table: Table, options: ReadOptions) -> Draft:
     may_hide_bags = "label" in roles and "bag" not in roles and options.features is None
     suspects = [i for i in choice.dropped if i not in table.nested] if may_hide_bags else []
     spare = table.wordy(choice.spare)
-    cells = load_cells(table, choice, suspects + spare)
+    spacers = [i for i in table.spacers if choice.left_out.get(table.names[i]) == "empty"]
+    cells = load_cells(table, choice, suspects + spare + spacers)
+    _check_spacers(table, cells, spacers)
     ids = labelling.read_ids(table, cells, roles["bag"]) if "bag" in roles else None
     owners = None if ids is None else ids.codes
     n_rows = len(cells.numbers)
@@ -61,6 +63,16 @@ def read_table(table: Table, options: ReadOptions) -> Draft:
     )
     _add_labels(draft, cells, grouping, options)
     return draft
+
+
+def _check_spacers(table: Table, cells: Cells, columns: list[int]) -> None:
+    """Refuse to pass over a column without a name that only the first rows leave empty."""
+    for column in columns:
+        if not (empty := labelling.are_empty(table, column, cells.values[column])).all():
+            raise MifuzzyError(
+                f"Column {column} of {table.source} has no name, and is empty until "
+                f"{cells.place(int(empty.argmin()))}. Name it with --keep or --drop."
+            )
 
 
 def _as_typed(series: pl.Series) -> NDArray:

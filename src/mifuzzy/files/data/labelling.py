@@ -17,6 +17,7 @@ from mifuzzy.files.data.tables.numbers import parse_numbers
 from mifuzzy.files.data.tables.table import Cells, Table
 from mifuzzy.labels import positive_label
 
+_FEW = 1000
 _PADDED = re.compile(r"0\d+")  # 007 is a code, not the number 7.
 
 
@@ -49,6 +50,8 @@ def are_empty(table: Table, column: int, series: pl.Series) -> NDArray[np.bool_]
         return series.is_null().to_numpy()
     marks = [""] if table.declared.get(column) == "category" else EMPTY_MARKS
     marks = [*marks, *(mark.lower() for mark in table.na)]
+    if len(series) < _FEW:  # A call to polars costs as much as this many cells.
+        return np.array([(cell or "").lower() in marks for cell in series.to_list()], bool)
     return series.str.to_lowercase().is_in(marks).fill_null(True).to_numpy()
 
 

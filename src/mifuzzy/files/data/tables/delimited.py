@@ -45,7 +45,8 @@ class DelimitedTable(RecordTable):
         if self.clean is not None:
             wordy = {*as_text, *self.wordy(features)}
             numbers = [column for column in features if column not in wordy]
-            cells = (row[i].strip() for row in self.sample for i in numbers if i < len(row))
+            marked = (row for row in self.sample if re.search("[.,]", "".join(row)))
+            cells = (row[i].strip() for row in marked for i in numbers if i < len(row))
             decimal = self.decimal or shown_decimal(cells)
             mark = decimal or ("." if self.trust_points or not numbers else None)
             if (loaded := self.clean.load(features, values, wordy, mark)) is not None:

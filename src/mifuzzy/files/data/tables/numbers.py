@@ -39,6 +39,15 @@ def is_word(cell: str, na: Collection[str] = ()) -> bool:
     return cell.lower() not in _NO_WORDS and cell not in na
 
 
+def has_words(cells: Collection[str], na: Collection[str]) -> bool:
+    """Tell a column that is not plainly numbers. "none" is a gap among numbers, but also a word."""
+    try:
+        sum(map(float, cells))
+    except ValueError:
+        return any(is_word(cell, na) or cell.lower() == "none" for cell in {*map(str.strip, cells)})
+    return False
+
+
 def shown_decimal(cells: Iterable[str]) -> str | None:
     """Return the decimal mark of the first cell that leaves no doubt about it."""
     return next((found[1] for found in map(_CERTAIN_MARK.fullmatch, cells) if found), None)

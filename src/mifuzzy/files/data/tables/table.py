@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from mifuzzy.bags.columns import default_names, folded
 from mifuzzy.bags.matrices import stack_columns
 from mifuzzy.errors import MifuzzyError, first_few
-from mifuzzy.files.data.tables.numbers import is_word, parse_numbers
+from mifuzzy.files.data.tables.numbers import has_words, parse_numbers
 
 Record = tuple[int, list[str]]  # A line's number from 1, and its cells.
 
@@ -91,13 +91,10 @@ class RecordTable(Table):
         return [row for _, row in islice(self.records(), _SAMPLE_ROWS)]
 
     def wordy(self, columns: Iterable[int]) -> list[int]:
-        rows = self.first_rows()
-        cells = ((i, {row[i].strip() for row in rows if i < len(row)}) for i in columns)
-        return [
-            column
-            for column, found in cells  # "none" is a gap among numbers only.
-            if any(is_word(cell, self.na) or cell.lower() == "none" for cell in found)
-        ]
+        if not (wanted := list(columns)):
+            return []
+        sample = list(zip_longest(*self.first_rows(), fillvalue=""))
+        return [i for i in wanted if i < len(sample) and has_words(sample[i], self.na)]
 
     def load(
         self, features: Sequence[int], values: Sequence[int], as_text: Collection[int] = ()
