@@ -1,5 +1,6 @@
 """What every rule learner promises, whatever its method. All the data is simulated."""
 
+from copy import copy
 from functools import cache
 
 import numpy as np
@@ -129,19 +130,22 @@ def test_an_unusable_bag_is_named(learner, bag, message):
     bags = list(BAGS)
     bags[3] = bag
     with pytest.raises(mf.MifuzzyError, match=message):
-        fit(learner, bags)
+        learner(missing="error").fit(bags, Y)
     with pytest.raises(mf.MifuzzyError, match=message):
-        fitted(learner).predict(bags)
+        copy(fitted(learner)).set_params(missing="error").predict(bags)
 
 
 @each_learner
-def test_nan_in_bags_on_disk_is_refused_or_filled(learner, tmp_path):
+def test_nan_in_bags_on_disk_is_refused_kept_or_filled(learner, tmp_path):
     instances = BAGS.instances.copy()
     instances[BAGS.offsets[5], 1] = np.nan
     np.save(tmp_path / "instances.npy", instances)
     bags = mf.Bags(np.load(tmp_path / "instances.npy", mmap_mode="r"), BAGS.offsets)
     with pytest.raises(mf.MifuzzyError, match=r"NaN.* bag '5'"):
-        fit(learner, bags)
+        learner(missing="error").fit(bags, Y)
+    kept = fit(learner, bags)
+    assert [variable.gaps for variable in kept.system_.inputs] == [False, True]
+    assert auc(kept) > 0.95
     model = learner(missing="median", random_state=0).fit(bags, Y)
     assert model.system_.inputs[1].fill == np.nanmedian(instances[:, 1])
     assert auc(model) > 0.95
