@@ -1,5 +1,6 @@
 """`mifuzzy rules`."""
 
+from functools import partial
 from pathlib import Path
 
 import mifuzzy
@@ -68,15 +69,20 @@ def rules(
     check_outputs([report], [model, data, labels.labels])
     target = (system.decision or system.outputs[0]).name
     guess = {} if labels.label or not record else {"label": target, "label_optional": True}
-    dataset = read_for_model(data, system, record, columns, labels, form, group=group, **guess)
+    read = partial(
+        read_for_model, data, system, record, columns, labels, form, group=group, **guess
+    )
+    dataset = read()
+    refits = record is not None and dataset.y is not None and folds != 0 and bool(folds or report)
+    if folds and not refits:
+        raise MifuzzyError("--folds fits the model again, so it needs a fitted model and labels.")
+    if refits and len(system.used_inputs) < len(system.inputs):
+        dataset = read(every_input=True)
     check_outputs([report], dataset.paths)
     say(dataset.describe())
-    can_refit = record is not None and dataset.y is not None
-    if folds and not can_refit:
-        raise MifuzzyError("--folds fits the model again, so it needs a fitted model and labels.")
     with running.context():
         result = None
-        if can_refit and (folds or report):
+        if refits:
             learner = mifuzzy.load_model(model).set_params(n_jobs=running.jobs)
             result = cross_validated(learner, dataset, folds, None, labels.positive)
         paragraphs = rules_in_words(system, dataset, result, running.jobs, examples, full)

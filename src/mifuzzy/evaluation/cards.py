@@ -20,6 +20,7 @@ from mifuzzy.evaluation.examples import bag_noun, captions, number_text
 from mifuzzy.evaluation.refits import count_refits
 from mifuzzy.evaluation.subject import Subject, quietly
 from mifuzzy.logic.printing import format_quantifier, rule_phrases, rule_title
+from mifuzzy.logic.quantifiers import Some
 from mifuzzy.logic.rules import Rule
 
 if TYPE_CHECKING:
@@ -146,8 +147,14 @@ class RuleCard:
     @property
     def long_premise(self) -> str:
         """What stands for the conditions of a long rule."""
-        quantifier, size = format_quantifier(self.rule.quantifier), len(self.rule.conditions)
-        return f"if {quantifier}it looks like these examples ({size:,} conditions)"
+        quantifier, size = self.rule.quantifier, len(self.rule.conditions)
+        subject = "it looks"
+        if self.subject.on_bags:
+            some = quantifier in (None, Some())
+            subject = (
+                "some instance looks" if some else f"{format_quantifier(quantifier)}the values are"
+            )
+        return f"if {subject} like these examples ({size:,} conditions)"
 
     def _example_lines(self) -> list[str]:
         bags = self.subject.bags

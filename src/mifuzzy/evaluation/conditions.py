@@ -24,6 +24,7 @@ class ConditionCard:
     variable: Variable
     values: NDArray
     witness_values: NDArray
+    one_of_many: bool
 
     @property
     def share(self) -> float:
@@ -32,9 +33,15 @@ class ConditionCard:
 
     @property
     def remark(self) -> str:
-        """How common it is, within what range, and how many cells are empty."""
+        """How common it is, within what range, and how many cells are empty.
+
+        A long rule's conditions are each nearly always true, so they give a typical value instead.
+        """
         known = self.values[~np.isnan(self.values)]
         words = [f"true of {percent(self.share)}"]
+        own = self.witness_values[~np.isnan(self.witness_values)]
+        if self.one_of_many and len(own) and not self.variable.set_of(self.condition).crisp:
+            words = [f"typically {number_text(np.median(own), 3)} where the rule holds"]
         if len(known) and not self.variable.categories and len(np.unique(known)) > 2:
             words.append(f"data {number_text(known.min(), 3)} to {number_text(known.max(), 3)}")
         if len(known) < len(self.values):
@@ -50,12 +57,13 @@ def conditions_that_matter(
 ) -> list[ConditionCard]:
     """Return a short rule's conditions, or those that best mark a long rule's witnesses."""
     columns = {variable.name: column for column, variable in enumerate(system.inputs)}
+    is_long = len(rule.conditions) > SHORT_RULE
     cards = [
-        ConditionCard(condition, system.inputs[column], sample[:, column], witnesses[:, column])
+        ConditionCard(condition, system.inputs[at], sample[:, at], witnesses[:, at], is_long)
         for condition in rule.conditions
-        for column in [columns[condition.variable]]
+        for at in [columns[condition.variable]]
     ]
-    if len(cards) <= SHORT_RULE:
+    if not is_long:
         return cards
     step = 1 + len(sample) // _ROWS_TO_RANK_BY
 

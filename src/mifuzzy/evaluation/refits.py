@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
-from mifuzzy.evaluation.effects import classes_spoken_for
 from mifuzzy.evaluation.results import Evaluation
 from mifuzzy.inference.showing import antecedent_truths
 from mifuzzy.inference.system import FuzzySystem
@@ -42,21 +41,17 @@ def count_refits(
         if not refit.rules:
             continue
         likeness = own.T @ _standardized(antecedent_truths(refit, singles))
-        likeness[_labels(system)[:, None] != _labels(refit)] = 0
         test = test[:: 1 + len(test) // _MOST_TESTED]
         strengths = _standardized(refit.strengths(bags[test]))
-        for number in np.flatnonzero(likeness.max(axis=1) >= _ALIKE):
-            aim = _standardized(aims[number][test].astype(float))
-            found[number] = aim @ strengths[:, likeness[number].argmax()] * np.sqrt(len(test) - 1)
+        for number, row in enumerate(likeness):
+            match = np.abs(row).argmax()  # A rule's mirror image, for the other class, is like it.
+            if abs(row[match]) >= _ALIKE:
+                aim = _standardized(aims[number][test].astype(float)) * np.sign(row[match])
+                found[number] = aim @ strengths[:, match] * np.sqrt(len(test) - 1)
     alike = ~np.isnan(evidence)
     together = np.nansum(evidence, axis=0) / np.sqrt(np.maximum(alike.sum(axis=0), 1))
     works = (evidence >= _ONE_WORKS) | (alike & (together >= _ALL_WORK))
     return works.sum(axis=0), len(systems)
-
-
-def _labels(system: FuzzySystem) -> NDArray:
-    classes = [] if system.decision is None else list(map(repr, system.decision.classes))
-    return np.array([*classes, ""])[classes_spoken_for(system)]
 
 
 def _standardized(values: NDArray) -> NDArray:

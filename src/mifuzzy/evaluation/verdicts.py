@@ -17,13 +17,15 @@ def verdict(result: Evaluation, breaks: str = " ") -> str:
             f"it was off by {result['mean_absolute_error']} on average, with R2 {result['r2']},"
         )
         constant = f"where a constant guess is off by {Estimate(spread, 0, 0).value_text}."
-        useless = not result["r2"].low > 0
+        useless = not result["r2"].value > 4 / len(trial.targets)
     else:
         shares = np.bincount(trial.targets) / len(trial.targets)
         figures = f"it had AUC {result['auc']} and accuracy {result['accuracy']},"
         commonest = str(trial.classes[shares.argmax()])
         constant = f"where always guessing {commonest!r} gives 0.500 and {shares.max():.3f}."
-        useless = result["auc"].low <= 0.5
+        # Two standard errors of a guess's AUC. The interval is no test: few groups make it wide.
+        rare = np.sort(shares)[-2]
+        useless = result["auc"].value <= 0.5 + (3 * len(trial.targets) * rare * (1 - rare)) ** -0.5
     warning = ["That is not clearly better than guessing: do not rely on it."] * useless
     opening = f"{'On' if trial.folds is None else 'In'} {trial},"
     return breaks.join([opening, figures, constant, *warning])

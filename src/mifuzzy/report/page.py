@@ -171,7 +171,6 @@ def _template() -> Template:
         loader=PackageLoader("mifuzzy.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}

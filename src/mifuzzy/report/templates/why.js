@@ -103,15 +103,18 @@ function showReason(panel, [number, strength, , witness, conditions], instances,
   const instance = instances.find((entry) => entry[0] === witness);
   const line = add(block, "p", data.noun === "bag" ? `${rule.pooling} instance ${witness}. ` : "", "witness");
   if (instance) describeInstance(line, instance);
-  const table = add(block, "table", "", "truths");
+  const rest = rule.size - conditions.length;
+  // A long rule over sentences or pictures is better known by them than by its numbers.
+  const holder = rule.size > 8 && instance?.length > 2 ? add(block, "details") : block;
+  if (holder !== block) add(holder, "summary", "Its conditions");
+  const table = add(holder, "table", "", "truths");
   for (const [position, percent, value] of conditions) {
     const row = add(table, "tr", "", percent < 50 ? "failed" : "held");
     add(row, "th", `${percent < 50 ? "✗" : "✓"} ${rule.conditions[position]}`);
     add(row, "td", value);
     add(row, "td", `${percent}% true`);
   }
-  const rest = rule.size - conditions.length;
-  if (rest) add(block, "p", `These cost it most. Its ${rest} other conditions are each at least ${conditions.at(-1)[1]}% true.`, "soft");
+  if (rest) add(holder, "p", `These cost it most. Its ${rest} other conditions are each at least ${conditions.at(-1)[1]}% true.`, "soft");
 }
 
 function describeInstance(parent, [position, , caption, picture]) {

@@ -1,0 +1,50 @@
+"""From images that have only a label each, to the patches behind the labels.
+
+It needs `pip install timm`, which fetches a small pretrained model on first use.
+
+Usage: python examples/image_embeddings.py FOLDER [REPORT.html]
+The folder holds a folder of images for each class.
+"""
+
+import itertools
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import timm
+import torch
+from PIL import Image
+
+import mifuzzy as mf
+
+GRID, SIDE = 3, 96  # Each image becomes 3 by 3 patches of 96 pixels.
+CORNERS = list(itertools.product(range(0, GRID * SIDE, SIDE), repeat=2))
+
+encoder = timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=0).eval()
+settings = timm.data.resolve_model_data_config(encoder) | {"input_size": (3, SIDE, SIDE)}
+prepare = timm.data.create_transform(**settings)
+suffixes = Image.registered_extensions()
+paths = sorted(path for path in Path(sys.argv[1]).glob("*/*") if path.suffix.lower() in suffixes)
+labels = [path.parent.name for path in paths]
+
+with tempfile.TemporaryDirectory() as folder, torch.no_grad():
+    embeddings, pictures = [], []
+    for path in paths:
+        image = Image.open(path).convert("RGB").resize((GRID * SIDE, GRID * SIDE))
+        patches = [image.crop((x, y, x + SIDE, y + SIDE)) for x, y in CORNERS]
+        embeddings.append(encoder(torch.stack([prepare(patch) for patch in patches])).numpy())
+        for patch in patches:
+            pictures.append(Path(folder, f"{len(pictures)}.jpg"))
+            patch.save(pictures[-1])
+    ids = [f"{path.parent.name}/{path.name}" for path in paths]
+    places = np.tile(CORNERS, (len(paths), 1))
+    bags = mf.Bags.from_list(embeddings, ids=ids, coordinates=places, bag_column="image")
+
+    model = mf.AutoRuleClassifier(random_state=0).fit(bags, labels)
+    comparison = mf.evaluation.compare({"these rules": model}, bags, labels, n_folds=5)
+    print(comparison)
+    report = sys.argv[2] if sys.argv[2:] else "patches.html"
+    mf.report.write_report(
+        report, model, bags, evaluation=comparison, pictures=pictures, title="Patches"
+    )
