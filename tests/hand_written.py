@@ -55,6 +55,23 @@ def voting_system(names, n_rules, n_conditions, classes=("no", "yes")):
     return system, Bags(random.random((120, len(names))), np.arange(31) * 4, feature_names=names)
 
 
+def raw_system():
+    """Return rules on a category, a gap and a filled cell, and one bag that has them all."""
+    inputs = [
+        Variable("town", categories=["Ely", "Rye", "Wye"]),
+        Variable("dose", gaps=True, training_range=(0, 10)),
+        Variable("age", fill=50),
+    ]
+    rules = [
+        'rule 0 "old": if town is not Rye and age is above 40 +- 5 then risk = 1',
+        "if dose is above 5 +- 1 or missing then risk = 2",
+    ]
+    rows = [[0, np.nan, np.nan], [1, 2, 30], [2, 3, 20]]
+    columns = {"feature_names": ["town", "dose", "age"]}
+    bags = Bags(rows, [0, 3], categories=[inputs[0].categories, None, None], **columns)
+    return FuzzySystem(inputs, ["risk"], rules, defuzzifier="weighted_sum"), bags
+
+
 def tipper():
     return FuzzySystem(
         [

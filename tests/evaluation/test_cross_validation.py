@@ -126,7 +126,7 @@ def test_an_empty_cell_is_named_by_its_row_in_the_whole_table():
     X = pd.DataFrame({"a": np.arange(40.0)})
     X.loc[39, "a"] = np.nan
     with pytest.raises(MifuzzyError, match="row 39, column 'a'"):
-        cross_validate(FuzzyRuleClassifier(), X, np.arange(40) % 2)
+        cross_validate(FuzzyRuleClassifier(missing="error"), X, np.arange(40) % 2)
 
 
 @pytest.mark.parametrize(

@@ -122,7 +122,7 @@ def emit_report(
 
     about = dataset.describe()
     # The report is for sharing, so it names files but not their folders.
-    folders = {str(Path(file).parent) for file in [dataset.source, *dataset.paths]}
+    folders = {str(Path(str(file)).parent) for file in [dataset.source, *dataset.paths]}
     for folder in sorted(folders - {".", os.sep}, key=len, reverse=True):
         about = about.replace(folder + os.sep, "")
     write_report(

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import mifuzzy
 from mifuzzy.cli.options import Columns, Flag, Format, Labels, Running
@@ -68,7 +69,7 @@ def rules(
     check_report(report)
     check_outputs([report], [model, data, labels.labels])
     target = (system.decision or system.outputs[0]).name
-    guess = {} if labels.label or not record else {"label": target, "label_optional": True}
+    guess: dict[str, Any] = {} if labels.label or not record else {"label": target, "label_optional": True}
     read = partial(
         read_for_model, data, system, record, columns, labels, form, group=group, **guess
     )

@@ -26,7 +26,7 @@ def verdict(result: Evaluation, breaks: str = " ") -> str:
         # Two standard errors of a guess's AUC. The interval is no test: few groups make it wide.
         rare = np.sort(shares)[-2]
         useless = result["auc"].value <= 0.5 + (3 * len(trial.targets) * rare * (1 - rare)) ** -0.5
-    warning = ["That is not clearly better than guessing: do not rely on it."] * useless
+    warning = ["That is not clearly better than guessing: do not rely on it."] * bool(useless)
     opening = f"{'On' if trial.folds is None else 'In'} {trial},"
     return breaks.join([opening, figures, constant, *warning])
 

@@ -232,7 +232,11 @@ class _Grid:
 
     def draw_result(self, table: Table, why: Explanation) -> None:
         row, first = len(self.numbers), self.n_conditions + 1
-        table.start_row(row, "result", [f"base {why.base[0]:+.3g}", f"in all {why.scores[0]:+.3g}"])
+        table.start_row(
+            row,
+            "result",
+            [f"toward {why.toward[0]}", f"base {why.base[0]:+.3g}", f"in all {why.scores[0]:+.3g}"],
+        )
         for index, name in enumerate(self.outputs):
             cell = table.cell(row, first + index, self.spans[name])
             cell.frame()

@@ -44,8 +44,8 @@ def concepts(
 ) -> Axes:
     """Draw instances in two features, and over them the region that each rule describes.
 
-    A region's outline is where the rule's conditions on these two features are half true. If that
-    is out of view, a cross marks where they are truest. Categories and gaps each have a band.
+    A rule's region is where its conditions on these two features are at least half true. If its
+    outline is out of view, a cross marks where they are truest. Categories and gaps lie in bands.
 
     Parameters
     ----------
@@ -245,6 +245,7 @@ def _outline_rules(ax: Axes, system: FuzzySystem, scales: list[Scale], max_rules
         truth = np.broadcast_to(truth, (_N_STEPS, _N_STEPS))
         if truth.min() < 0.5 < truth.max():
             look = {"colors": style.INK, "linestyles": style.dashes(len(labelled) // 3)}
+            ax.contourf(x, y, truth, [0.5, 2], colors=style.GREY, alpha=0.1, zorder=0)
             places = ax.contour(x, y, truth, [0.5], linewidths=1.5, **look).get_paths()[0].vertices
         else:  # The outline is out of view, as for a rule with many broad conditions.
             rows, columns = np.nonzero(truth == truth.max())

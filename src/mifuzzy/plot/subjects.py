@@ -126,7 +126,9 @@ def span_of(variable: Variable, sets: Iterable[FuzzySet], values: Iterable[float
         knots = fuzzy_set.knots()
         x = np.union1d(knots, np.linspace(knots[0], knots[-1], 49))
         changing = np.flatnonzero(np.abs(np.diff(fuzzy_set(x))) > 0.005)
-        marks += [x[changing[0]], x[changing[-1] + 1]] if len(changing) else [x[0], x[-1]]
+        ends = np.array([x[changing[0]], x[changing[-1] + 1]] if len(changing) else x[[0, -1]])
+        past = ends + np.ptp(ends) * np.array([-0.4, 0.4])  # Show some of a side that stays true.
+        marks += np.where(fuzzy_set(past) > 0.5, past, ends).tolist()
     if variable.training_range is not None:  # A set's tail beyond the data says nothing.
         inside = np.clip(marks, *variable.training_range).tolist()
         marks = seen + (inside if len(set(inside)) > 1 else list(variable.training_range))

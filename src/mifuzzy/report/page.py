@@ -4,7 +4,7 @@ import json
 import os
 import zlib
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
@@ -43,7 +43,7 @@ def write_report(
     *,
     y: ArrayLike | None = None,
     evaluation: "Evaluation | Comparison | None" = None,
-    pictures: Sequence[str | os.PathLike[str]] | None = None,
+    pictures: Iterable[str | os.PathLike[str]] | None = None,
     title: str = "mifuzzy report",
     notes: Sequence[object] = (),
 ) -> None:
@@ -80,7 +80,7 @@ def write_report(
     comparison = evaluation
     if comparison is not None and not isinstance(comparison, Comparison):
         comparison = Comparison((comparison,))
-    tested = comparison and comparison.learners[0]
+    tested = None if comparison is None else comparison.learners[0]
     subject = Subject.of(model, X, y, tested)
     page = _template().render(
         title=title,
