@@ -13,7 +13,7 @@ def test_outlines_are_where_the_rules_are_half_true(ax):
     assert len(negative.get_offsets()) == made.bags.sizes[made.y == 0].sum()
     assert len(positive.get_offsets()) == made.bags.sizes[made.y == 1].sum()
     assert np.array_equal(circled.get_offsets(), made.bags[4][:, :2])
-    for outline, center in zip(outlines, made.centers, strict=True):
+    for outline, center in zip(outlines[1::2], made.centers, strict=True):
         radii = np.linalg.norm(outline.get_paths()[0].vertices - center, axis=1)
         assert radii == pytest.approx(0.06 * np.sqrt(2 * np.log(2)), rel=0.01)
 
