@@ -18,12 +18,15 @@ def needed_bags(X: Any, system: KnowledgeBase) -> tuple[KnowledgeBase, Bags]:
 
     Of named columns only those that the rules use are read, and the system is then `narrowed`.
     """
-    names = tuple(variable.name for variable in system.inputs)
-    as_they_are = isinstance(X, Bags) and X.feature_names == names and not X.categories
-    if system.narrowed is system or as_they_are:  # To pick its columns would copy them.
-        return system, _with_inputs(X, system.inputs)
+    inputs = system.inputs
+    if system.narrowed is system or type(X) is np.ndarray:
+        return system, _with_inputs(X, inputs)
+    names = X.feature_names if isinstance(X, Bags) else getattr(X, "columns", None)
+    if names is not None and len(names) == len(inputs) and not system.has_categories:
+        with suppress(MifuzzyError):  # To take the data whole is quicker than to pick columns.
+            return system, _with_inputs(X, inputs)
     used = {variable.name for variable in system.used_inputs}
-    bags = _with_inputs(X, system.inputs, [i for i, name in enumerate(names) if name in used])
+    bags = _with_inputs(X, inputs, [i for i, each in enumerate(inputs) if each.name in used])
     return system if bags.feature_names is None else system.narrowed, bags
 
 
@@ -46,7 +49,7 @@ def matched_bags(X: Any, system: KnowledgeBase | Sequence[Variable]) -> Bags:
         return wide
 
     wide = bags.map_rows(widened, names, len(names), bags.dtype)
-    if any(variable.categories for variable in system.inputs):
+    if system.has_categories:
         wide.categories = tuple(variable.categories or None for variable in system.inputs)
     return wide
 
@@ -54,7 +57,7 @@ def matched_bags(X: Any, system: KnowledgeBase | Sequence[Variable]) -> Bags:
 def _with_inputs(X: Any, inputs: Sequence[Variable], used: list[int] | None = None) -> Bags:
     """A flat list of values is one row, or one value a row if there is a single input."""
     flat = isinstance(X, list | tuple | np.ndarray) and getattr(X, "ndim", 1) == 1 and len(X)
-    categories = [variable.categories or None for variable in inputs]
+    categories = tuple([variable.categories or None for variable in inputs])
     if flat and (np.isscalar(X[0]) or X[0] is None):
         X = np.array(X, object if any(categories) else None)
         X = X.reshape((-1, 1) if len(inputs) == 1 else (1, -1))

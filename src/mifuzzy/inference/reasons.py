@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
 from mifuzzy.errors import MifuzzyError, suggest
-from mifuzzy.inference.engine.consequents.base import Fired
+from mifuzzy.inference.engine.consequents.base import Fired, leaders
 from mifuzzy.inference.engine.evaluation import Engine, Results, engine_of
 from mifuzzy.inference.engine.firing import even_runs
 from mifuzzy.inference.engine.screening import Reader
@@ -16,44 +16,45 @@ from mifuzzy.inference.reading import needed_bags
 from mifuzzy.labels import match_label, settled_positive
 from mifuzzy.logic.knowledge_base import KnowledgeBase
 
-_BLOCK_SIZE = 2**17  # Contributions worked out at a time, to stay in the cache.
+_NO_NAMES = np.fromiter([()], object)
+_BLOCK_SIZE = 2**16  # Contributions worked out at a time, to stay in the cache.
 
 
 def explain(system: KnowledgeBase, X: Any, toward: Any, n_jobs: int | None) -> Explanation:
     """Evaluate bags, and find the reasons for each."""
     narrowed, bags = needed_bags(X, system)
     engine, decision = engine_of(narrowed), system.decision
-    reader, wanted = (
-        Reader(bags, engine.screen, tracked=True),
-        ["outputs", "strengths", "log_truths", "witnesses"],
-    )
-    results = engine.answer(reader, wanted + ["probabilities"] * (decision is not None), n_jobs)
+    reader = Reader(bags, engine.screen, tracked=True)
+    truths = "log_truths" if engine.antecedents.logarithmic or engine.twin else "truths"
+    wanted = ["outputs", truths, "witnesses"] + ["probabilities"] * (decision is not None)
+    results = engine.answer(reader, wanted, n_jobs)
     outputs, witnesses = results["outputs"], results["witnesses"]
     reasons = (_Amounts if decision is None else _Classes)(engine, results, toward)
-    base, contributions, rule = reasons.find(bags)
+    strengths, base, contributions, rule = reasons.find(bags)
     gaps = reader.noticed("gaps")
+    if decision is not None and system.trained:
+        reasons.scores[gaps[0]] = 0.0  # Without an answer, the classes are equally probable.
     base[gaps[0]], contributions[gaps[0]], rule[gaps[0]] = reasons.scores[gaps[0]], 0.0, -1
-    rows = bags.offsets[:-1, None] + witnesses
     return Explanation(
         system,
         bags.ids,
         reasons.predictions,
         results.get("probabilities"),
         outputs=outputs,
-        strengths=results["strengths"],
+        strengths=strengths,
         witnesses=witnesses,
         contributions=contributions,
         rule=rule,
         base=base,
         scores=reasons.scores,
         toward=reasons.toward,
-        filled=_filled(narrowed, bags, rows),
+        filled=_filled(narrowed, bags, witnesses),
         gaps=_names_by_bag(narrowed, len(bags), *gaps),
         far=_names_by_bag(narrowed, len(bags), *reader.noticed("far")),
         unseen=_names_by_bag(narrowed, len(bags), *reader.noticed("unseen")),
-        notes={name: _at(rows, values) for name, values in (bags.notes or {}).items()},
-        witness_names=_at(rows, bags.instance_names),
-        witness_coordinates=_at(rows, bags.coordinates),
+        notes={name: _at(bags, witnesses, values) for name, values in (bags.notes or {}).items()},
+        witness_names=_at(bags, witnesses, bags.instance_names),
+        witness_coordinates=_at(bags, witnesses, bags.coordinates),
         bag_column=bags.bag_column,
         of_rows=bags.of_rows,
     )
@@ -75,32 +76,37 @@ class _Reasons:
     def __init__(self, engine: Engine, results: Results, toward: Any) -> None:
         self.engine, self.results, self.consequents = engine, results, engine.consequents
 
-    def find(self, bags: Bags) -> tuple[NDArray, NDArray, NDArray]:
-        """Return each bag's base, contributions and leading rule."""
-        logs, system = self.results["log_truths"], self.engine.system
-        base, contributions = np.empty(len(logs)), np.empty(logs.shape)
-        rule = np.full(len(logs), -1)
-        for first, stop in even_runs(len(logs), max(_BLOCK_SIZE // (logs.shape[1] or 1), 64)):
-            rows = None
+    def find(self, bags: Bags) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+        """Return each bag's strengths, base, contributions and leading rule."""
+        system, logarithmic = self.engine.system, "log_truths" in self.results
+        scores = self.results["log_truths" if logarithmic else "truths"].T
+        n, usual = scores.shape[1], self.engine.usual
+        base, rule, contributions = (
+            self.constants[self.chosen],
+            np.full(n, -1),
+            np.empty(scores.shape),
+        )
+        for first, stop in even_runs(n, max(_BLOCK_SIZE // (len(scores) or 1), 64)):
+            rows, run = None, slice(first, stop)
             if system.formula_inputs:
                 rows = Reader(bags, self.engine.screen).checked(bags.read(first, stop), first)
-            fired = Fired(np.fmax(logs[first:stop].T, -np.inf, order="C"), True, rows)
-            chosen = self.chosen[first:stop]
-            own_base, own = self.consequents.split_mixture(
-                fired, self.engine.usual, self.mixtures[chosen]
-            )
-            base[first:stop], contributions[first:stop] = (
-                own_base + self.constants[chosen],
-                own.T + 0.0,
-            )
+            known = np.fmax(scores[:, run], -np.inf if logarithmic else 0.0, order="C")
+            fired, chosen = Fired(known, logarithmic, rows), self.chosen[run]
+            own_base, own = self.consequents.split_mixture(fired, usual, self.mixtures, chosen)
+            base[run] += own_base
+            np.add(own, 0.0, out=contributions[:, run])  # Never -0.
             if len(own):
-                rule[first:stop] = self.leading(fired, own, chosen)
+                rule[run] = self.leading(fired, own, chosen)
+            np.copyto(
+                scores[:, run], self.consequents.strengths(fired), where=known == scores[:, run]
+            )
+        contributions = contributions.T
         # What a default or a clipped output changes is no rule's doing.
         if self.results["unfired"].any() or any(output.clip for output in system.outputs):
             silent = (self.results["unfired"] | (self.mixtures[self.chosen] == 0)).all(axis=1)
             contributions[silent], rule[silent] = 0.0, -1
             base = self.scores - contributions.sum(axis=1)
-        return base, contributions, rule
+        return scores.T, base, contributions, rule
 
     def leading(self, fired: Fired, contributions: NDArray, chosen: NDArray) -> NDArray:
         """Return the rule that is each bag's chief reason, or -1."""
@@ -125,11 +131,12 @@ class _Amounts(_Reasons):
     def leading(self, fired: Fired, contributions: NDArray, chosen: NDArray) -> NDArray:
         system = self.engine.system
         if system.trained or not self.consequents.by_ratios:
-            return _largest(np.abs(contributions), 0.0)
+            return leaders(np.abs(contributions), 0.0)
         # An average measured from 0 would lead with its largest value, not its weightiest rule.
         speaks = np.zeros((len(system.rules), 1), bool)
         speaks[[rule for rule, _, _ in system.consequents_of(self.name)]] = True
-        return _largest(np.where(speaks, self.consequents.log_strengths(fired), -np.inf), -np.inf)
+        ranks = self.consequents.ranks(fired, self.engine.usual)
+        return leaders(np.where(speaks, ranks, -np.inf), -1e300 if fired.logarithmic else 0.0)
 
 
 class _Classes(_Reasons):
@@ -147,9 +154,7 @@ class _Classes(_Reasons):
         self.toward = decision.labels(self.chosen)
         contrasts = (np.eye(count) * count - 1) / (count - 1) if count > 1 else np.ones((1, 1))
         scores = engine.class_scores(results["outputs"])
-        if engine.system.trained:  # A bag without an answer has equal probabilities.
-            scores = np.where((probabilities == 1 / count).all(axis=1)[:, None], 0.0, scores)
-        self.scores = np.einsum("nc,nc->n", scores, contrasts[self.chosen])
+        self.scores = np.einsum("nc,nc->n", scores, contrasts.take(self.chosen, axis=0))
         self.constants = contrasts @ np.array(decision.bias or np.zeros(count))
         self.mixtures = np.zeros((count, results["outputs"].shape[1]))
         for position, column in engine.sources:
@@ -170,41 +175,38 @@ class _Classes(_Reasons):
         That is the rule which does most for it, measured from 0 and however faint; or else the
         one that does least against it; or else the strongest.
         """
-        rule, alarms = _largest(contributions, 0.0), self.alarms[chosen]
+        rule, alarms = leaders(contributions, 0.0), self.alarms[chosen]
         lacking = np.flatnonzero((rule < 0) & (alarms | (not self.engine.system.trained)))
         if len(lacking):
             rows = None if fired.rows is None else fired.rows[lacking]
-            faint = Fired(fired.scores[:, lacking], True, rows)
+            faint = Fired(fired.scores[:, lacking], fired.logarithmic, rows)
             raised, zeros = self.consequents.raised(faint), np.zeros(len(contributions))
             _, support = self.consequents.split_mixture(
-                raised, zeros, self.mixtures[chosen[lacking]]
+                raised, zeros, self.mixtures, chosen[lacking]
             )
             own = contributions[:, lacking]
-            least = _largest(np.where(own == 0, -np.inf, own), -np.inf)
-            last = np.where(least < 0, self.consequents.log_strengths(faint).argmax(axis=0), least)
-            best = _largest(support, 0.0)
+            least = leaders(np.where(own == 0, -np.inf, own), -np.inf)
+            last = np.where(least < 0, leaders(self.consequents.ranks(faint, zeros)), least)
+            best = leaders(support, 0.0)
             rule[lacking] = np.where((best < 0) & alarms[lacking], last, best)
         return rule
 
 
-def _largest(values: NDArray, floor: float) -> NDArray:
-    """Return the row of each column's largest value, or -1 if that is not above a floor."""
-    return np.where(values.max(axis=0) > floor, values.argmax(axis=0), -1)
-
-
-def _at(rows: NDArray, values: Any) -> Any:
+def _at(bags: Bags, witnesses: NDArray, values: Any) -> Any:
     if values is None:
         return None
+    rows = bags.offsets[:-1, None] + witnesses
     picked = np.asarray(values[rows.ravel()])
     return picked.reshape(*rows.shape, *picked.shape[1:])
 
 
-def _filled(system: KnowledgeBase, bags: Bags, rows: NDArray) -> NDArray:
+def _filled(system: KnowledgeBase, bags: Bags, witnesses: NDArray) -> NDArray:
     """Return, for each bag and rule, the inputs of the rule that were filled in at its witness."""
     columns = {v.name: i for i, v in enumerate(system.inputs) if v.fill is not None}
-    filled = _names_by_bag(system, rows.size, rows[:0], rows[:0]).reshape(rows.shape)
-    if not columns or not rows.size:
+    filled = np.broadcast_to(_NO_NAMES, witnesses.shape)
+    if not columns or not witnesses.size:
         return filled
+    rows = bags.offsets[:-1, None] + witnesses
     needed, where = (
         (rows[:, 0], None)
         if bags.n_instances == len(bags)
@@ -228,16 +230,14 @@ def _filled(system: KnowledgeBase, bags: Bags, rows: NDArray) -> NDArray:
 
 def _names_by_bag(system: KnowledgeBase, n_bags: int, bags: NDArray, columns: NDArray) -> NDArray:
     """Return a tuple of inputs' names for each bag, from pairs of a bag and a column."""
-    nothing = np.empty(1, object)
-    nothing[0] = ()
     if not len(bags):
-        return np.broadcast_to(nothing, n_bags)
+        return np.broadcast_to(_NO_NAMES, n_bags)
     (marked, row), (present, column) = (np.unique(a, return_inverse=True) for a in (bags, columns))
     mask = np.zeros((len(marked), len(present)), bool)
     mask[row, column] = True
     packed = np.packbits(mask, axis=1)
     _, firsts, which = np.unique(packed.view(f"V{packed.shape[1]}"), True, True)
     patterns = (tuple(system.inputs[c].name for c in present[mask[first]]) for first in firsts)
-    names = np.repeat(nothing, n_bags)
+    names = np.repeat(_NO_NAMES, n_bags)
     names[marked] = np.fromiter(patterns, object, len(firsts))[which.ravel()]
     return names

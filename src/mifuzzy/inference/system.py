@@ -224,7 +224,7 @@ class FuzzySystem(KnowledgeBase):
         def first_call(X: Any) -> NDArray | None:
             # Bags need other kernels, so the one for rows is not compiled until rows come.
             # Categories must be looked up first, even if their values are numbers.
-            if not is_rows(X) or any(variable.categories for variable in self.inputs):
+            if not is_rows(X) or self.has_categories:
                 return None
             from mifuzzy.inference.engine.evaluation import engine_of
 

@@ -36,7 +36,7 @@ def with_training_facts(
     chosen = _sample(bags, _FOR_RANGES, len(bags)) if bags.streams else None
     ranges = _ranges(bags if chosen is None else bags[chosen], columns)
     known = {}
-    for column, (low, high) in zip(columns, ranges.T.tolist(), strict=True):
+    for column, (low, high) in zip(columns.tolist(), ranges.T.tolist(), strict=True):
         variable = read.inputs[column]
         if low <= high:
             known[variable.name] = replace(variable, training_range=_rounded(low, high))

@@ -74,7 +74,7 @@ class KnowledgeBase:
         """The same rules without the inputs that they do not use."""
         if len(self.used_inputs) in (0, len(self.inputs)):
             return self
-        return KnowledgeBase(**self.__getstate__() | {"inputs": self.used_inputs})
+        return self.unchecked(inputs=self.used_inputs)
 
     @cached_property
     def formula_inputs(self) -> frozenset[str]:
@@ -83,6 +83,11 @@ class KnowledgeBase:
         return frozenset(
             name for linear in formulas for name, slope in linear.coefficients if slope
         )
+
+    @cached_property
+    def has_categories(self) -> bool:
+        """Whether any input is categorical."""
+        return any(variable.categories for variable in self.inputs)
 
     @cached_property
     def trained(self) -> bool:
@@ -142,6 +147,10 @@ class KnowledgeBase:
                 by_wording[wording] = positions.setdefault(fuzzy_set, len(positions))
             pairs.append((rule, by_wording[wording]))
         return list(positions), pairs
+
+    def unchecked(self, **changes: Any) -> "KnowledgeBase":
+        """Return a bare copy with changes that are known to be valid."""
+        return KnowledgeBase(**self.__getstate__() | changes)
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

@@ -102,7 +102,7 @@ class Grid:
 
     def __init__(self, system: KnowledgeBase) -> None:
         on_rows = tuple(replace(rule, quantifier=None) for rule in system.rules)
-        self._system = KnowledgeBase(**system.__getstate__() | {"rules": on_rows})
+        self._system = system.unchecked(rules=on_rows)
         inputs = {variable.name: variable for variable in system.inputs}
         self.sets: dict[str, set[FuzzySet]] = {name: set() for name in inputs}
         for each in {condition for rule in system.rules for condition in rule.conditions}:

@@ -62,7 +62,6 @@ class Engine:
 
     def answer(self, reader: Reader, wanted: list[str], n_jobs: int | None) -> Results:
         """Do as `run` does, refusing a column in other units and warning of what was noticed."""
-        self.screen.refuse_other_units(reader.bags)
         results = self.run(reader, wanted, n_jobs)
         reader.report()
         if "unfired" in results and results["unfired"].any():

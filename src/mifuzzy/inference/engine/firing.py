@@ -70,9 +70,11 @@ def fire(
             np.broadcast_to(np.int64(0), scores.shape),
         )
 
+    if len(runs) == 1:
+        return [part if part.flags.writeable else part.copy() for part in fire_run(runs[0])]
     results: list[NDArray] = []
     for (first, stop), parts in zip(runs, map_in_order(fire_run, runs, between), strict=True):
-        results = results or [np.empty((total, *part.shape[1:]), part.dtype) for part in parts]
+        results = results or [np.empty_like(part, shape=(total, part.shape[1])) for part in parts]
         for result, part in zip(results, parts, strict=True):
             result[first:stop] = part
         reader.progress(stop / total)

@@ -20,8 +20,9 @@ from mifuzzy.runtime import progress
 
 # Fewer bags or values than these may all be extreme cases, and say nothing about their column.
 _FEW_BAGS, _FEW_VALUES_TO_JUDGE = 5, 30
-_FIRST_LOOK, _SAMPLE = 64, 1024  # Rows.
+_SAMPLE = 1024  # Rows.
 _FEW_VALUES, _RUN = 4096, 256
+_NONE = np.empty(0, np.int64)
 
 # What may be noticed of a value, and the warning about it.
 _WARNINGS = {
@@ -63,13 +64,11 @@ class Screen:
         length = np.ptp(self.trained, axis=1)
         length = np.where(length > 0, length, np.maximum(np.abs(self.trained[:, 0]), 1))
         self.near = self.trained + np.outer(length, [-1, 1])
-        lows, highs = (
-            np.maximum(self.ranges, self.near)[:, 0],
-            np.minimum(self.ranges, self.near)[:, 1],
-        )
-        self.bounds = np.column_stack([lows, highs]).clip(-float_info.max, float_info.max)
+        # Smaller units shrink a column towards 0, which may be no way off by that measure.
+        inner = np.where(self.trained * [1, -1] > 0, self.trained / 2, [-inf, inf])
+        self.familiar = _overlap(self.near, inner)
+        self.bounds = _overlap(self.ranges, self.familiar).clip(-float_info.max, float_info.max)
         self.bounds[~self.used] = -inf, inf
-        self.judged = np.flatnonzero(self.used & np.isfinite(self.trained[:, 0]))
         self._by_dtype: dict[np.dtype, NDArray] = {}
 
     def bounds_in(self, dtype: np.dtype) -> NDArray:
@@ -84,8 +83,8 @@ class Screen:
         """Return the columns that may hold something other than ordinary values."""
         bounds, width = self.bounds_in(block.dtype), block.shape[1]
         if block.size < _FEW_VALUES or not block.flags.c_contiguous:
-            ordinary = (block.min(axis=0) >= bounds[0]) & (block.max(axis=0) <= bounds[1])
-            return (self.used > ordinary).nonzero()[0]
+            ordinary = (block >= bounds[0]) & (block <= bounds[1])
+            return _NONE if ordinary.all() else np.flatnonzero(self.used > ordinary.all(axis=0))
         # Rows are taken several at a time, so that a narrow block vectorises too. In half
         # precision the kernel cannot tell infinity from NaN.
         strict = ~self.keeps_gaps | (block.dtype == np.float16)
@@ -94,15 +93,8 @@ class Screen:
         _stray_kernel(block.dtype)(block.ravel(), runs, found)
         return np.flatnonzero(self.used & found.reshape(-1, width).any(axis=0))
 
-    def refuse_other_units(self, bags: Bags) -> None:
+    def refuse_other_units(self, bags: Bags, suspects: NDArray) -> None:
         """Refuse a column that is in other units, or holds a mark in place of its values."""
-        if not len(self.judged) or len(bags) < _FEW_BAGS:
-            return
-        first = bags.read(0, min(_FIRST_LOOK, bags.n_instances))[:, self.judged]
-        low, high = self.trained[self.judged].T
-        suspects = self.judged[((first >= low) & (first <= high)).sum(axis=0) <= 0.75 * len(first)]
-        if not len(suspects):
-            return
         sample = bags.take(spread_rows(bags.n_instances, min(_SAMPLE, bags.n_instances)))
         wrong = [column for column in suspects if self._is_foreign(sample[:, column], column)]
         if wrong:
@@ -122,8 +114,7 @@ class Screen:
         if len(values) < _FEW_BAGS:
             return False
         far = _outside(values, self.near[column])
-        # Smaller units shrink a column towards 0, which may be no way off by the range's length.
-        if far.all() or (low * high > 0 and np.abs(values).max() < min(abs(low), abs(high)) / 2):
+        if _outside(values, self.familiar[column]).all():
             return True
         # In larger units a skewed column still overlaps its range. So does a sweep, made on
         # purpose to see what the rules do out there, but that runs in order.
@@ -163,6 +154,7 @@ class Reader:
         mended, categorical = empty & ~screen.keeps_gaps[columns], screen.categorical[columns]
         self._notice("gaps", mended & np.isnan(fills), first_row, columns)
         self._notice("far", _outside(values, screen.near[columns].T), first_row, columns)
+        self._notice("unfamiliar", _outside(values, screen.familiar[columns].T), first_row, columns)
         self._notice("unseen", outside & categorical, first_row, columns)
         self._notice("outside", outside & ~categorical & ~clipped, first_row, columns)
         if not (mended.any() or (outside & clipped).any()):
@@ -175,14 +167,21 @@ class Reader:
     def noticed(self, what: str) -> tuple[NDArray, NDArray]:
         """Return the bag and the column of each notice of one kind. A pair may come twice."""
         own = [notice for notice in self.notices if notice.what == what]
-        none = np.empty(0, np.int64)
-        return np.concatenate([none, *(n.bags for n in own)]), np.concatenate(
-            [none, *(n.columns for n in own)]
+        return np.concatenate([_NONE, *(n.bags for n in own)]), np.concatenate(
+            [_NONE, *(n.columns for n in own)]
         )
 
     def report(self) -> None:
-        """Warn once of each kind of notice, with the number of bags."""
-        for what in sorted({notice.what for notice in self.notices}):
+        """Refuse a column in other units. Warn once of each kind of notice, with its count."""
+        if not self.notices:
+            return
+        counts = np.bincount(self.noticed("unfamiliar")[1])
+        if (
+            len(suspects := np.flatnonzero(counts > self.total / 20))
+            and len(self.bags) >= _FEW_BAGS
+        ):
+            self.screen.refuse_other_units(self.bags, suspects)
+        for what in sorted({notice.what for notice in self.notices} & _WARNINGS.keys()):
             bags, columns = (np.flatnonzero(np.bincount(each)) for each in self.noticed(what))
             names = first_few(self.screen.inputs[column].name for column in columns)
             warn(f"In {len(bags):,} of {self.total:,} {self.unit} {_WARNINGS[what].format(names)}")
@@ -210,6 +209,10 @@ class Reader:
 def _range(variable: Variable) -> tuple[float, float]:
     codes = (0, len(variable.categories) - 1) if variable.categories else None
     return codes or variable.range or (-inf, inf)
+
+
+def _overlap(first: NDArray, second: NDArray) -> NDArray:
+    return np.where([True, False], np.maximum(first, second), np.minimum(first, second))
 
 
 def _outside(values: NDArray, ends: NDArray) -> NDArray:

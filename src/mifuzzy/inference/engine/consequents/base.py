@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numba
 import numpy as np
@@ -15,16 +15,18 @@ from mifuzzy.logic.knowledge_base import KnowledgeBase
 Split = tuple[NDArray, NDArray]  # A base for each bag, and contributions of shape (n_rules, n).
 
 
-class Fired(NamedTuple):
+class Fired:
     """The rules' truths or their logarithms, of shape (n_rules, n), and the rows of bags of one."""
 
-    scores: NDArray
-    logarithmic: bool
-    rows: NDArray | None = None
+    def __init__(self, scores: NDArray, logarithmic: bool, rows: NDArray | None = None) -> None:
+        self.scores, self.logarithmic, self.rows = scores, logarithmic, rows
+        self._truths = None if logarithmic else scores
 
     @property
     def truths(self) -> NDArray:
-        return np.exp(self.scores) if self.logarithmic else self.scores
+        if self._truths is None:
+            self._truths = np.exp(self.scores)
+        return self._truths
 
     @property
     def log_truths(self) -> NDArray:
@@ -51,13 +53,16 @@ class Consequents:
         """Split a column's value into what it is at the `usual` truths and what each rule adds."""
         raise NotImplementedError
 
-    def split_mixture(self, fired: Fired, usual: NDArray, mixture: NDArray) -> Split:
-        """Split a weighted sum of the columns. `mixture` has the shape (n, n_columns)."""
-        base, contributions = np.zeros(len(mixture)), np.zeros(fired.scores.shape)
-        for column in np.flatnonzero(mixture.any(axis=0)).tolist():
-            own_base, own = self.split(fired, usual, column)
-            base += mixture[:, column] * own_base
-            contributions += mixture[:, column] * own
+    def split_mixture(
+        self, fired: Fired, usual: NDArray, mixtures: NDArray, chosen: NDArray
+    ) -> Split:
+        """Split a weighted sum of the columns. Each bag has `chosen` a row of weights."""
+        base, contributions = np.zeros(len(chosen)), np.zeros(fired.scores.shape)
+        for column, weights in enumerate(mixtures.T):
+            if (weights := weights[chosen]).any():
+                own_base, own = self.split(fired, usual, column)
+                base += weights * own_base
+                contributions += np.multiply(weights, own, out=own)
         return base, contributions
 
     def strengths(self, fired: Fired) -> NDArray:
@@ -67,18 +72,29 @@ class Consequents:
     def log_strengths(self, fired: Fired) -> NDArray:
         """Return the logarithms of the firing strengths."""
         with np.errstate(divide="ignore"):
-            return fired.log_truths + np.log(self.weights)
+            return fired.log_truths if self._unweighted else fired.log_truths + np.log(self.weights)
 
-    def raised(self, fired: Fired, rules: Any = slice(None), to: float = SMALL_LOG) -> Fired:
-        """Scale the truths of each bag whose `rules` are all fainter than `to`, up to it."""
+    def ranks(self, fired: Fired, usual: NDArray, sizes: NDArray | float = 1.0) -> NDArray:
+        """Return finite numbers in the order of the strengths times `sizes`, however faint.
+
+        Of rules that are wholly false, the one most missed is first.
+        """
+        if not fired.logarithmic:
+            return np.maximum(self.strengths(fired) * sizes, 1e-300 * usual[:, None])
+        with np.errstate(divide="ignore"):
+            logs = fired.scores + np.log(self.weights * sizes)
+        return np.maximum(logs, -1e300 * (2 - usual[:, None]), out=logs)
+
+    def raised(self, fired: Fired, rules: Any = slice(None)) -> Fired:
+        """Scale the truths of each bag whose `rules` are all faint, so that their ratios show."""
         if not fired.logarithmic:
             return fired
         largest = self.log_strengths(fired)[rules].max(axis=0, initial=-np.inf)
-        faint = (largest < to) & (largest > -np.inf)
+        faint = (largest < SMALL_LOG) & (largest > -np.inf)
         if not faint.any():
             return fired
-        scores = fired.scores - np.where(faint, largest, 0.0) + faint * to
-        return fired._replace(scores=np.minimum(scores, 0.0))
+        scores = fired.scores - np.where(faint, largest, 0.0) + faint * SMALL_LOG
+        return Fired(np.minimum(scores, 0.0), True, fired.rows)
 
 
 class PartRunner:
@@ -119,28 +135,35 @@ def split_stepwise(
     """
     n, waiting = truths.shape[1], np.full(truths.shape, -np.inf)
     for rules in map(np.array, rivals):
-        # Of rules that are wholly false, the one most missed comes first.
-        own = np.maximum(ranks[rules], -1e300 * (2 - usual[rules, None]))
+        own = ranks[rules]
         if by_max:
-            waiting[rules[own.argmax(axis=0)], np.arange(n)] = own.max(axis=0)
-        else:
-            waiting[rules] = own
+            first = leaders(own)
+            own[np.arange(len(rules))[:, None] != first] = -np.inf
+        waiting[rules] = np.maximum(waiting[rules], own)
     state = np.zeros(truths.shape) if by_max else np.repeat(usual[:, None], n, axis=1)
     base = np.full(n, np.nan_to_num(value_of(usual[:, None].copy())[0]))
     contributions, reached = np.zeros(truths.shape), base.copy()
-    bags = np.flatnonzero(waiting.max(axis=0, initial=-np.inf) > -np.inf)
-    chosen = waiting[:, bags].argmax(axis=0) if len(bags) else bags
-    waiting[truths == state] = -np.inf
-    while len(bags):
-        state[chosen, bags], waiting[chosen, bags] = truths[chosen, bags], -np.inf
-        changes = np.nan_to_num(value_of(state[:, bags]) - reached[bags])
-        changes[np.abs(changes) <= 1e-14 * np.abs(reached[bags])] = 0.0  # Mere rounding.
-        contributions[chosen, bags] = changes
+    chosen = leaders(waiting)
+    np.copyto(waiting, -np.inf, where=truths == state)
+    while len(bags := np.flatnonzero(chosen >= 0)):
+        cells = chosen[bags] * n + bags
+        state.put(cells, truths.take(cells))
+        waiting.put(cells, -np.inf)
+        changes = value_of(state if len(bags) == n else state[:, bags]) - reached[bags]
+        changes[~(np.abs(changes) > 1e-14 * np.abs(reached[bags]))] = 0.0  # Rounding, or NaN.
+        contributions.put(cells, changes)
         reached[bags] += changes
-        chosen = waiting[:, bags].argmax(axis=0)
-        more = waiting[chosen, bags] > -np.inf
-        bags, chosen = bags[more], chosen[more]
+        chosen = leaders(waiting)
     return base, contributions
+
+
+def leaders(values: NDArray, floor: float = -np.inf) -> NDArray:
+    """Return the row of each column's largest value, or -1 if that is not above a floor."""
+    # Several times quicker than `argmax`, which is slow down short columns.
+    count, best = len(values), values.max(axis=0, initial=floor)
+    countdown = np.arange(count, 0, -1, dtype=np.min_scalar_type(count))[:, None]
+    first = count - ((values == best) * countdown).max(axis=0, initial=0).astype(np.int64)
+    return np.where(best > floor, first, -1)
 
 
 def split_weighted(

@@ -57,7 +57,7 @@ class Mamdani(Consequents):
             lambda truths: defuzzify(Fired(truths, False), self.weights * truths),
             self._raised(fired, column).truths,
             usual,
-            self.log_strengths(fired),
+            self.ranks(fired, usual),
             rivals.values(),
             self.system.aggregation == "max",
         )

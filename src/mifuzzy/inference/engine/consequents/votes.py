@@ -27,13 +27,10 @@ class Votes(Consequents):
 
     def split(self, fired: Fired, usual: NDArray, column: int) -> Split:
         own = self.tally.entries[self.tally.entries["slot"] == column]
-        tally, sizes = (
-            Tally([(0, *entry[1:]) for entry in own.tolist()], 1, self.tally.by),
-            np.zeros_like(self.weights),
-        )
+        tally = Tally([(0, rule, weight) for _, rule, weight in own.tolist()], 1, self.tally.by)
+        sizes = np.zeros_like(self.weights)
         np.maximum.at(sizes[:, 0], own["source"], own["weight"])
-        with np.errstate(divide="ignore"):
-            ranks = self.log_strengths(fired) + np.log(sizes)
+        ranks = self.ranks(fired, usual, sizes)
         rivals = [own["source"]] if len(own) else []
         return split_stepwise(
             lambda truths: tally(self.weights * truths)[0],
@@ -44,10 +41,14 @@ class Votes(Consequents):
             tally.by == "max",
         )
 
-    def split_mixture(self, fired: Fired, usual: NDArray, mixture: NDArray) -> Split:
+    def split_mixture(
+        self, fired: Fired, usual: NDArray, mixtures: NDArray, chosen: NDArray
+    ) -> Split:
         if self.tally.by != "sum":
-            return super().split_mixture(fired, usual, mixture)
+            return super().split_mixture(fired, usual, mixtures, chosen)
         votes, entries = np.zeros((len(usual), self.tally.n_slots)), self.tally.entries
         np.add.at(votes, (entries["source"], entries["slot"]), entries["weight"])
-        slopes = np.einsum("rc,nc->rn", votes * self.weights, mixture)
-        return np.einsum("r,rn->n", usual, slopes), slopes * (fired.truths - usual[:, None])
+        slopes = np.einsum("rc,mc->rm", votes * self.weights, mixtures)
+        contributions = fired.truths - usual[:, None]
+        contributions *= slopes.take(chosen, axis=1)
+        return (usual @ slopes)[chosen], contributions
