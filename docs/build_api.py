@@ -17,6 +17,7 @@ import mifuzzy
 TOPICS = {
     "Bags and files": ["bags", "files.data.reading", "files"],
     "Rule learners": [
+        "estimators.auto",
         "estimators.mi_mamdani",
         "estimators.neuro_fuzzy",
         "estimators.fcmi",
@@ -24,8 +25,8 @@ TOPICS = {
         "estimators.per_instance",
     ],
     "Clustering and neighbours": ["estimators.cmeans", "estimators", "clustering"],
-    "Systems and reasoning": ["inference.system", "inference"],
-    "Variables and rules": ["logic.variables", "logic.rules", "logic"],
+    "Systems and reasoning": ["inference.system", "inference", "tuning"],
+    "Variables and rules": ["logic.variables", "logic.rules", "logic.terms", "logic"],
     "Fuzzy sets": ["logic.algebra", "logic.sets", "logic.norms"],
     "Evaluation": ["evaluation.cross_validation", "evaluation"],
     "Pictures and the report": ["plot", "report"],
@@ -43,6 +44,9 @@ _SECTION = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
 _PROSE_SECTIONS = {"Notes", "References"}
 # Methods that the package's layers call on each other, and users do not.
 _PLUMBING = {"restore", "of", "steps", "knots", "part", "thinned", "deciding", "n_unshown"}
+_PLUMBING |= {"over", "crisp", "codes", "options", "table_of", "set_of", "holds_if_empty"}
+_PLUMBING |= {"narrowed", "unchecked", "formula_inputs", "has_categories", "implied_sets"}
+_PLUMBING |= {"operators", "idle_operators"}
 
 
 def page() -> str:

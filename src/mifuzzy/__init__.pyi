@@ -23,6 +23,8 @@ from .estimators.neuro_fuzzy import NeuroFuzzyRegressor as NeuroFuzzyRegressor
 from .estimators.per_instance import PerInstance as PerInstance
 from .estimators.relational import RelationalCMeans as RelationalCMeans
 from .estimators.rule_classifier import FuzzyRuleClassifier as FuzzyRuleClassifier
+from .evaluation.cards import RuleCard as RuleCard
+from .evaluation.cards import describe_rules as describe_rules
 from .files.checkpoints import checkpointing as checkpointing
 from .files.data.reading import read_bags as read_bags
 from .files.data.reading import read_dataset as read_dataset

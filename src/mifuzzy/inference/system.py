@@ -1,7 +1,7 @@
 """The fuzzy system: what every learner produces, and what a person writes by hand."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ from mifuzzy.inference.validation import as_variables, validate
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.fields import store
 from mifuzzy.logic.knowledge_base import KnowledgeBase
-from mifuzzy.logic.placing import placed, with_gaps
+from mifuzzy.logic.placing import placed
 from mifuzzy.logic.rules import Rule, Vote
 from mifuzzy.logic.variables import Variable
 
@@ -94,9 +94,10 @@ class FuzzySystem(KnowledgeBase):
             classes = tuple(dict.fromkeys(vote.label for vote in votes))
             store(self, decision=Decision(self.outputs[0].name, classes, "normalize"))
         store(self, defuzzifier=defuzzifier or _DEFAULT_DEFUZZIFIERS.get(self.kind))
-        validate(self)
+        if with_gaps := validate(self):
+            marked = (replace(v, gaps=True) if v.name in with_gaps else v for v in self.inputs)
+            store(self, inputs=tuple(marked))
         store(self, rules=placed(self.rules, self.inputs, self.outputs, conjunction))
-        store(self, inputs=with_gaps(self.inputs, self.rules))
 
     def _parsed(self, rules: Any, decision: Decision | None) -> tuple[Rule, ...]:
         listed: list[Any] = [rules] if isinstance(rules, Rule | str) else list(rules)

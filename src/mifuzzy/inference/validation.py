@@ -1,7 +1,7 @@
 """What makes a system well formed, checked once when it is built."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from math import isnan
 from numbers import Integral
 
@@ -37,14 +37,18 @@ def as_variables(given: object, role: str) -> tuple[Variable, ...]:
     return variables
 
 
-def validate(system: KnowledgeBase) -> None:
-    """Refuse a system that could not be evaluated, or whose answers would mislead."""
+def validate(system: KnowledgeBase) -> set[str]:
+    """Refuse a system that could not be evaluated, or whose answers would mislead.
+
+    Return the names of the inputs of which a condition says "missing".
+    """
+    with_gaps: set[str] = set()
     _check_options(system)
     inputs = {variable.name: variable for variable in system.inputs}
     outputs = {variable.name: variable for variable in system.outputs}
     for index, rule in enumerate(system.rules):
         try:
-            _check_conditions(rule, inputs)
+            with_gaps.update(_check_conditions(rule, inputs))
             for consequent in rule.consequents:
                 _check_consequent(system, consequent, inputs, outputs)
         except MifuzzyError as error:
@@ -58,6 +62,7 @@ def validate(system: KnowledgeBase) -> None:
             inverse_of(fuzzy_set)
     if system.decision is not None:
         _check_decision(system, system.decision, outputs)
+    return with_gaps
 
 
 def _check_options(system: KnowledgeBase) -> None:
@@ -91,16 +96,21 @@ def _named(name: str, variables: Mapping[str, Variable], role: str) -> Variable:
     return variables[name]
 
 
-def _check_conditions(rule: Rule, inputs: Mapping[str, Variable]) -> None:
+def _check_conditions(rule: Rule, inputs: Mapping[str, Variable]) -> Iterator[str]:
     for condition in rule.conditions:
-        variable, term = _named(condition.variable, inputs, "input"), condition.term
+        name, term = condition.variable, condition.term
+        variable = inputs[name] if name in inputs else _named(name, inputs, "input")
+        if condition.or_missing:
+            yield name
         if type(term) in _LEARNED_SETS and not variable.categories:
             continue
         if not isinstance(term, str | Term):
-            check_set(term, f"A term of {variable.name!r} that is not a name")
+            check_set(term, f"A term of {name!r} that is not a name")
         variable.resolve(term)
-        if isinstance(term, Missing) and "missing" in variable.terms:
-            raise MifuzzyError(f"{variable.name!r} has a term called 'missing'. Rename it.")
+        if type(term) is Missing:
+            if "missing" in variable.terms:
+                raise MifuzzyError(f"{name!r} has a term called 'missing'. Rename it.")
+            yield name
 
 
 def _check_consequent(

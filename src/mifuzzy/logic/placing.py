@@ -7,7 +7,7 @@ from typing import Any
 from mifuzzy.logic.quantifiers import AtLeast, OnAverage, Quantifier, Some
 from mifuzzy.logic.rules import And, Antecedent, Conclusion, Condition, Not, Rule, conditions_of
 from mifuzzy.logic.syntax import Quoted, as_hedged, format_number
-from mifuzzy.logic.terms import Missing, OneOf
+from mifuzzy.logic.terms import OneOf
 from mifuzzy.logic.variables import Variable
 
 
@@ -81,10 +81,3 @@ def _mapped(antecedent: Antecedent, change: Callable[[Condition], Condition]) ->
     if isinstance(antecedent, Not):
         return Not(_mapped(antecedent.part, change))
     return type(antecedent)(tuple(_mapped(part, change) for part in antecedent.parts))
-
-
-def with_gaps(inputs: Iterable[Variable], rules: Iterable[Rule]) -> tuple[Variable, ...]:
-    """Return the inputs, with `gaps` set on those of which a condition says "missing"."""
-    conditions = (condition for rule in rules for condition in rule.conditions)
-    names = {each.variable for each in conditions if each.or_missing or type(each.term) is Missing}
-    return tuple(replace(each, gaps=True) if each.name in names else each for each in inputs)

@@ -52,7 +52,7 @@ class Variable:
     bias : float, default 0
         What is added to a Sugeno output.
     categories : list of str, optional
-        The values of a categorical input. A matrix of numbers holds their positions.
+        The values of a categorical input. Data gives these, and `Bags` hold their positions.
     gaps : bool, default False
         Whether empty cells are expected, which a system sets if a rule says "missing" of it.
         Otherwise, without a `fill`, a bag that has one gets no answer.

@@ -64,7 +64,7 @@ class Engine:
         """Do as `run` does, refusing a column in other units and warning of what was noticed."""
         results = self.run(reader, wanted, n_jobs)
         reader.report()
-        if "unfired" in results and results["unfired"].any():
+        if np.count_nonzero(results.get("unfired", False)):
             self._warn_unfired(results["unfired"], reader.unit)
         return results
 
@@ -79,7 +79,7 @@ class Engine:
             results = _joined(delegate(bags, _gather_part, self.system, wanted, pooled), reader)
         else:
             results = self._gather(reader, wanted, n_jobs)
-        if "unfired" in results and results["unfired"].any() and (twin := self.twin):
+        if np.count_nonzero(results.get("unfired", False)) and (twin := self.twin):
             again = np.flatnonzero(results["unfired"].any(axis=1))
             chosen = bags[again] if pooled else as_bags(bags.take(again))
             for name, values in twin._gather(
@@ -161,7 +161,7 @@ class Engine:
 
     def _with_defaults(self, outputs: NDArray) -> Results:
         unfired = np.isnan(outputs)
-        if unfired.any():
+        if np.count_nonzero(unfired):
             np.copyto(outputs, [output.default for output in self.system.outputs], where=unfired)
         for column, ends in self._clipped:
             outputs[:, column] = np.clip(outputs[:, column], *ends or ())

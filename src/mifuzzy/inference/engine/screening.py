@@ -84,7 +84,11 @@ class Screen:
         bounds, width = self.bounds_in(block.dtype), block.shape[1]
         if block.size < _FEW_VALUES or not block.flags.c_contiguous:
             ordinary = (block >= bounds[0]) & (block <= bounds[1])
-            return _NONE if ordinary.all() else np.flatnonzero(self.used > ordinary.all(axis=0))
+            return (
+                _NONE
+                if np.count_nonzero(ordinary) == block.size
+                else np.flatnonzero(self.used > ordinary.all(axis=0))
+            )
         # Rows are taken several at a time, so that a narrow block vectorises too. In half
         # precision the kernel cannot tell infinity from NaN.
         strict = ~self.keeps_gaps | (block.dtype == np.float16)

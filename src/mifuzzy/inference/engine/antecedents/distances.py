@@ -56,25 +56,22 @@ def lower_distances(
     leaves: list[Any] = list(chain.from_iterable(rule.parts for rule in rules))
     if conjunction not in ("min", "product") or set(map(type, leaves)) - {Condition}:
         return None
-    row_of, gappy = (
-        {name: row for row, name in enumerate(inputs)},
-        {name for name in inputs if inputs[name].gaps},
-    )
+    row_of = {name: row for row, name in enumerate(inputs)}
+    rows = np.array([row_of[leaf.variable] for leaf in leaves], np.int64)
     sets = [inputs[c.variable].terms[c.term] if isinstance(c.term, str) else c.term for c in leaves]
-    plain = [
-        type(s) in _GAUSSIANS and not (c.hedges or c.variable in gappy)
-        for c, s in zip(leaves, sets, strict=True)
-    ]
+    plain = ~np.array([variable.gaps for variable in inputs.values()])[rows]
+    if set(map(type, sets)) - _GAUSSIANS or any(map(attrgetter("hedges"), leaves)):
+        plain &= [type(s) in _GAUSSIANS and not c.hedges for c, s in zip(leaves, sets, strict=True)]
     owners = np.repeat(np.arange(len(rules)), [len(rule.parts) for rule in rules])
     others, tables = [], list[float]()
-    for index in np.flatnonzero(np.logical_not(plain)):
+    for index in np.flatnonzero(~plain):
         leaf = leaves[index]
         if (form := _form(inputs[leaf.variable], leaf, tables)) is None:
             return None
-        others.append((owners[index], row_of[leaf.variable], leaf.holds_if_empty, *form))
-    conditions = _gaussians(list(compress(sets, plain)))
-    conditions["row"] = [row_of[leaf.variable] for leaf in compress(leaves, plain)]
-    starts = np.searchsorted(owners[np.array(plain, bool)], np.arange(len(rules) + 1))
+        others.append((owners[index], rows[index], leaf.holds_if_empty, *form))
+    conditions = _gaussians(list(compress(sets, plain.tolist())))
+    conditions["row"] = rows[plain]
+    starts = np.searchsorted(owners[plain], np.arange(len(rules) + 1))
     one_sided = bool((conditions["below"] != conditions["above"]).any())
     others_and_tables = np.array(others, OTHER), np.array(tables)
     return Distances(

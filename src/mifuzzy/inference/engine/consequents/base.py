@@ -1,6 +1,6 @@
 """What every kind of consequent does: give the outputs, and say what each rule adds to them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -125,7 +125,7 @@ def split_stepwise(
     truths: NDArray,
     usual: NDArray,
     ranks: NDArray,
-    rivals: Iterable[Sequence[int]],
+    rivals: Sequence[Sequence[int]],
     by_max: bool,
 ) -> Split:
     """Bring the rules in one at a time, the highest in rank first. Each adds what it changes.
@@ -133,7 +133,13 @@ def split_stepwise(
     `rivals` lists the rules that conclude the same thing. Under max only the first of them can
     change anything, and the strongest rule of all takes the place of every usual truth.
     """
-    n, waiting = truths.shape[1], np.full(truths.shape, -np.inf)
+    n, contributions = truths.shape[1], np.zeros(truths.shape)
+    base = np.full(n, np.nan_to_num(value_of(usual[:, None].copy())[0]))
+    if by_max and len(rivals) == 1:  # Learned concepts are so, and take a single step.
+        cells = np.take(rivals[0], leaders(ranks[rivals[0]])) * n + np.arange(n)
+        contributions.put(cells, _change(base, value_of(truths)))
+        return base, contributions
+    waiting, reached = np.full(truths.shape, -np.inf), base.copy()
     for rules in map(np.array, rivals):
         own = ranks[rules]
         if by_max:
@@ -141,20 +147,22 @@ def split_stepwise(
             own[np.arange(len(rules))[:, None] != first] = -np.inf
         waiting[rules] = np.maximum(waiting[rules], own)
     state = np.zeros(truths.shape) if by_max else np.repeat(usual[:, None], n, axis=1)
-    base = np.full(n, np.nan_to_num(value_of(usual[:, None].copy())[0]))
-    contributions, reached = np.zeros(truths.shape), base.copy()
     chosen = leaders(waiting)
     np.copyto(waiting, -np.inf, where=truths == state)
     while len(bags := np.flatnonzero(chosen >= 0)):
         cells = chosen[bags] * n + bags
         state.put(cells, truths.take(cells))
         waiting.put(cells, -np.inf)
-        changes = value_of(state if len(bags) == n else state[:, bags]) - reached[bags]
-        changes[~(np.abs(changes) > 1e-14 * np.abs(reached[bags]))] = 0.0  # Rounding, or NaN.
+        changes = _change(reached[bags], value_of(state[:, bags]))
         contributions.put(cells, changes)
         reached[bags] += changes
         chosen = leaders(waiting)
     return base, contributions
+
+
+def _change(before: NDArray, after: NDArray) -> NDArray:
+    """Return a difference, or 0 where it is mere rounding or no rule has fired."""
+    return np.where(np.abs(after - before) > 1e-14 * np.abs(before), after - before, 0.0)
 
 
 def leaders(values: NDArray, floor: float = -np.inf) -> NDArray:

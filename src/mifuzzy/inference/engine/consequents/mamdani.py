@@ -58,7 +58,7 @@ class Mamdani(Consequents):
             self._raised(fired, column).truths,
             usual,
             self.ranks(fired, usual),
-            rivals.values(),
+            list(rivals.values()),
             self.system.aggregation == "max",
         )
 

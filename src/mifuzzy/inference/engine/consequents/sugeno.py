@@ -42,6 +42,7 @@ class Formulas(NamedTuple):
     terms: NDArray
     coefficients: NDArray
     averaged: bool
+    gappy: bool  # Whether a formula may meet an empty cell.
 
 
 class Sugeno(Consequents):
@@ -110,6 +111,7 @@ def lower_sugeno(system: KnowledgeBase) -> ConsequentPart:
         np.array(terms, TERM),
         np.array(coefficients, COEFFICIENT),
         averaged,
+        any(each.gaps and each.name in system.formula_inputs for each in system.inputs),
     )
     return ConsequentPart(conclude_sugeno, lowered, 5, bool(coefficients))
 
@@ -133,7 +135,7 @@ def conclude_sugeno(sugeno: Formulas, tile: Any, layout: Layout, outputs: Any, n
         for index in range(output.first, output.stop):
             term = sugeno.terms[index]
             _weigh(term, tile[first_score + term.rule], logarithmic, peaks, weights, n)
-            _evaluate(term, sugeno.coefficients, tile, values, n)
+            _evaluate(term, sugeno.coefficients, sugeno.gappy, tile, values, n)
             for lane in range(n):
                 totals[lane] += weights[lane]
                 sums[lane] += weights[lane] * values[lane]
@@ -158,12 +160,16 @@ def _weigh(term: Any, scores: Any, logarithmic: bool, peaks: Any, weights: Any, 
 
 
 @inlined_part
-def _evaluate(term: Any, coefficients: Any, tile: Any, values: Any, n: int) -> None:
+def _evaluate(term: Any, coefficients: Any, gappy: bool, tile: Any, values: Any, n: int) -> None:
     constant = term.constant
     for lane in range(n):
         values[lane] = constant
     for index in range(term.first, term.stop):
         inputs, coefficient = tile[coefficients[index].row], coefficients[index].value
         fill = coefficients[index].fill
-        for lane in range(n):
-            values[lane] += coefficient * (inputs[lane] if inputs[lane] == inputs[lane] else fill)
+        if gappy:
+            for lane in range(n):
+                values[lane] += coefficient * (fill if np.isnan(inputs[lane]) else inputs[lane])
+        else:
+            for lane in range(n):
+                values[lane] += coefficient * inputs[lane]
