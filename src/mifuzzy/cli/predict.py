@@ -50,7 +50,7 @@ def predict(
     Parameters
     ----------
     model
-        A .toml or .fis file. A fitted model remembers its bag column and its --na marks.
+        A .toml, .fis or .fcl file. A fitted model remembers its bag column and its --na marks.
     data
         Any data that `fit` reads. It needs only the columns that the rules use.
     output
@@ -74,7 +74,7 @@ def predict(
     """
     from mifuzzy.files.models.saving import load_parts
 
-    if data.suffix.lower() in (".toml", ".fis"):
+    if data.suffix.lower() in (".toml", ".fis", ".fcl"):
         raise MifuzzyError(f"The model comes before the data: mifuzzy predict {data} {model}")
     check_table(output)
     check_report(report)

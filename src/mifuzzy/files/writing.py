@@ -19,7 +19,7 @@ from mifuzzy.files.forking import claim_polars
 _ROWS_AT_ONCE = 100_000
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _HARMLESS = r"^([+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?|[+-]+)$"  # Numbers, and bare signs.
-_OTHER_FORMS = {".xlsx", ".xls", ".ods", ".json", ".toml", ".fis", ".html", ".mat", ".arff"}
+_OTHER_FORMS = {".xlsx", ".xls", ".ods", ".json", ".toml", ".fis", ".fcl", ".html", ".mat", ".arff"}
 
 
 def write_table(columns: Mapping[str, Any], path: FilePath | None = None) -> None:
