@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -148,3 +150,12 @@ def test_a_checkpoint_outlasts_an_interrupt_after_the_fit(run, monkeypatch, jobs
     assert Path("kept").exists()
     assert run(f"{line} --checkpoint kept").out == expected
     assert not Path("kept").exists()
+
+
+def test_a_fit_loads_neither_pandas_nor_the_baselines(samples):
+    script = (
+        "import sys; from mifuzzy.cli import main; main(sys.argv[1:]); "
+        "sys.exit(bool({'pandas', 'sklearn.ensemble', 'matplotlib'} & set(sys.modules)))"
+    )
+    command = [sys.executable, "-c", script, *FIT.split(), "--folds", "2"]
+    assert b"AUC" in subprocess.run(command, cwd=samples, capture_output=True, check=True).stdout

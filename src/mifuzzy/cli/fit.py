@@ -23,6 +23,7 @@ from mifuzzy.cli.reporting import (
     beside_baselines,
     cross_validated,
     emit_report,
+    import_scikit_learn,
     rules_in_words,
     warn_of_fitted_start,
 )
@@ -72,6 +73,7 @@ def fit(
     checkpoint
         A file in which a long fit keeps its progress. The same command resumes from it.
     """
+    import_scikit_learn()
     from mifuzzy.cli.progress import showing_progress
     from mifuzzy.evaluation.thresholds import alarm_threshold, check_false_alarm_rate
     from mifuzzy.evaluation.verdicts import brief

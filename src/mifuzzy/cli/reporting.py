@@ -1,8 +1,10 @@
 """What the commands say of a model on its data: its rules as cards, its figures, and the report."""
 
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -20,6 +22,16 @@ _SHOWN_RULES = 12
 _WIDTHS = (
     '"near 5 +- 2" is fully true at 5 and fades over about 2; above and below fade on one side.'
 )
+
+
+def import_scikit_learn() -> None:
+    """Import it without pandas, which it would load if installed, and which no command uses."""
+    if "pandas" not in sys.modules:
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        try:
+            import_module("sklearn.base")
+        finally:
+            del sys.modules["pandas"]
 
 
 def rules_in_words(

@@ -12,7 +12,7 @@ from sklearn.base import clone, is_regressor
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from mifuzzy.bags import as_bags, check_finite
+from mifuzzy.bags import Bags, as_bags, check_finite
 from mifuzzy.errors import MifuzzyError, warn
 from mifuzzy.estimators.base import RuleLearner
 from mifuzzy.estimators.targets import check_weights, one_for_each_bag
@@ -28,6 +28,7 @@ from mifuzzy.runtime.delegation import delegate_for
 from mifuzzy.runtime.progress import stage
 from mifuzzy.runtime.threads import single_threaded_blas, thread_count
 
+_FEW_VALUES = 10_000
 FITTED_START = (
     "The starting rules (init) were learned from data. If that included these bags, no fold is "
     "really held out, and the figures are too good."
@@ -191,10 +192,7 @@ def run_folds(
     if getattr(estimator, "missing", None) == "error" and not bags.streams:
         check_finite(bags.instances, bags)  # A fold would count the rows of its own subset.
     _warn_of_fitted_start(estimator)
-    serial = n_jobs is None and bags.streams and not table_for  # Each such fit uses every core.
-    n_workers = 1 if serial else min(thread_count(n_jobs, np.inf), trial.n_folds)
-    if n_jobs is None and not (serial or table_for) and delegate_for(bags, np.inf):
-        n_workers = trial.n_folds  # A cluster has cores of its own.
+    n_workers = _folds_at_once(bags, trial.n_folds, n_jobs, on_table=table_for is not None)
     template = clone(estimator)
     if n_workers > 1:
         _set_where_unset(template, "n_jobs", 1)
@@ -220,6 +218,17 @@ def run_folds(
     order = np.argsort(np.concatenate([test for _, test in splits]))
     joined = None if trial.classes is None else np.concatenate(scores)[order]
     return Evaluation(name, trial, np.concatenate(predicted)[order], joined, models)
+
+
+def _folds_at_once(bags: Bags, n_folds: int, n_jobs: int | None, on_table: bool) -> int:
+    if n_jobs is None and not on_table:
+        if bags.streams:
+            return 1  # Each fit of large data uses every core by itself.
+        if delegate_for(bags, np.inf):
+            return n_folds  # A cluster has cores of its own.
+    if n_jobs is None and bags.n_instances * bags.n_features < _FEW_VALUES:
+        return 1  # Such fits are nearly all Python, so threads would only contend.
+    return min(thread_count(n_jobs, np.inf), n_folds)
 
 
 def checked_data(estimators: list[Any], X: Any, y: Any) -> Any:
