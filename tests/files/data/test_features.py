@@ -177,3 +177,17 @@ def test_a_nameless_column_that_is_filled_late_is_not_lost(write):
     with pytest.raises(MifuzzyError, match=r"Column 1 .* empty until line 302"):
         read_bags(path)
     assert read_bags(path, keep=1)[0].instances[-1].tolist() == [0.1, 7.5, 2]
+
+
+def test_codes_that_pandas_declared_stay_a_category_in_parquet(tmp_path):
+    FRAME.select("id", "bili", "ward").fill_null(2).to_pandas().astype(
+        {"ward": "category"}
+    ).to_parquet(path := tmp_path / "t.parquet")
+    assert read_bags(path, "id")[0].categories == (None, ("10", "2"))
+
+
+def test_rows_that_are_mostly_gaps_are_not_lost(write):
+    assert len(read_bags(write(",,,x\n1.5,2,3,y\n2.5,3,4,x\n4.5,3,4,x\n"))[0]) == 4
+    assert_array_equal(
+        read_bags(write('x\n1.5\n""\n\n2.5\n'))[0].instances, [[1.5], [np.nan], [2.5]]
+    )

@@ -130,7 +130,7 @@ def _start_by_shape(rows: Rows, options: ReadOptions) -> tuple[int, bool | None]
         return any(is_word(row[i], options.na_words) for i in numeric if i < len(row))
 
     if not numeric:
-        return full[0], _names_words(rows[full[0] :]) if has_header is None else has_header
+        return full[0], not _recurs(rows[full[0] :]) if has_header is None else has_header
     first = next(index for index in full if has_numbers(rows[index]))
     above = [index for index in full if index < first and has_words(rows[index])]
     if has_header is not False:
@@ -141,15 +141,18 @@ def _start_by_shape(rows: Rows, options: ReadOptions) -> tuple[int, bool | None]
         if has_header or has_words(rows[first]) or _is_scale(rows[first], sample, numeric):
             return first, has_header
     # A sparse first row of data must not pass for a title.
-    return next(i for i, row in enumerate(rows) if i in full or has_numbers(row)), False
+    starts = (i for i, row in enumerate(rows) if i in full or has_numbers(row) or _recurs(rows[i:]))
+    return next(starts), False
 
 
-def _names_words(rows: Rows) -> bool:
-    """Tell the header over columns of text from a first row, whose cells come again below."""
+def _recurs(rows: Rows) -> bool:
+    """Tell a first row of text from a header or a title: most of its cells come again below."""
     first, *below = rows
     others = [row for row in below if row != first]
-    again = sum(any(row[i : i + 1] == [cell] for row in others) for i, cell in enumerate(first))
-    return 2 * again <= len(first)
+    cells = [(column, cell) for column, cell in enumerate(first) if cell]
+    return 2 * sum(any(row[i : i + 1] == [cell] for row in others) for i, cell in cells) > len(
+        cells
+    )
 
 
 def _is_scale(row: list[str], sample: Rows, columns: list[int]) -> bool:

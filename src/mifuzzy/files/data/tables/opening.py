@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import sys
 import zlib
 from collections.abc import Mapping
@@ -92,8 +93,7 @@ def _open(content: Path | bytes, file: Path, source: str, options: ReadOptions) 
     known = (form for signature, form in _SIGNATURES.items() if start.startswith(signature))
     form = ".pt" if name.suffix.lower() == ".pt" else next(known, name.suffix.lower())
     if form == ".parquet":
-        frame = pl.read_parquet(_read(content))
-        return FrameTable(source=source, names=frame.columns, frame=frame, decimal=options.decimal)
+        return _open_parquet(_read(content), source, options)
     if form == ".npy":
         frame = frame_of(_load_matrix(_read(content), source))
         return FrameTable(source=source, names=frame.columns, named=False, frame=frame)
@@ -112,6 +112,19 @@ def _open(content: Path | bytes, file: Path, source: str, options: ReadOptions) 
             table.paths.append(names)
             return table
     return open_delimited(content, source, options)
+
+
+def _open_parquet(data: bytes, source: str, options: ReadOptions) -> Table:
+    frame = pl.read_parquet(data)
+    # Numbers that pandas knew as a category are marked so only in its own metadata.
+    described = json.loads(pl.read_parquet_metadata(data).get("pandas", "{}")).get("columns", ())
+    coded = {
+        entry.get("field_name") for entry in described if entry["pandas_type"] == "categorical"
+    }
+    declared = {column: "category" for column, name in enumerate(frame.columns) if name in coded}
+    return FrameTable(
+        source=source, names=frame.columns, frame=frame, declared=declared, decimal=options.decimal
+    )
 
 
 def _load_matrix(data: bytes, source: str) -> np.ndarray:

@@ -141,7 +141,7 @@ class RecordTable(Table):
         """Yield the records that hold data, each with a cell for every column."""
         width, header = len(self.names), [folded(cell) for cell in self.header[: len(self.names)]]
         for line, row in self.records():
-            if not any(map(str.strip, row)):
+            if not any(map(str.strip, row)) and not len(row) == width == 1:  # A lone "" is a gap.
                 continue
             if len(row) < width or any(map(str.strip, row[width:])):
                 raise MifuzzyError(
@@ -201,7 +201,7 @@ class FrameTable(Table):
     def wordy(self, columns: Iterable[int]) -> list[int]:
         dtypes = self.frame.dtypes
         texts = (pl.String, pl.Categorical, pl.Enum, pl.Date, pl.Datetime, pl.Time)
-        return [column for column in columns if dtypes[column] in texts]
+        return [column for column in columns if dtypes[column] in texts or column in self.declared]
 
     def load(
         self, features: Sequence[int], values: Sequence[int], as_text: Collection[int] = ()
