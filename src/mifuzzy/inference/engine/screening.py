@@ -21,7 +21,7 @@ from mifuzzy.runtime import progress
 # Fewer bags or values than these may all be extreme cases, and say nothing about their column.
 _FEW_BAGS, _FEW_VALUES_TO_JUDGE = 5, 30
 _SAMPLE = 1024  # Rows.
-_FEW_VALUES, _RUN = 4096, 256
+_FEW_VALUES, _RUN = 4096, 512
 _NONE = np.empty(0, np.int64)
 
 # What may be noticed of a value, and the warning about it.
@@ -72,30 +72,31 @@ class Screen:
         self._by_dtype: dict[np.dtype, NDArray] = {}
 
     def bounds_in(self, dtype: np.dtype) -> NDArray:
-        """Return the lows and the highs of ordinary values, in the precision of a block."""
+        """Return the lows and the highs of ordinary values, in the precision of a block.
+
+        They are repeated, so that the kernel can take the rows of a narrow block several at a time.
+        """
         if dtype not in self._by_dtype:
             largest = np.where(self.used, float(np.finfo(dtype).max), inf)
-            bounds = self.bounds.T.clip(-largest, largest)
+            bounds = np.tile(self.bounds.T.clip(-largest, largest), -(-_RUN // len(largest)))
             self._by_dtype[dtype] = np.ascontiguousarray(bounds, np.promote_types(dtype, "f4"))
         return self._by_dtype[dtype]
 
     def stray_columns(self, block: NDArray) -> NDArray:
-        """Return the columns that may hold something other than ordinary values."""
+        """Return the used columns that hold anything but ordinary values and expected gaps."""
         bounds, width = self.bounds_in(block.dtype), block.shape[1]
         if block.size < _FEW_VALUES or not block.flags.c_contiguous:
-            ordinary = (block >= bounds[0]) & (block <= bounds[1])
-            return (
-                _NONE
-                if np.count_nonzero(ordinary) == block.size
-                else np.flatnonzero(self.used > ordinary.all(axis=0))
-            )
-        # Rows are taken several at a time, so that a narrow block vectorises too. In half
-        # precision the kernel cannot tell infinity from NaN.
-        strict = ~self.keeps_gaps | (block.dtype == np.float16)
-        runs = np.tile(np.vstack([bounds, strict]), -(-_RUN // width))
-        found = np.zeros_like(runs[0])
-        _stray_kernel(block.dtype)(block.ravel(), runs, found)
-        return np.flatnonzero(self.used & found.reshape(-1, width).any(axis=0))
+            ordinary = (block >= bounds[0, :width]) & (block <= bounds[1, :width])
+            if np.count_nonzero(ordinary) == block.size:
+                return _NONE
+            return np.flatnonzero(self.used > ordinary.all(axis=0))
+        found = np.zeros((2, bounds.shape[1]), bounds.dtype)
+        if not _stray_kernel(block.dtype)(block.ravel(), bounds, found):
+            return _NONE
+        outside, empty = found.reshape(2, -1, width).any(axis=1)
+        # In half precision the kernel cannot tell infinity from NaN.
+        expected = self.keeps_gaps & (block.dtype != np.float16)
+        return np.flatnonzero(self.used & (outside | (empty & ~expected)))
 
     def refuse_other_units(self, bags: Bags, suspects: NDArray) -> None:
         """Refuse a column that is in other units, or holds a mark in place of its values."""
@@ -224,17 +225,22 @@ def _outside(values: NDArray, ends: NDArray) -> NDArray:
 
 
 @cache
-def _stray_kernel(dtype: np.dtype) -> Callable[..., None]:
+def _stray_kernel(dtype: np.dtype) -> Callable[..., int]:
     widen, stored, read = reading_of(dtype)
 
-    def find_strays(values: Any, runs: Any, found: Any) -> None:
-        low, high, strict = runs[0], runs[1], runs[2]
-        for first in range(0, len(values), len(found)):
-            run = values[first : first + len(found)]
+    def find_strays(values: Any, bounds: Any, found: Any) -> int:
+        """Mark where values are outside the bounds, and where NaN. Count the runs with either."""
+        low, high, outside, empty, count = bounds[0], bounds[1], found[0], found[1], 0
+        for first in range(0, len(values), len(low)):
+            run, inside = values[first : first + len(low)], True
             for index in range(len(run)):
+                inside &= (widen(run[index]) >= low[index]) & (widen(run[index]) <= high[index])
+            count += not inside
+            for index in range(0 if inside else len(run)):
                 x = widen(run[index])
-                stray = (x < low[index]) | (x > high[index]) | ((x != x) & (strict[index] > 0))
-                found[index] = max(found[index], np.float32(stray))
+                outside[index] += np.float32((x < low[index]) | (x > high[index]))
+                empty[index] += np.float32(x != x)
+        return count
 
     values_type = numba.types.Array(stored, 1, "C", readonly=True)
-    return assemble(find_strays, [values_type, read[:, ::1], read[::1]], widen)
+    return assemble(find_strays, [values_type, read[:, ::1], read[:, ::1]], widen)

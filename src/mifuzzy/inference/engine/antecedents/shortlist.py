@@ -95,12 +95,13 @@ def _expand_kernel(dtype: np.dtype) -> Callable[..., int]:
         width, low, high, n_strays = rows.shape[1], bounds[0], bounds[1], 0
         for row in range(len(rows)):
             values, squares, plain = rows[row], expanded[row, :width], expanded[row, width:]
-            inside = True
             for column in range(width):
-                given = widen(values[column])
-                inside &= (given >= low[column]) & (given <= high[column])
-                value = np.float32((given - origin[column]) * scale[column])
+                value = np.float32((widen(values[column]) - origin[column]) * scale[column])
                 squares[column], plain[column] = value * value, value
+            inside = True
+            for column in range(width):  # Merged with the last loop, it is a quarter slower.
+                value = widen(values[column])
+                inside &= (value >= low[column]) & (value <= high[column])
             n_strays += not inside
         return n_strays
 

@@ -102,6 +102,8 @@ class DiscreteOutput:
         n = strengths.shape[1]
         if not self.rules:
             return np.full(n, 0.0 if self.system.defuzzifier == "weighted_centroid" else np.nan)
+        if len(self.points) == 1 and self.system.defuzzifier == "weighted_centroid":
+            return self.points[0] * strengths[self.rules].max(axis=0)  # As learned concepts are.
         levels, step = self.levels(strengths), max(_SAMPLES_AT_ONCE // len(self.points), 1)
         parts = [
             self._defuzzify(self._aggregate(levels[:, i : i + step])) for i in range(0, n, step)
