@@ -30,6 +30,7 @@ def read_for_model(
         *groups,
         features=[variable.name for variable in system.inputs],
         kinds={variable.name: "category" if variable.categories else "number" for variable in used},
+        with_gaps=[variable.name for variable in used if variable.gaps],
         marks=record.na if record else (),
         bag=record and record.bag_column,
         bag_optional=columns.bag is None,

@@ -133,6 +133,10 @@ def test_an_empty_column_is_left_out_of_a_fit_and_refused_by_a_model(write):
     with pytest.raises(MifuzzyError, match=r"'z' .* wholly empty.*--keep"):
         read_bags(path, "id", features=["x", "z"])
     assert read_bags(path, "id", features=["x", "z"], keep="z")[0].n_features == 2
+    expected = {"features": ["x", "z"], "with_gaps": ["z"]}
+    assert read_bags(path, "id", **expected)[0].n_features == 2
+    with pytest.raises(MifuzzyError, match="wholly empty"):
+        read_bags(write("x,z\n" + "1.5,\n" * 20), **expected)
     assert read_bags(write("id,x,z\na,1,\na,2,\n"), "id", features=["x", "z"])[0].n_features == 2
 
 

@@ -20,6 +20,7 @@ LEFT_OUT = ("dates", "free text", "ids")
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|average|mean)\b.*", re.I)
 _FIRST_ROWS = 64
+_BAGS_FOR_NO_VALUE = 20  # Fewer may all lack a value that is often lacking.
 
 
 @dataclass
@@ -68,13 +69,15 @@ def read_features(
             )
         else:
             matrix[:, index], found.categories[index] = feature.values, feature.categories
-    is_one_bag = len(matrix) == 1 if owners is None else not owners.any()
     for index in _check_cells(table, cells, choice, matrix, options):
         name = choice.feature_names[index]
         if options.features is None:
             found.left_out[name] = "empty"
             table.notes.append(Caution(f"Column {name!r} is empty, so it is no feature."))
-        elif not is_one_bag and choice.features[index] not in choice.kept:
+            continue
+        n_bags = len(matrix) if owners is None else owners.max() + 1
+        by_chance = n_bags < (_BAGS_FOR_NO_VALUE if name in options.with_gaps else 2)
+        if not by_chance and choice.features[index] not in choice.kept:
             raise MifuzzyError(
                 f"Column {name!r} of {table.source} is wholly empty, and the model uses it. Fill "
                 f"it in, or accept it with --keep {name!r} (keep=) if it was never measured."

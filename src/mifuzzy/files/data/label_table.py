@@ -216,7 +216,8 @@ def _facts(links: list[_Link], names: list[str], options: ReadOptions) -> Featur
         table = lookup.table
         is_category = folded(name) in map(folded, split(table, options.categorical))
         kind = (options.kinds or {}).get(name, "category" if is_category else None)
-        choice = Choice({}, [], [], [column], [column], [name], {column: kind} if kind else {})
+        kept = [column] * (options.features is None or name in split(table, options.keep))
+        choice = Choice({}, [], [], kept, [column], [name], {column: kind} if kind else {})
         cells = lookup.only_column(column, ids, f"{name!r} value")
         found = read_features(table, cells, choice, options)
         facts.matrix = np.hstack([facts.matrix, found.matrix])

@@ -36,6 +36,7 @@ class ReadOptions:
     embeddings: FilePath | None = None
     features: Sequence[str] | None = None
     kinds: Mapping[str, str] | None = None
+    with_gaps: Sequence[str] = ()
     labelled: bool = False
     instance: Column | None = None
     picture: Column | None = None

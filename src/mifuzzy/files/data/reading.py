@@ -117,6 +117,8 @@ def read_dataset(path: FilePath, **options: Any) -> Dataset:
         A model's inputs. Only these are read, in this order.
     kinds : dict, optional
         "number" or "category" for those of `features` that the model uses. No other is read.
+    with_gaps : list of str
+        Those of `features` that had gaps in training, and so may be wholly empty in a few bags.
     labelled : bool, default False
         Whether, with `features`, a file that describes itself also gives its labels.
     bag_optional, label_optional : bool, default False
