@@ -83,6 +83,11 @@ def test_categories_that_look_like_numbers_are_values_and_not_codes():
     assert system.evaluate(np.array([[1.0], [2.0], [3.0]]))[:, 0].tolist() == [1, 5, 1]
 
 
+def test_a_yes_or_no_may_be_given_as_a_word_a_boolean_or_a_number():
+    system = system_of("if smoker is yes then z = 1")
+    assert [system(smoker=v)["z"] for v in ("yes", True, 1, "no", 0, None)] == [1, 1, 1, 0, 0, 0]
+
+
 def test_saying_missing_makes_gaps_expected():
     rules = ["if x is triangle(0, 1, 2) then z = 1", "if x is above 5 +- 1 or missing then z = 2"]
     system = mf.FuzzySystem(["x"], ["z"], rules)

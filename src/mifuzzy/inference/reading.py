@@ -75,9 +75,15 @@ def broadcast_inputs(inputs: Sequence[Variable], values: Mapping[str, Any]) -> t
     """Return each input's values in one shape, with NaN for what is masked or absent."""
     arrays = {}
     for variable in inputs:
-        value = values.get(variable.name)
+        value: Any = values.get(variable.name)
         if variable.categories:
             value = np.asanyarray(value, object)
+        elif (
+            variable.is_yes_no
+            and np.asarray(value).dtype.kind == "U"
+            and np.isin(value, ["no", "yes"]).all()
+        ):
+            value = np.asarray(value) == "yes"
         elif np.asarray(value).dtype.kind not in "biufO":
             raise MifuzzyError(
                 f"The input {variable.name!r} must be a number or an array of numbers."

@@ -55,6 +55,12 @@ class FuzzySystem(KnowledgeBase):
     decision : Decision, optional
         How outputs or votes become classes. Votes are normalised by default.
 
+    References
+    ----------
+    Mamdani and Assilian, "An experiment in linguistic synthesis with a fuzzy logic controller"
+    (1975). Takagi and Sugeno, "Fuzzy identification of systems and its applications to modeling
+    and control" (1985). Khalifa and Frigui, "Multiple Instance Mamdani Fuzzy Inference" (2015).
+
     Examples
     --------
     >>> from mifuzzy import Variable

@@ -32,6 +32,12 @@ class Decision:
         Predict `positive` when its probability is at least this, and else the most probable
         of the other classes.
     positive : label, optional
+
+    Examples
+    --------
+    >>> alarm = Decision("scan", ("clear", "mine"), threshold=0.2, positive="mine")
+    >>> alarm.predictions(np.array([[0.9, 0.1], [0.7, 0.3]])).tolist()
+    ['clear', 'mine']
     """
 
     name: str

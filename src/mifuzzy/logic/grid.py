@@ -32,6 +32,13 @@ def rule_table(inputs: Sequence[Variable], output: Variable | str, table: Any) -
     ------
     MifuzzyError
         Before anything is built, if there would be more than 100,000 rules.
+
+    Examples
+    --------
+    >>> heat = Variable.evenly_spaced("heat", (0, 40), ["cold", "hot"])
+    >>> print(*rule_table([heat], "fan", [0, 80]), sep="\\n")
+    if heat is cold then fan = 0
+    if heat is hot then fan = 80
     """
     output = Variable(output) if isinstance(output, str) else output
     shape = tuple(len(variable.terms) for variable in inputs)

@@ -49,6 +49,14 @@ def use_norms(norm: str, conorm: str | None = None) -> Iterator[None]:
     norm : {"min", "product", "lukasiewicz", "einstein", "hamacher", "drastic"}
     conorm : {"max", "algebraic_sum", "bounded_sum", "einstein", "hamacher", "drastic"}, optional
         By default the dual of `norm`.
+
+    Examples
+    --------
+    >>> from mifuzzy import Triangle
+    >>> with use_norms("product"):
+    ...     both = Triangle(0, 2, 4) & Triangle(2, 4, 6)
+    >>> both(3)
+    0.25
     """
     check_choice("T-norm", norm, T_NORMS)
     conorm = DUAL_CONORM[norm] if conorm is None else conorm

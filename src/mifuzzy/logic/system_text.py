@@ -133,8 +133,9 @@ def _variable(role: str, variable: Variable, abridge: bool = False) -> list[str]
 def _inputs(system: KnowledgeBase, abridge: bool) -> list[str]:
     shown = inputs = list(system.inputs)
     if abridge and len(inputs) > _SHOWN_INPUTS:  # The rules cannot be read without their terms.
-        shown = [variable for variable in inputs if variable.terms][:SHOWN_RULES]
-        shown = shown or list((system.used_inputs or inputs)[:_SHOWN_INPUTS])
+        used = list(system.used_inputs)
+        shown = [variable for variable in used if variable.terms][:SHOWN_RULES]
+        shown = used if len(used) <= _SHOWN_INPUTS else shown or used[:_SHOWN_INPUTS]
     lines = []
     for plain, run in groupby(shown, lambda one: not (one.terms or one.options)):
         if plain:
