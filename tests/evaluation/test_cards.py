@@ -72,6 +72,7 @@ def test_a_regressors_rule_gives_the_mean_of_its_bags():
     )
     (card,) = describe_rules(system, [[0], [6], [7]], [1.0, 10.0, 20.0])
     assert (card.support, card.mean, card.precision) == (2, 15.0, None)
+    assert "then add 3 to z" in str(card)
 
 
 def refits(y, seed):

@@ -69,7 +69,9 @@ def rules(
     check_report(report)
     check_outputs([report], [model, data, labels.labels])
     target = (system.decision or system.outputs[0]).name
-    guess: dict[str, Any] = {} if labels.label or not record else {"label": target, "label_optional": True}
+    guess: dict[str, Any] = (
+        {} if labels.label or not record else {"label": target, "label_optional": True}
+    )
     read = partial(
         read_for_model, data, system, record, columns, labels, form, group=group, **guess
     )

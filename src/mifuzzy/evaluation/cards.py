@@ -15,7 +15,7 @@ from mifuzzy.evaluation.conditions import (
     conditions_that_matter,
     percent,
 )
-from mifuzzy.evaluation.effects import classes_spoken_for, holding_strengths
+from mifuzzy.evaluation.effects import classes_spoken_for, conclusion_phrases, holding_strengths
 from mifuzzy.evaluation.examples import bag_noun, captions, number_text
 from mifuzzy.evaluation.refits import count_refits
 from mifuzzy.evaluation.subject import Subject, quietly
@@ -134,7 +134,8 @@ class RuleCard:
 
     def _rule_lines(self) -> list[str]:
         title = rule_title(self.number, self.rule)
-        premise, conclusion = rule_phrases(self.rule, SHORT_RULE)
+        premise = rule_phrases(self.rule, SHORT_RULE)[0]
+        conclusion = conclusion_phrases(self.subject.system, self.rule)
         if self.is_long:
             return [f"{title}: {self.long_premise}, {' '.join(conclusion)}"]
         lines = [f"{title}: {premise[0]}", *(f"    {phrase}" for phrase in premise[1:])]

@@ -3,9 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.evaluation.conditions import SHORT_RULE
 from mifuzzy.evaluation.examples import number_text
 from mifuzzy.inference.system import FuzzySystem
-from mifuzzy.logic.rules import Conclusion, Linear, Vote
+from mifuzzy.logic.printing import rule_phrases
+from mifuzzy.logic.rules import Conclusion, Linear, Rule, Vote
 
 _HALF_TRUE = 0.5
 _TELLING = 2.0  # In log odds: evidence of about seven to one.
@@ -25,12 +27,14 @@ def holding_strengths(system: FuzzySystem) -> NDArray:
 
     That is where it is half true. But a product of hundreds of truths never comes near 1, and is
     weighted to make up for it. So a learned rule also holds once it alone would carry a typical
-    bag to its class, with telling evidence.
+    bag to its class, with telling evidence; or, for a number, well above its usual strength.
     """
     weights = np.array([rule.weight for rule in system.rules])
     usual = np.array([rule.usual_strength for rule in system.rules], float)
     decision, truths = system.decision, np.full(len(weights), _HALF_TRUE)
-    if decision is not None and decision.link == "softmax" and len(weights):
+    if decision is None:
+        truths = np.fmin(truths, np.maximum(1.5 * usual, _HALF_TRUE / 2))
+    elif decision.link == "softmax" and len(weights):
         effects, own = _effects(system) * weights[:, None], classes_spoken_for(system)
         join = np.sum if system.aggregation == "sum" else np.max
         typical = np.asarray(decision.bias or 0.0) + join(effects * usual[:, None], axis=0)
@@ -51,6 +55,21 @@ def how_rules_add_up(system: FuzzySystem) -> str:
         return "The answer is a blend of the rules' conclusions."
     bases = ", and ".join(f"{v.name} starts from {number_text(v.bias, 6)}" for v in system.outputs)
     return f"The value of {bases}, and each rule adds its amount times how true it is."
+
+
+def conclusion_phrases(system: FuzzySystem, rule: Rule) -> list[str]:
+    """Word what follows from a rule. An amount that is added must not read as a value."""
+    amounts = [p for p in rule.consequents if isinstance(p, Linear) and not p.coefficients]
+    adds = system.defuzzifier == "weighted_sum" and system.decision is None
+    if not (adds and amounts and len(amounts) == len(rule.consequents) and rule.weight == 1):
+        return rule_phrases(rule, SHORT_RULE)[1]
+    phrases = [
+        ("take {} from {}" if part.constant < 0 else "add {} to {}").format(
+            number_text(abs(part.constant), 6), part.output
+        )
+        for part in amounts
+    ]
+    return [f"then {' and '.join(phrases)}"]
 
 
 def _effects(system: FuzzySystem) -> NDArray:

@@ -47,14 +47,16 @@ def value_text(variable: Variable, value: float) -> str:
         )
     if variable.categories:
         return variable.categories[int(value)] if value >= 0 else "a value not seen in training"
-    if variable.terms.keys() == {"no", "yes"} and value in (0, 1):
+    if value in (0, 1) and variable.terms.keys() == {"no", "yes"}:
         return "yes" if value else "no"
     return number_text(value)
 
 
 def number_text(value: float, digits: int = 4) -> str:
     """Write some significant digits, but never fewer than the whole part has."""
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value + 0:.{digits}g}"
+    return (
+        f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value + 0:,.{digits}g}"
+    )
 
 
 def _texts(values: Any, rows: NDArray) -> list[str]:

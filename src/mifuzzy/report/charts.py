@@ -56,7 +56,7 @@ def condition_chart(card: ConditionCard) -> dict[str, Any]:
     x = np.union1d(np.linspace(low, high, 61), [*knots, *np.nextafter(knots, low)])
     truths = card.variable.truths(card.condition, x)
     return {
-        "ticks": ticks(span, 4),
+        "ticks": ticks(span),
         "all": _bars(known, span),
         "witnesses": _bars(own, span),
         "curve": " ".join(places((x - low) / (high - low), truths, HEIGHT)),

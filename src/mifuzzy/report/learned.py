@@ -4,9 +4,9 @@ from typing import Any
 
 from mifuzzy.evaluation.cards import RuleCard
 from mifuzzy.evaluation.conditions import SHORT_RULE
-from mifuzzy.evaluation.examples import bag_noun, captions, number_text
+from mifuzzy.evaluation.effects import conclusion_phrases
+from mifuzzy.evaluation.examples import bag_noun, captions
 from mifuzzy.logic.printing import format_condition, rule_phrases
-from mifuzzy.logic.rules import Linear
 from mifuzzy.report.charts import condition_chart
 from mifuzzy.report.pictures import Thumbnails
 
@@ -17,7 +17,7 @@ _CAPTION_LENGTH = 400
 
 def show_card(card: RuleCard, pictures: Thumbnails) -> dict[str, Any]:
     """Return what the template shows of a rule."""
-    premise, conclusion = rule_phrases(card.rule, SHORT_RULE)
+    premise = rule_phrases(card.rule, SHORT_RULE)[0]
     charts = card.conditions if card.number < _MOST_DRAWN else []
     in_step = not card.is_long and len(premise) == len(charts)  # A phrase for each condition.
     titles = premise if in_step else [format_condition(each.condition) for each in charts]
@@ -31,7 +31,7 @@ def show_card(card: RuleCard, pictures: Thumbnails) -> dict[str, Any]:
             {"title": spoken([title]), "remark": each.remark, "chart": condition_chart(each)}
             for title, each in zip(titles, charts, strict=True)
         ],
-        "conclusion": _amount(card) or spoken(conclusion),
+        "conclusion": spoken(conclusion_phrases(card.subject.system, card.rule)),
         "whole": spoken([phrase for half in whole for phrase in half]),
         "coverage": card.coverage,
         "support": card.support,
@@ -44,20 +44,6 @@ def show_card(card: RuleCard, pictures: Thumbnails) -> dict[str, Any]:
 
 def spoken(phrases: list[str]) -> str:
     return " ".join(phrases).replace(" +- ", "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}")
-
-
-def _amount(card: RuleCard) -> str:
-    """Word a rule that adds to a base, since "price = -5" would read as a price."""
-    parts = card.rule.consequents
-    if card.subject.system.defuzzifier != "weighted_sum" or card.subject.system.decision:
-        return ""
-    if not all(isinstance(part, Linear) and not part.coefficients for part in parts):
-        return ""
-    amounts = [(part.output, card.rule.weight * getattr(part, "constant", 0)) for part in parts]
-    return "then " + " and ".join(
-        f"{'take' if x < 0 else 'add'} {number_text(abs(x))} {'from' if x < 0 else 'to'} {name}"
-        for name, x in amounts
-    )
 
 
 def _examples(card: RuleCard, pictures: Thumbnails) -> list[dict[str, Any]]:

@@ -148,6 +148,7 @@ def _page_facts(subject: Subject) -> dict[str, Any]:
     return {
         "noun": subject.noun,
         "target": subject.target,
+        "trained": subject.system.trained,
         "nClasses": 0 if decision is None else len(decision.classes),
     }
 

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
-from mifuzzy.evaluation.effects import classes_spoken_for, holding_strengths
+from mifuzzy.evaluation.conditions import SHORT_RULE
+from mifuzzy.evaluation.effects import classes_spoken_for, conclusion_phrases, holding_strengths
 from mifuzzy.evaluation.examples import captions, has_captions, value_text
 from mifuzzy.evaluation.subject import Subject
 from mifuzzy.inference.engine.firing import runs_of
@@ -189,9 +190,11 @@ class Reasons:
 
     def _about(self, number: int, conditions: dict[int, str]) -> dict[str, Any]:
         rule = self._system.rules[number]
-        premise, conclusion = rule_phrases(rule, 8)
+        premise, usual = rule_phrases(rule, SHORT_RULE)[0], rule.usual_strength
         return {
-            "then": spoken(conclusion),
+            "then": spoken(conclusion_phrases(self._system, rule)),
+            "usual": None if usual is None else usual * rule.weight,
+            "isLong": len(rule.conditions) > SHORT_RULE,
             "text": "" if _is_conjunction(rule) else spoken(premise),
             "size": len(rule.conditions),
             "conditions": conditions,

@@ -23,6 +23,8 @@ function numberText(value, digits = 3, signDisplay = "auto") {
   return value.toLocaleString("en", { ...precision, roundingPriority: "morePrecision", signDisplay });
 }
 
+const percentText = (share) => `${Math.round(100 * share)}%`;
+
 function cellText(key, bag) {
   const column = columns[key];
   const value = column.values[bag];
@@ -84,7 +86,7 @@ function showSum(panel, bag, base, total, own) {
     if (isPart) addBar(cell, Math.abs(amount) / scale, amount < 0 ? "against" : "");
     add(row, "td", numberText(amount, data.nClasses ? 3 : 5, isPart || data.nClasses ? "exceptZero" : "auto"));
   };
-  line(`base: a typical ${data.noun}`, base, false);
+  line(data.trained ? `base: a typical ${data.noun}` : "base", base, false);
   for (const [number, , amount] of amounts) line(columns.reason.labels[number], amount, true);
   if (Math.abs(others) > 0.002 * scale && Math.abs(others) > 2e-5 * Math.abs(total)) line("the other rules", others, true);
   line(`this ${data.noun}`, total, false);
@@ -97,15 +99,16 @@ function showReason(panel, [number, strength, , witness, conditions], instances,
   const heading = add(block, "summary");
   add(heading, "strong", columns.reason.labels[number]);
   const holds = strength >= rule.threshold ? "holds" : "does not hold";
-  heading.append(` ${holds}: it is ${Math.round(100 * strength)}% true`);
-  if (rule.threshold < 0.495) heading.append(`, and holds from ${Math.round(100 * rule.threshold)}%`);
-  add(block, "p", `${rule.text} ${rule.text ? "" : "If it holds, "}${rule.then}.`.trim(), "soft");
+  heading.append(` ${holds}: it is ${percentText(strength)} true`);
+  const usual = rule.usual === null ? "" : ` A typical ${data.noun} has it ${percentText(rule.usual)} true.`;
+  const from = rule.threshold < 0.495 ? ` It holds from ${percentText(rule.threshold)}.` : "";
+  add(block, "p", `${rule.text || "If it holds,"} ${rule.then}.${usual}${from}`, "soft");
   const instance = instances.find((entry) => entry[0] === witness);
   const line = add(block, "p", data.noun === "bag" ? `${rule.pooling} instance ${witness}. ` : "", "witness");
   if (instance) describeInstance(line, instance);
   const rest = rule.size - conditions.length;
   // A long rule over sentences or pictures is better known by them than by its numbers.
-  const holder = rule.size > 8 && instance?.length > 2 ? add(block, "details") : block;
+  const holder = rule.isLong && instance?.length > 2 ? add(block, "details") : block;
   if (holder !== block) add(holder, "summary", "Its conditions");
   const table = add(holder, "table", "", "truths");
   for (const [position, percent, value] of conditions) {
