@@ -1,0 +1,1 @@
+"""ANFIS for a number: lines by least squares, and premises until they converge."""
