@@ -5,6 +5,7 @@ import os
 os.environ["RAYON_NUM_THREADS"] = "1"  # ferrifuzz would use every core.
 
 import tempfile
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -203,6 +204,33 @@ def large_bags(dtype, folder):
     return dtype, bare * 1e3, own * 1e3, own / bare
 
 
+def raw_columns():
+    """Yield the time for a million rows with a number, and with gaps or categories in its place."""
+    rows, codes = RNG.random((1_000_000, 4)), RNG.integers(1000, size=1_000_000)
+    towns = tuple(f"town {code:03}" for code in range(1000))
+    gappy = np.where(codes < 200, np.nan, rows[:, 3])
+    rest = [mf.Condition(f"x{column}", mf.Above(0.5, 0.2)) for column in range(3)]
+    for name, last, values, term in [
+        ("A number", mf.Variable("x3"), rows[:, 3], mf.Below(0.5, 0.2)),
+        ("A number with gaps", mf.Variable("x3", gaps=True), gappy, mf.Below(0.5, 0.2)),
+        ("1,000 categories", mf.Variable("x3", categories=towns), codes, mf.OneOf(towns[::2])),
+    ]:
+        rules = [mf.Rule(mf.And([*rest, mf.Condition("x3", term)]), mf.Vote("y", 1))] * 8
+        system = mf.FuzzySystem(
+            ["x0", "x1", "x2", last],
+            ["y"],
+            rules,
+            conjunction="product",
+            decision=mf.Decision("y", (0, 1)),
+        )
+        bags = mf.Bags(
+            np.column_stack([rows[:, :3], values]),
+            np.arange(len(rows) + 1),
+            categories=[None, None, None, last.categories or None],
+        )
+        yield name, seconds(partial(system.probabilities, bags, n_jobs=1), repeats=5) * 1e3
+
+
 def main():
     systems = {"Tipper": tipper(), "49 rules": rule_table(), "16 Sugeno rules": sugeno()}
     gaussian = {"49 rules, Gaussian outputs": rule_table("gaussian")}
@@ -236,6 +264,7 @@ def main():
         ["Against", "Its ms", "mifuzzy, ms", "Ratio"],
         small_bags(),
     )
+    print_table("A million rows, 8 rules", ["The fourth column", "ms"], raw_columns())
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         print_table(
             "Memory-mapped bags of 10,000 × 1,024, 32 dense rules",

@@ -3,6 +3,7 @@ import pytest
 
 import mifuzzy as mf
 from mifuzzy.inference.engine import firing
+from mifuzzy.inference.engine.evaluation import engine_of
 from mifuzzy.runtime import threads
 
 QUANTIFIERS = [None, *map(mf.Some, mf.T_CONORMS), mf.AtLeast(3), mf.AtLeastShare(0.4)]
@@ -78,6 +79,33 @@ def test_dense_rules_find_the_true_witness_in_large_bags(dtype):
     bags.instances[700, 9] = np.inf
     with pytest.raises(mf.MifuzzyError, match=r"infinity in bag '2'.*row 700, column 'x9'"):
         system.evaluate(bags)
+
+
+@pytest.mark.parametrize("center", [0, 1e6])
+def test_dense_one_sided_rules_find_the_true_witness(center):
+    names, rng = [f"x{column}" for column in range(40)], np.random.default_rng(0)
+    mixtures = [mf.Above, mf.Below], [mf.Gaussian], [mf.Gaussian, mf.Above], [mf.Gaussian]
+    rules = [
+        mf.Rule(
+            mf.And(
+                mf.Condition(n, rng.choice(kinds)(center + rng.normal(), rng.uniform(2, 9)))
+                for n in names
+            ),
+            mf.Vote("y", 1),
+        )
+        for kinds in mixtures
+    ]
+    inputs = [mf.Variable(name, fill=center) for name in names]
+    system, bags = (
+        mf.FuzzySystem(inputs, ["y"], rules, conjunction="product"),
+        rng.normal(center, 4, (5, 300, 40)),
+    )
+    bags[0, 7] = np.nan  # Filled in, it is the most central instance.
+    each = system.strengths(bags.reshape(-1, 40)).reshape(5, 300, 4)
+    why = system.explain(bags)
+    assert engine_of(system).antecedents.dense.all() and 7 in why.witnesses[0]
+    np.testing.assert_array_equal(why.witnesses, each.argmax(axis=1))
+    np.testing.assert_array_equal(why.strengths, each.max(axis=1))
 
 
 def test_near_ties_far_from_the_origin_are_settled_directly():

@@ -60,13 +60,13 @@ def fire(
         if not single:
             offsets = bags.offsets[run[0] : run[1] + 1]
             scores, witnesses = _pool_run(antecedents, reader, offsets, most, within, witnessed)
-            return finish(Fired(antecedents.settled(scores), logarithmic), witnesses)
+            return finish(Fired(scores, logarithmic, None, antecedents.settle(scores)), witnesses)
         rows = reader.checked(bags.read(*run), run[0])
         scores = antecedents.scores(rows)
         if reader.pooled:
             scores[antecedents.needs_several] = -np.inf if logarithmic else 0.0
         return finish(
-            Fired(antecedents.settled(scores), logarithmic, rows),
+            Fired(scores, logarithmic, rows, antecedents.settle(scores)),
             np.broadcast_to(np.int64(0), scores.shape),
         )
 

@@ -53,14 +53,16 @@ def inlined_part(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_PART_OPTIONS)(function))
 
 
-def assemble(function: Callable[..., Any], arguments: list[Any], *parts: Any) -> Callable[..., Any]:
+def assemble(
+    function: Callable[..., Any], arguments: list[Any], *parts: Any, **options: Any
+) -> Callable[..., Any]:
     """Compile a kernel for arguments, each a Numba type or an example, and return its entry.
 
     The entry skips Numba's type dispatch, so callers must pass exactly these types.
     """
     names = [function.__name__, *(each.__name__ for each in parts), _stamp()]
     function.__qualname__ = "-".join(names)
-    return compile_for(function, arguments, **_PART_OPTIONS)
+    return compile_for(function, arguments, **_PART_OPTIONS | options)
 
 
 @cache

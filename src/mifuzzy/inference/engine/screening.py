@@ -93,7 +93,7 @@ class Screen:
         found = np.zeros((2, bounds.shape[1]), bounds.dtype)
         if not _stray_kernel(block.dtype)(block.ravel(), bounds, found):
             return _NONE
-        outside, empty = found.reshape(2, -1, width).any(axis=1)
+        outside, empty = found.reshape(2, -1, width).max(axis=1) > 0
         # In half precision the kernel cannot tell infinity from NaN.
         expected = self.keeps_gaps & (block.dtype != np.float16)
         return np.flatnonzero(self.used & (outside | (empty & ~expected)))

@@ -3,7 +3,8 @@
 A score here is the logarithm of a truth, so that hundreds of conditions cannot underflow.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from itertools import chain, compress
 from math import inf
 from operator import attrgetter
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.inference.engine.kernels import inlined_part, look_up
+from mifuzzy.inference.engine.kernels import MATRIX, assemble, decay, inlined_part, look_up
 from mifuzzy.logic import formulas
 from mifuzzy.logic.rules import Condition, Rule
 from mifuzzy.logic.sets import Above, Below, Gaussian
@@ -117,6 +118,20 @@ def choose_rules(rules: Distances, chosen: NDArray) -> Distances:
     return rules._replace(conditions=conditions, starts=starts, others=others)
 
 
+@cache
+def settling_kernel() -> Callable[..., None]:
+    """Return a kernel that makes failed scores minus infinity, and writes every score's truth."""
+
+    def settle(scores: Any, truths: Any) -> None:
+        for rule in range(len(scores)):
+            own, own_truths = scores[rule], truths[rule]
+            for lane in range(len(own)):
+                own_truths[lane] = decay(own[lane])  # NumPy's `exp` is slow where it underflows.
+                own[lane] = own[lane] if own[lane] > -FAILURE / 2 else -inf
+
+    return assemble(settle, [MATRIX, MATRIX])
+
+
 @inlined_part
 def score_mixed(rules: Distances, tile: Any, first_score: int, n: int) -> None:
     """Score as `score_distances` does, and then take in the other conditions."""
@@ -142,8 +157,10 @@ def score_mixed(rules: Distances, tile: Any, first_score: int, n: int) -> None:
                 cost = 0.0 if (values[lane] >= a) & (values[lane] <= b) else failure
                 scores[lane] = _less(scores[lane], cost, values[lane], gap, by_minimum)
         else:
+            tables, first, root = rules.tables, int(a), min(failure**0.5, 1e300)
             for lane in range(n):
-                cost = 0.0 if look_up(rules.tables, int(a), b, values[lane]) else failure
+                # Arithmetic, since the processor could not guess a branch on the category.
+                cost = (1.0 - look_up(tables, first, b, values[lane])) * root * root
                 scores[lane] = _less(scores[lane], cost, values[lane], gap, by_minimum)
 
 

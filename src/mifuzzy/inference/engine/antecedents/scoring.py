@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.inference.engine.antecedents.distances import (
-    FAILURE,
     Distances,
     choose_rules,
     lower_distances,
     score_distances,
     score_mixed,
+    settling_kernel,
 )
 from mifuzzy.inference.engine.antecedents.interpreter import lower_instructions, score_instructions
 from mifuzzy.inference.engine.antecedents.log_truths import log_truths
@@ -163,8 +163,9 @@ class Antecedents:
             )
         return pooled
 
-    def settled(self, scores: NDArray) -> NDArray:
-        """Return pooled scores, in which a rule with a false condition is false."""
-        if self.distances is not None and len(self.distances.others):
-            np.copyto(scores, -np.inf, where=scores < -FAILURE / 2)
-        return scores
+    def settle(self, scores: NDArray) -> NDArray | None:
+        """Make a rule with a false condition false in pooled scores. If any can be, give truths."""
+        if self.distances is None or not len(self.distances.others):
+            return None
+        settling_kernel()(scores, truths := np.empty_like(scores))
+        return truths

@@ -2,7 +2,8 @@
 
 The distances of Gaussian rules joined by product are one matrix product with ``[x², x]``. That is
 quick but cancels, so it only rules instances out, with a margin that covers its rounding. The
-rest are scored directly, and the answer is the same to the last bit.
+rest are scored directly, and the answer is the same to the last bit. Rules with one-sided
+conditions have no such product, so their rough distances are summed in single precision.
 """
 
 from collections.abc import Callable
@@ -13,7 +14,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.inference.engine.antecedents.distances import Distances
+from mifuzzy.inference.engine.antecedents.distances import CONDITION, Distances
 from mifuzzy.inference.engine.kernels import assemble, reading_of
 from mifuzzy.runtime.threads import single_threaded_blas
 
@@ -22,34 +23,48 @@ _EXPANDED_SIZE = 2**19  # Floats of [x², x] made at a time, to stay in the cach
 
 
 def dense_rules(rules: Distances, n_inputs: int) -> NDArray:
-    """Return a mask of the rules for which a matrix product beats scoring each condition."""
+    """Return a mask of the rules for which rough distances beat scoring each condition."""
     counts = np.diff(rules.starts)
-    one_sided = np.cumsum(np.r_[0, rules.conditions["below"] != rules.conditions["above"]])
     dense = (counts >= max(_FEWEST_CONDITIONS, n_inputs / 4)) & (not rules.by_minimum)
     dense[rules.others["rule"]] = False
-    return dense & (np.diff(one_sided[rules.starts]) == 0)
+    for rule in np.flatnonzero(dense & _one_sided(rules)):  # These have one centre to a column.
+        columns = rules.conditions["row"][rules.starts[rule] : rules.starts[rule + 1]]
+        dense[rule] = np.bincount(columns).max() == 1
+    return dense
+
+
+def _one_sided(rules: Distances) -> NDArray:
+    counts = np.cumsum(np.r_[0, rules.conditions["below"] != rules.conditions["above"]])
+    return np.diff(counts[rules.starts]) > 0
 
 
 class Shortlist:
     """The matrix form of dense rules, in columns that are centred and scaled."""
 
     def __init__(self, rules: Distances, n_inputs: int) -> None:
-        counts = np.diff(rules.starts)
-        columns, centers, rates = (rules.conditions[name] for name in ("row", "center", "below"))
-        owners = np.repeat(np.arange(len(counts)), counts)
+        counts, self.sided = np.diff(rules.starts), _one_sided(rules)
+        columns, centers, below, above = (rules.conditions[name] for name in CONDITION.names or ())
+        owners, rates = np.repeat(np.arange(len(counts)), counts), np.maximum(below, above)
         self.n_rules, self.scale = len(counts), np.zeros(n_inputs)
         np.maximum.at(self.scale, columns, rates)
-        weights = (rates / self.scale[columns]) ** 2
+        scales = self.scale[columns]
+        weights = (rates / scales) ** 2
         totals = np.maximum(np.bincount(columns, weights, n_inputs), 1.0)
         origin = np.bincount(columns, weights * centers, n_inputs) / totals
         with np.errstate(all="ignore"):  # What overflows is not finite, and is never ruled out.
             # Data in single precision is centred in it, so that origin must be exact there.
             self.origin = origin.astype(np.float32).astype(float)
-            shifted = (centers - self.origin[columns]) * self.scale[columns]
-            self.matrix = np.zeros((2 * n_inputs, len(counts)), np.float32)
-            np.add.at(self.matrix, (columns, owners), weights)
-            np.add.at(self.matrix, (columns + n_inputs, owners), -2 * weights * shifted)
+            shifted = (centers - self.origin[columns]) * scales
+            matrix = np.zeros((2 * n_inputs, len(counts)), np.float32)
+            np.add.at(matrix, (columns, owners), weights)
+            np.add.at(matrix, (columns + n_inputs, owners), -2 * weights * shifted)
+            sides = np.zeros((len(counts), 3, n_inputs), np.float32)
+            sides[owners, :, columns] = np.column_stack([shifted, below / scales, above / scales])
             self.constants = np.bincount(owners, weights * shifted**2)
+        self.matrix, self.sides = np.ascontiguousarray(matrix[:, ~self.sided]), sides[self.sided]
+        # The rough distances have the rules of the matrix first.
+        self.constants = self.constants[np.argsort(self.sided, kind="stable")]
+        self.omitted = self.constants * ~np.sort(self.sided)
         self.rounding = 3 * (2 * n_inputs + 8) * 2.0**-24
 
     def pays(self, n_instances: int, n_bags: int) -> bool:
@@ -57,7 +72,7 @@ class Shortlist:
         return n_instances >= 3 * self.n_rules * n_bags and n_instances >= 256
 
     def rough_distances(self, block: NDArray, bounds: NDArray) -> tuple[NDArray, bool]:
-        """Return (n_instances, n_rules) distances, each short of its rule's constant.
+        """Return (n_instances, n_rules) distances, each short of what is `omitted`.
 
         A row is not finite if any value of the instance is not. To save a pass over the block,
         also tell whether any value is not between the two rows of `bounds`.
@@ -73,7 +88,10 @@ class Shortlist:
             for first in range(0, len(block), step):
                 rows = block[first : first + step]
                 n_strays += expand(rows, origin, scale, bounds, expanded)
-                np.matmul(expanded[: len(rows)], self.matrix, out=rough[first : first + step])
+                own, n_plain = rough[first : first + step], self.matrix.shape[1]
+                np.matmul(expanded[: len(rows)], self.matrix, out=own[:, :n_plain])
+                if len(self.sides):
+                    _sided_kernel()(expanded, self.sides, own)
         return rough, n_strays > 0
 
     def candidates(self, rough: NDArray, offsets: NDArray) -> NDArray:
@@ -81,7 +99,7 @@ class Shortlist:
         with np.errstate(all="ignore"):
             rough = np.where(np.isfinite(rough), rough, np.float32("nan"))
             least = np.fmin.reduceat(rough, offsets[:-1], axis=0).astype(float)
-            reach = np.sqrt(np.maximum(least + self.constants, 0)) + 2 * np.sqrt(self.constants)
+            reach = np.sqrt(np.maximum(least + self.omitted, 0)) + 2 * np.sqrt(self.constants)
             limits = (least + self.rounding * reach**2 + 1e-30).astype(np.float32)
             ruled_out = rough > np.repeat(limits, np.diff(offsets), axis=0)
         return np.flatnonzero(~ruled_out.all(axis=1))
@@ -108,3 +126,29 @@ def _expand_kernel(dtype: np.dtype) -> Callable[..., int]:
     rows_type = numba.types.Array(stored, 2, "C", readonly=True)
     arguments = [rows_type, read[::1], read[::1], read[:, ::1], numba.float32[:, ::1]]
     return assemble(expand, arguments, widen)
+
+
+@cache
+def _sided_kernel() -> Callable[..., None]:
+    def sum_sided(expanded: Any, sides: Any, rough: Any) -> None:
+        """Fill the last columns of `rough`, from each rule's centres and its rates on each side."""
+        width, first = sides.shape[2], rough.shape[1] - len(sides)
+        for row in range(len(rough)):
+            values = expanded[row, width:]
+            for rule in range(len(sides)):
+                centers, below, above = sides[rule, 0], sides[rule, 1], sides[rule, 2]
+                total = np.float32(0)
+                for column in range(width):
+                    offset, low, high = (
+                        values[column] - centers[column],
+                        below[column],
+                        above[column],
+                    )
+                    scaled = offset * (low if offset < 0 else high)
+                    total += scaled * scaled
+                rough[row, first + rule] = total
+
+    table = numba.float32[:, ::1]
+    return assemble(
+        sum_sided, [table, numba.float32[:, :, ::1], table], fastmath={"reassoc", "contract"}
+    )

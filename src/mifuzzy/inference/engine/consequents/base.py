@@ -18,9 +18,15 @@ Split = tuple[NDArray, NDArray]  # A base for each bag, and contributions of sha
 class Fired:
     """The rules' truths or their logarithms, of shape (n_rules, n), and the rows of bags of one."""
 
-    def __init__(self, scores: NDArray, logarithmic: bool, rows: NDArray | None = None) -> None:
+    def __init__(
+        self,
+        scores: NDArray,
+        logarithmic: bool,
+        rows: NDArray | None = None,
+        truths: NDArray | None = None,
+    ) -> None:
         self.scores, self.logarithmic, self.rows = scores, logarithmic, rows
-        self._truths = None if logarithmic else scores
+        self._truths = truths if logarithmic else scores
 
     @property
     def truths(self) -> NDArray:
