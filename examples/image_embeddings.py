@@ -1,6 +1,6 @@
 """From images that have only a label each, to the patches behind the labels.
 
-It needs `pip install timm`, which fetches a small pretrained model on first use.
+It needs `pip install torch transformers`, which fetches a small pretrained model on first use.
 
 Usage: python examples/image_embeddings.py FOLDER [REPORT.html]
 The folder holds a folder of images for each class.
@@ -12,18 +12,17 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import timm
 import torch
 from PIL import Image
+from transformers import AutoModel
 
 import mifuzzy as mf
 
-GRID, SIDE = 3, 96  # Each image becomes 3 by 3 patches of 96 pixels.
+GRID, SIDE = 3, 98  # Each image becomes 3 by 3 patches of 98 pixels.
 CORNERS = list(itertools.product(range(0, GRID * SIDE, SIDE), repeat=2))
+MEAN, SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # Of the colours that the model knows.
 
-encoder = timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=0).eval()
-settings = timm.data.resolve_model_data_config(encoder) | {"input_size": (3, SIDE, SIDE)}
-prepare = timm.data.create_transform(**settings)
+encoder = AutoModel.from_pretrained("facebook/dinov2-small").eval()
 suffixes = Image.registered_extensions()
 paths = sorted(path for path in Path(sys.argv[1]).glob("*/*") if path.suffix.lower() in suffixes)
 labels = [path.parent.name for path in paths]
@@ -33,7 +32,8 @@ with tempfile.TemporaryDirectory() as folder, torch.no_grad():
     for path in paths:
         image = Image.open(path).convert("RGB").resize((GRID * SIDE, GRID * SIDE))
         patches = [image.crop((x, y, x + SIDE, y + SIDE)) for x, y in CORNERS]
-        embeddings.append(encoder(torch.stack([prepare(patch) for patch in patches])).numpy())
+        pixels = torch.tensor((np.stack(patches) / 255 - MEAN) / SPREAD).float()
+        embeddings.append(encoder(pixels.permute(0, 3, 1, 2)).pooler_output.numpy())
         for patch in patches:
             pictures.append(Path(folder, f"{len(pictures)}.jpg"))
             patch.save(pictures[-1])

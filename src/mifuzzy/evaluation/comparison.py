@@ -75,7 +75,7 @@ class Comparison:
             estimates = result.metrics.values()
             names = [
                 *wrap(result.name, _NAME_WIDTH, subsequent_indent="  "),
-                *wrap(f"  {result.size}"),
+                *wrap(result.size, _NAME_WIDTH, initial_indent="  ", subsequent_indent="  "),
             ]
             cells = ([estimate.value_text, estimate.brief_interval] for estimate in estimates)
             rows += map(list, zip_longest(names, *cells, fillvalue=""))

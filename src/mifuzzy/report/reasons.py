@@ -30,7 +30,7 @@ from mifuzzy.report.pictures import Thumbnails
 _REASONS, _CONDITIONS = (30_000, 2, 12), (30_000, 3, 8)
 _INSTANCES = (80_000, 3, 40)
 _CAPTION_CHARACTERS, _CAPTION_LENGTH = 800_000, (40, 300)
-_PICTURES = 400
+_PICTURES, _BAGS_A_PICTURE = 800, 15  # The room for pictures, and the bags that take that of one.
 _ROWS_AT_ONCE, _SCORES_AT_ONCE = 4096, 2**22
 
 
@@ -184,7 +184,7 @@ class Reasons:
         for (_, _, entry), text in zip(chosen, texts, strict=True):
             entry.append(text)
         for _, row, entry in sorted(chosen, key=lambda item: item[0]) if self._pictures else ():
-            if len(self._pictures.addresses) >= _PICTURES:
+            if len(self._pictures.addresses) >= _PICTURES - self._count // _BAGS_A_PICTURE:
                 break
             entry.append(self._pictures.number(row))
 

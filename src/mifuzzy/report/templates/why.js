@@ -100,7 +100,7 @@ function showReason(panel, [number, strength, , witness, conditions], instances,
   add(heading, "strong", columns.reason.labels[number]);
   const holds = strength >= rule.threshold ? "holds" : "does not hold";
   heading.append(` ${holds}: it is ${percentText(strength)} true`);
-  const usual = rule.usual === null ? "" : ` A typical ${data.noun} has it ${percentText(rule.usual)} true.`;
+  const usual = rule.usual === null ? "" : ` On average it is ${percentText(rule.usual)} true.`;
   const from = rule.threshold < 0.495 ? ` It holds from ${percentText(rule.threshold)}.` : "";
   add(block, "p", `${rule.text || "If it holds,"} ${rule.then}.${usual}${from}`, "soft");
   const instance = instances.find((entry) => entry[0] === witness);
