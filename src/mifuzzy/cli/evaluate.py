@@ -18,7 +18,7 @@ from mifuzzy.cli.options import (
     split_names,
 )
 from mifuzzy.cli.outputs import check_outputs, check_report, check_table, emit_table
-from mifuzzy.cli.reporting import emit_report, import_scikit_learn, warn_of_fitted_start
+from mifuzzy.cli.reporting import emit_report, warn_of_fitted_start
 from mifuzzy.cli.saved import read_for_model
 from mifuzzy.cli.terminal import say, show
 from mifuzzy.errors import MifuzzyError
@@ -70,7 +70,6 @@ def evaluate(
     report
         An HTML report to write. Its rules are the first learner's, fitted on all the data.
     """
-    import_scikit_learn()
     from mifuzzy.cli.progress import showing_progress
     from mifuzzy.evaluation import Comparison, compare, evaluate_fitted
     from mifuzzy.files.models.saving import load_parts

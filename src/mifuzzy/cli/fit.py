@@ -73,7 +73,8 @@ def fit(
     checkpoint
         A file in which a long fit keeps its progress. The same command resumes from it.
     """
-    import_scikit_learn()
+    if report is None:  # The baselines would import pandas after all, from several threads at once.
+        import_scikit_learn()
     from mifuzzy.cli.progress import showing_progress
     from mifuzzy.evaluation.thresholds import alarm_threshold, check_false_alarm_rate
     from mifuzzy.evaluation.verdicts import brief

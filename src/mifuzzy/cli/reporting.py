@@ -25,7 +25,7 @@ _WIDTHS = (
 
 
 def import_scikit_learn() -> None:
-    """Import it without pandas, which it would load if installed, and which no command uses."""
+    """Import it without pandas, which it would load if installed, and which a fit does not use."""
     if "pandas" not in sys.modules:
         sys.modules["pandas"] = None  # type: ignore[assignment]
         try:
