@@ -46,3 +46,13 @@ def test_a_fitted_model_keeps_its_options_and_its_answers(name):
 def test_the_hand_written_system_keeps_its_answers():
     outputs = mf.load_system(SAMPLES / "hand_written.toml").evaluate(DATA["bags"])
     np.testing.assert_allclose(outputs, RECORDED["models"]["hand_written"]["numbers"], atol=1e-4)
+
+
+@pytest.mark.parametrize("name", FITTED)
+def test_a_model_is_saved_again_in_the_present_format_with_the_same_answers(name, tmp_path):
+    model, X = mf.load_model(SAMPLES / f"{name}.toml"), DATA[FITTED[name]["data"]]
+    mf.save(model, tmp_path / "again.toml")
+    again = mf.load_model(tmp_path / "again.toml")
+    assert tomllib.loads((tmp_path / "again.toml").read_text(encoding="utf-8"))["format"] == 2
+    assert (again.system_, again.record_) == (model.system_, model.record_)
+    np.testing.assert_array_equal(again.explain(X).base, model.explain(X).base)

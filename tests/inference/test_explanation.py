@@ -91,3 +91,11 @@ def test_several_outputs_keep_their_names_unless_taken():
         "rule": 1,
         "instance": 0,
     }
+
+
+def test_notes_are_shown_beside_the_witness():
+    notes = {"date": ["mon", "tue", "wed", "thu", "fri"], "rule": list("vwxyz")}
+    explanation = VOTING.explain(mf.Bags(BAGS.instances, BAGS.offsets, notes=notes))
+    assert "on instance 1 [date: tue; rule: w]" in str(explanation[0])
+    columns = explanation.to_columns()
+    assert columns["date"].tolist() == ["tue", "thu", None] and columns["rule_"][0] == "w"

@@ -88,6 +88,13 @@ def test_a_yes_or_no_may_be_given_as_a_word_a_boolean_or_a_number():
     assert [system(smoker=v)["z"] for v in ("yes", True, 1, "no", 0, None)] == [1, 1, 1, 0, 0, 0]
 
 
+def test_a_rule_table_has_a_rule_for_each_category():
+    rules = mf.rule_table([INPUTS[4], INPUTS[3]], "z", [[1, 2], [3, 4]])
+    assert system_of(rules)(sex="m", smoker="no") == {"z": 3}
+    with pytest.raises(mf.MifuzzyError, match="has categories, which is for inputs"):
+        mf.FuzzySystem(["x"], [INPUTS[4]], "if always then sex is f")
+
+
 def test_saying_missing_makes_gaps_expected():
     rules = ["if x is triangle(0, 1, 2) then z = 1", "if x is above 5 +- 1 or missing then z = 2"]
     system = mf.FuzzySystem(["x"], ["z"], rules)
@@ -119,6 +126,7 @@ def test_bag_level_conditions_print_outside_only_where_that_is_the_same():
     [
         ("colour is gren", "no value 'gren'. Did you mean 'green'"),
         ("colour is one of (red, pink)", "no value 'pink'"),
+        ("colour is one of red, blue", "values go in brackets"),
         ("colour is near 1 +- 1", "holds categories"),
         ("size is one of (1, 2)", "is a number"),
         ("colour is red and in some instance size is near 1 +- 1", "bag_level"),

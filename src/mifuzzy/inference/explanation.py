@@ -97,7 +97,7 @@ class Explanation:
     @property
     def instance(self) -> NDArray:
         """The witness of each bag's `rule`, or -1."""
-        return self._of_leading_rule(self.witnesses, -1)
+        return self._of_leading_rule(self.witnesses, -1, int)
 
     @property
     def answered(self) -> NDArray:
@@ -123,7 +123,7 @@ class Explanation:
             table[unused_name(name, table | columns)] = values
         table |= columns
         for name, values in self.notes.items():
-            table[unused_name(name, table)] = self._of_leading_rule(values.astype(object), None)
+            table[unused_name(name, table)] = self._of_leading_rule(values, None, object)
         return table
 
     def _answers(self) -> dict[str, NDArray]:
@@ -145,9 +145,11 @@ class Explanation:
             columns["rule_name"] = np.array([*names, ""])[self.rule]
         columns["instance"] = self.instance
         if self.witness_names is not None:
-            columns["instance_name"] = self._of_leading_rule(self.witness_names.astype(str), "")
+            columns["instance_name"] = self._of_leading_rule(self.witness_names, "", object).astype(
+                str
+            )
         if self.witness_coordinates is not None:
-            places = self._of_leading_rule(self.witness_coordinates.astype(float), np.nan)
+            places = self._of_leading_rule(self.witness_coordinates, np.nan, float)
             axes = places.reshape(len(self), -1).T
             columns |= {f"coordinate_{axis}": values for axis, values in enumerate(axes)}
         return columns
@@ -159,7 +161,7 @@ class Explanation:
             "unexpected_gap": self.gaps,
         }
         if any(variable.fill is not None for variable in self.system.inputs):
-            marks = {"not_measured": self._of_leading_rule(self.filled, "")} | marks
+            marks = {"not_measured": self._of_leading_rule(self.filled, "", object)} | marks
         return {
             name: np.array([", ".join(inputs) for inputs in values])
             for name, values in marks.items()
@@ -191,8 +193,8 @@ class Explanation:
             for headline, reasons in self._stories()
         )
 
-    def _of_leading_rule(self, values: NDArray, missing: Any) -> NDArray:
-        picked = np.full((len(self), *values.shape[2:]), missing, values.dtype)
+    def _of_leading_rule(self, values: NDArray, missing: Any, dtype: type) -> NDArray:
+        picked = np.full((len(self), *values.shape[2:]), missing, dtype)
         led = np.flatnonzero(self.rule >= 0)
         picked[led] = values[led, self.rule[led]]
         return picked
@@ -242,8 +244,11 @@ class Explanation:
         if self.witness_coordinates is not None:
             place = np.atleast_1d(self.witness_coordinates[bag, rule])
             witness += f" at ({', '.join(f'{value:.10g}' for value in place)})"
-        notes = (f"{name}: {values[bag, rule]!s:.80}" for name, values in self.notes.items())
-        witness += f" [{'; '.join(notes)}]" if self.notes else ""
+        notes = {name: values[bag, rule] for name, values in self.notes.items()}
+        if shown := [
+            f"{name}: {' '.join(str(text).split()):.80}" for name, text in notes.items() if text
+        ]:
+            witness += f" [{'; '.join(shown)}]"
         if self.filled[bag, rule]:
             witness += f", where {first_few(self.filled[bag, rule])} was not measured"
         own = self.system.rules[rule]

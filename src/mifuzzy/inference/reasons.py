@@ -195,6 +195,9 @@ class _Classes(_Reasons):
 def _at(bags: Bags, witnesses: NDArray, values: Any) -> Any:
     if values is None:
         return None
+    if bags.n_instances == len(bags):  # Every rule has the same witness, so nothing is copied.
+        own = np.asarray(values[np.arange(len(bags))])
+        return np.broadcast_to(own[:, None], (*witnesses.shape, *own.shape[1:]))
     rows = bags.offsets[:-1, None] + witnesses
     picked = np.asarray(values[rows.ravel()])
     return picked.reshape(*rows.shape, *picked.shape[1:])

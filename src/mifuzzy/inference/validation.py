@@ -20,6 +20,7 @@ from mifuzzy.logic.variables import Variable
 MAX_RESOLUTION = 1_000_000
 MAX_OUTPUT_SETS, MAX_OUTPUT_LINES, MAX_JOINED_SETS = 500, 1000, 20
 _LEARNED_SETS = {Gaussian, Above, Below}  # Of which a system may have tens of thousands.
+_INPUT_OPTIONS = {"categories", "gaps", "bag_level", "training_range", "training_mean"}
 _LARGEST_RANGE = 1e100  # Moments go as its square.
 
 
@@ -54,6 +55,8 @@ def validate(system: KnowledgeBase) -> set[str]:
         except MifuzzyError as error:
             raise MifuzzyError(f"Rule {index}: {error}") from None
     for output in system.outputs:
+        if idle := output.options.keys() & _INPUT_OPTIONS:
+            raise MifuzzyError(f"The output {output.name!r} has {min(idle)}, which is for inputs.")
         if output.bias and system.defuzzifier not in SUGENO_DEFUZZIFIERS:
             raise MifuzzyError(f"{output.name!r} has a bias, which only a Sugeno output can have.")
         if system.kind == "mamdani":

@@ -168,6 +168,8 @@ def _complaint(text: str, position: int, accepted: set[str]) -> str:
     rest = text[position : position + _EXCERPT]
     if re.match(rf"(?:and )?[0-9]+ {ABRIDGED}", rest):
         return "This is an abridged display. The model file and to_text() hold the complete text."
+    if re.match(r"(?i:of)\b", rest) and re.search(r"(?i:one)\s+\Z", text[:position]):
+        return "The values go in brackets, as in 'is one of (red, blue)'."
     expected = [name for terminal, (_, name) in _TERMINALS.items() if name and terminal in accepted]
     found = repr(rest.split()[0]) if rest.strip() else "the end of the text"
     complaint = f"Expected {' or '.join(expected) or 'nothing more'}, but found {found}."

@@ -17,7 +17,7 @@ from mifuzzy.logic.variables import Variable
 
 
 def rule_table(inputs: Sequence[Variable], output: Variable | str, table: Any) -> list[Rule]:
-    """Make a rule for each combination of one term from every input.
+    """Make a rule for each combination of one term, or category, from every input.
 
     Parameters
     ----------
@@ -41,7 +41,7 @@ def rule_table(inputs: Sequence[Variable], output: Variable | str, table: Any) -
     if heat is hot then fan = 80
     """
     output = Variable(output) if isinstance(output, str) else output
-    shape = tuple(len(variable.terms) for variable in inputs)
+    shape = tuple(len(_terms(variable)) for variable in inputs)
     if not inputs or 0 in shape:
         raise MifuzzyError("A rule table needs one or more inputs, each with terms.")
     if prod(shape) > MAX_RULES:
@@ -51,7 +51,7 @@ def rule_table(inputs: Sequence[Variable], output: Variable | str, table: Any) -
             "or learn a small rule base from data."
         )
     if callable(table):
-        cells: Any = (table(*names) for names in product(*(variable.terms for variable in inputs)))
+        cells: Any = (table(*names) for names in product(*map(_terms, inputs)))
     else:
         array = np.array(table, dtype=object)
         if array.shape != shape:
@@ -59,7 +59,7 @@ def rule_table(inputs: Sequence[Variable], output: Variable | str, table: Any) -
                 f"The inputs' terms need a table of shape {shape}, not {array.shape}."
             )
         cells = _in_term_order(array, getattr(table, "axes", ()), inputs).flat
-    premises = product(*([Condition(one.name, term) for term in one.terms] for one in inputs))
+    premises = product(*([Condition(one.name, term) for term in _terms(one)] for one in inputs))
     return [
         Rule(And(premise), (_consequent(output, cell),))
         for premise, cell in zip(premises, cells, strict=True)
@@ -67,14 +67,18 @@ def rule_table(inputs: Sequence[Variable], output: Variable | str, table: Any) -
     ]
 
 
+def _terms(variable: Variable) -> Sequence[str]:
+    return variable.categories or list(variable.terms)
+
+
 def _in_term_order(array: NDArray, axes: Any, inputs: Sequence[Variable]) -> NDArray:
     for axis, (labels, variable) in enumerate(zip(map(list, axes), inputs, strict=False)):
-        if set(labels) == set(variable.terms):
-            array = array.take([labels.index(term) for term in variable.terms], axis)
+        if set(labels) == set(_terms(variable)):
+            array = array.take([labels.index(term) for term in _terms(variable)], axis)
         elif any(isinstance(label, str) for label in labels):
             raise MifuzzyError(
                 f"The table's {'columns' if axis else 'rows'} are {first_few(labels)}, but the "
-                f"terms of {variable.name!r} are {first_few(variable.terms)}."
+                f"terms of {variable.name!r} are {first_few(_terms(variable))}."
             )
     return array
 

@@ -27,7 +27,14 @@ from mifuzzy.logic.rules import (
     Vote,
 )
 from mifuzzy.logic.sets import SET_KINDS
-from mifuzzy.logic.syntax import CENTERED_SETS, as_hedged, format_name, read_label, read_name
+from mifuzzy.logic.syntax import (
+    CENTERED_SETS,
+    QUOTED,
+    as_hedged,
+    format_name,
+    read_label,
+    read_name,
+)
 from mifuzzy.logic.terms import Missing, OneOf
 from mifuzzy.logic.variables import Variable
 
@@ -128,7 +135,7 @@ class RuleReader:
             raise MifuzzyError("Expected 'if'. A whole system is read by FuzzySystem.from_text.")
         heading, _, *premise, conclusion, usual = tree.children
         name = _name_in(self.at(heading).value)[0].strip() if heading else ""
-        name = name and read_name(name)
+        name = read_name(name) if re.fullmatch(QUOTED, name) else name
         quantifier, antecedent = self._premise(premise)
         consequents, weight = self._consequents(conclusion.children)
         usual = usual and float(self.at(usual))

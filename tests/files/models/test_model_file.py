@@ -106,7 +106,7 @@ def test_a_wrong_file_is_an_error(old, new, message):
         parse_model(format_model(learned(), RECORD).replace(old, new))
 
 
-@pytest.mark.parametrize("name", ['"the dog\'s: #1"', "'price'", "talks about price"])
+@pytest.mark.parametrize("name", ['"the dog\'s: #1"', "'price'", "talks about price", "it's dear"])
 def test_a_rule_is_named_by_editing_the_file(name):
     system, _ = parse_model(format_model(learned()).replace("rule 1:", f"rule 1 {name}:"))
     name = name.strip("\"'")
