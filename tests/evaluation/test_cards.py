@@ -40,6 +40,12 @@ def test_a_vote_against_one_of_two_classes_speaks_for_the_other():
     assert [(card.label, card.precision) for card in cards] == [("b", 0.75), ("a", 1.0)]
 
 
+def test_a_rule_whose_output_lowers_a_class_is_said_to_speak_for_the_other():
+    system = concept_system(MADE)
+    turned = system.replace(decision=replace(system.decision, slope=(0, -14)))
+    assert "then label is 0" in str(describe_rules(turned, MADE.bags, n_examples=0)[0])
+
+
 def test_a_faint_rule_with_a_great_weight_holds_where_it_decides():
     rule = mf.Rule(mf.Condition("x", mf.Gaussian(0, 1)), mf.Vote("y", 1, 40), usual_strength=0.05)
     decision = mf.Decision("y", (0, 1), bias=(0, -8))

@@ -278,7 +278,7 @@ class _Tally:
         self._n_examples, count = n_examples, len(thresholds)
         self.support, self.total = np.zeros(count, int), np.zeros(count)
         self.witness_rows = [np.empty(0, np.int64)] * count
-        self._best = np.empty((3, 0, count))  # Strengths, bags and instances.
+        self._best = [np.empty((3, 0))] * count  # Strengths, bags and instances.
 
     def add(self, first: int, why: "Explanation") -> None:
         bags, y, run = self._subject.bags, self._subject.y, np.arange(first, first + len(why))
@@ -295,11 +295,15 @@ class _Tally:
             held = held[:: 1 + len(held) // (room + 1)]
             rows = bags.offsets[first + held] + why.witnesses[held, number]
             self.witness_rows[number] = np.append(self.witness_rows[number], rows)
-        found = np.stack(np.broadcast_arrays(strengths, run[:, None], why.witnesses))
-        candidates = np.concatenate([self._best, found], axis=1)
-        order = np.argsort(-candidates[0], axis=0, kind="stable")[: self._n_examples]
-        self._best = np.take_along_axis(candidates, order[None], axis=1)
+            self._keep_best(number, first, strengths[:, number], why.witnesses[:, number])
+
+    def _keep_best(self, number: int, first: int, strengths: NDArray, witnesses: NDArray) -> None:
+        count = min(self._n_examples, len(strengths))
+        least = np.partition(strengths, -count)[-count]
+        own = np.r_[np.flatnonzero(strengths > least), np.flatnonzero(strengths == least)[:count]]
+        found = np.hstack([self._best[number], [strengths[own], first + own, witnesses[own]]])
+        self._best[number] = found[:, np.argsort(-found[0], kind="stable")[: self._n_examples]]
 
     def examples(self, number: int) -> list[tuple[int, int]]:
-        best = self._best[:, :, number].T
+        best = self._best[number].T
         return [(int(bag), int(instance)) for strength, bag, instance in best if strength > 0]

@@ -1,5 +1,7 @@
 """What each rule speaks for, and how strongly it must fire to be said to hold."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,11 +15,13 @@ _HALF_TRUE = 0.5
 _TELLING = 2.0  # In log odds: evidence of about seven to one.
 
 
-def classes_spoken_for(system: FuzzySystem) -> NDArray[np.intp]:
+def classes_spoken_for(
+    system: FuzzySystem, rules: Sequence[Rule] | None = None
+) -> NDArray[np.intp]:
     """Return the position of the one class that each rule favours most, or -1 if there is none."""
     if system.decision is None:
         return np.full(len(system.rules), -1)
-    effects = _effects(system)
+    effects = _effects(system, system.rules if rules is None else rules)
     alone = (effects == effects.max(axis=1, keepdims=True)).sum(axis=1) == 1
     return np.where(alone, effects.argmax(axis=1), -1)
 
@@ -35,7 +39,7 @@ def holding_strengths(system: FuzzySystem) -> NDArray:
     if decision is None:
         truths = np.fmin(truths, np.maximum(1.5 * usual, _HALF_TRUE / 2))
     elif decision.link == "softmax" and len(weights):
-        effects, own = _effects(system) * weights[:, None], classes_spoken_for(system)
+        effects, own = _effects(system, system.rules) * weights[:, None], classes_spoken_for(system)
         join = np.sum if system.aggregation == "sum" else np.max
         typical = np.asarray(decision.bias or 0.0) + join(effects * usual[:, None], axis=0)
         for number in np.flatnonzero((own >= 0) & (weights > 0)):
@@ -58,7 +62,11 @@ def how_rules_add_up(system: FuzzySystem) -> str:
 
 
 def conclusion_phrases(system: FuzzySystem, rule: Rule) -> list[str]:
-    """Word what follows from a rule. An amount that is added must not read as a value."""
+    """Word what follows from a rule: a class by its own name, and an amount as something added."""
+    if system.decision is not None and system.defuzzifier == "weighted_centroid":
+        (own,) = classes_spoken_for(system, [rule])
+        if own >= 0:
+            return [f"then {system.decision.name} is {system.decision.classes[own]}"]
     amounts = [p for p in rule.consequents if isinstance(p, Linear) and not p.coefficients]
     adds = system.defuzzifier == "weighted_sum" and system.decision is None
     if not (adds and amounts and len(amounts) == len(rule.consequents) and rule.weight == 1):
@@ -72,11 +80,11 @@ def conclusion_phrases(system: FuzzySystem, rule: Rule) -> list[str]:
     return [f"then {' and '.join(phrases)}"]
 
 
-def _effects(system: FuzzySystem) -> NDArray:
+def _effects(system: FuzzySystem, rules: Sequence[Rule]) -> NDArray:
     """Return how each rule moves each class's score at full strength, by rule and then class."""
     decision, outputs = system.deciding, {output.name: output for output in system.outputs}
-    effects = np.zeros((len(system.rules), len(decision.classes)))
-    for row, rule in zip(effects, system.rules, strict=True):
+    effects = np.zeros((len(rules), len(decision.classes)))
+    for row, rule in zip(effects, rules, strict=True):
         for part in rule.consequents:
             if isinstance(part, Vote):
                 row[decision.position(part.label)] += part.weight

@@ -61,14 +61,17 @@ class Subject:
             raise MifuzzyError(f"y is for {len(labels):,} bags, but X has {len(bags):,}.")
         if system.decision is None:
             return cls(system, bags, labels.astype(float), ())
-        codes = {}
-        for label in dict.fromkeys(labels.tolist()):
+        distinct, inverse = np.unique(
+            labels.astype(str) if labels.dtype == object else labels, return_inverse=True
+        )
+        codes = []
+        for label in distinct.tolist():
             try:
-                codes[label] = classes.index(match_label(label, classes))
+                codes.append(classes.index(match_label(label, classes)))
             except MifuzzyError:
-                codes[label] = len(classes)
+                codes.append(len(classes))
                 classes.append(label)
-        return cls(system, bags, np.array([codes[x] for x in labels.tolist()]), tuple(classes))
+        return cls(system, bags, np.array(codes)[inverse], tuple(classes))
 
     @property
     def on_bags(self) -> bool:
