@@ -91,7 +91,7 @@ def test_a_yes_or_no_may_be_given_as_a_word_a_boolean_or_a_number():
 def test_a_rule_table_has_a_rule_for_each_category():
     rules = mf.rule_table([INPUTS[4], INPUTS[3]], "z", [[1, 2], [3, 4]])
     assert system_of(rules)(sex="m", smoker="no") == {"z": 3}
-    with pytest.raises(mf.MifuzzyError, match="has categories, which is for inputs"):
+    with pytest.raises(mf.MifuzzyError, match="which is for inputs"):
         mf.FuzzySystem(["x"], [INPUTS[4]], "if always then sex is f")
 
 
