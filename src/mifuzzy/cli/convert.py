@@ -1,6 +1,7 @@
 """`mifuzzy convert`."""
 
 from pathlib import Path
+from typing import Literal
 
 from mifuzzy.cli.options import Output
 from mifuzzy.cli.outputs import check_outputs
@@ -8,10 +9,19 @@ from mifuzzy.cli.terminal import say
 from mifuzzy.errors import MifuzzyError
 
 
-def convert(source: Path, target: Path | None = None, /, *, output: Output = None) -> None:
-    """Convert a system between MATLAB's .fis and the .toml model file.
+def convert(
+    source: Path,
+    target: Path | None = None,
+    /,
+    *,
+    output: Output = None,
+    dialect: Literal["jfuzzylogic", "fuzzylite"] | None = None,
+    precision: Literal["double", "float"] | None = None,
+    resolution: int | None = None,
+) -> None:
+    """Convert a system between .toml, .fis and .fcl files, or write it as a C header (.h).
 
-    Example: mifuzzy convert tipper.fis tipper.toml
+    Example: mifuzzy convert tipper.fis tipper.h
 
     Parameters
     ----------
@@ -21,6 +31,12 @@ def convert(source: Path, target: Path | None = None, /, *, output: Output = Non
         The file to write. Its suffix chooses the format.
     output
         Another way to name the target.
+    dialect
+        Whose FCL to write. By default it is the first that can hold the system.
+    precision
+        The type of a header's numbers. By default it is double.
+    resolution
+        The samples on which a header defuzzifies. By default 101, or more for narrow sets.
     """
     from mifuzzy.files.models.saving import load_parts, save_parts
 
@@ -30,5 +46,6 @@ def convert(source: Path, target: Path | None = None, /, *, output: Output = Non
             "Name one file to write, as in `mifuzzy convert tipper.fis tipper.toml`."
         )
     check_outputs([path], [source])
-    save_parts(*load_parts(source), path)
+    options = {"dialect": dialect, "precision": precision, "resolution": resolution}
+    save_parts(*load_parts(source), path, **options)
     say(f"Wrote {path}.")

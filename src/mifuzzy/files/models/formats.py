@@ -42,6 +42,12 @@ FORMATS = {
         "fcl.writing:format_fcl",
         ("dialect",),
     ),
+    ".h": Format(
+        "a C header",
+        writer="c.writing:format_c",
+        options=("name", "precision", "resolution"),
+        remedy="Load the file that it was made from.",
+    ),
     ".fll": Format("fuzzylite's own language (FLL)", remedy="Export it as .fcl or .fis."),
     ".t2fis": Format("a type-2 system", remedy="Only type-1 systems are."),
     ".fml": Format("the Fuzzy Markup Language", remedy="Export it as .fcl or .fis."),

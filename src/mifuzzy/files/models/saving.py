@@ -28,6 +28,8 @@ def save(
     path: FilePath,
     *,
     dialect: str | None = None,
+    precision: str | None = None,
+    resolution: int | None = None,
 ) -> None:
     """Write a system or a fitted rule learner. If writing fails, an old file stays whole.
 
@@ -35,17 +37,32 @@ def save(
     ----------
     obj : FuzzySystem, or a fitted rule learner
     path : str or Path
-        Ending in ``.toml`` for a model file, ``.fis`` for MATLAB's format, or ``.fcl`` for the
-        Fuzzy Control Language of IEC 61131-7.
+        Ending in ``.toml`` for a model file, ``.fis`` for MATLAB's format, ``.fcl`` for the
+        Fuzzy Control Language of IEC 61131-7, or ``.h`` for a C header. The header ``fan.h`` has
+        ``fan_evaluate`` for a row, and ``fan_evaluate_bag`` and ``fan_explain`` for a bag.
     dialect : {"jfuzzylogic", "fuzzylite"}, optional
         Whose FCL to write. By default it is the first that can hold the system.
+    precision : {"double", "float"}, optional
+        The type of a header's numbers. By default it is double.
+    resolution : int, optional
+        The samples on which a header defuzzifies. By default they are the system's, or else 101,
+        or more where an output set is narrow.
 
     Raises
     ------
     MifuzzyError
         Naming anything that the format cannot hold.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> fan = FuzzySystem(["heat"], ["speed"], "if heat is above 30 +- 5 then speed = 2*heat")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(fan, path := pathlib.Path(folder, "fan.toml"))
+    ...     load_system(path) == fan
+    True
     """
-    options = {"dialect": dialect}
+    options = {"dialect": dialect, "precision": precision, "resolution": resolution}
     if isinstance(obj, FuzzySystem):
         return save_parts(obj, None, path, **options)
     if not isinstance(getattr(obj, "record_", None), FitRecord):
@@ -68,6 +85,8 @@ def save_parts(
     try:
         for name in options.keys() - chosen.options:
             raise MifuzzyError(f"There is no {name} to choose for {chosen.title}.")
+        if "name" in chosen.options:
+            options["name"] = Path(path).stem
         check_rule_count(len(system.rules))
         content = chosen.write(system, record, **options).encode()
         _check_size(content)
