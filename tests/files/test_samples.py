@@ -1,9 +1,10 @@
-"""Model files that release 0.1.0 wrote, from simulated data. Every later release must open them."""
+"""Model files of each format, from simulated data. Every later release must open them."""
 
 import tomllib
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import mifuzzy as mf
@@ -12,6 +13,10 @@ from mifuzzy.files.models.saving import _LEARNERS
 SAMPLES = Path(__file__).with_name("samples")
 RECORDED = tomllib.loads(SAMPLES.with_name("sample_answers.toml").read_text(encoding="utf-8"))
 DATA = {"bags": [np.array(bag) for bag in RECORDED["bags"]], "rows": np.array(RECORDED["rows"])}
+DATA["raw_bags"] = [
+    pd.DataFrame(bag, columns=["x1", "x2", "soil", "wet", "site"]) for bag in RECORDED["raw_bags"]
+]
+DATA["raw_rows"] = pd.concat(DATA["raw_bags"])[:6]
 FITTED = {name: known for name, known in RECORDED["models"].items() if "estimator" in known}
 
 
@@ -27,6 +32,8 @@ def test_the_rules_open_whole_and_explain_as_they_did(name):
     explanation = system.explain(DATA[known["data"]])
     assert explanation.rule.tolist() == known["rule"]
     assert explanation.instance.tolist() == known["instance"]
+    if "base" in known:
+        np.testing.assert_allclose(explanation.base, known["base"], atol=1e-6)
 
 
 @pytest.mark.parametrize("name", FITTED)
@@ -43,9 +50,11 @@ def test_a_fitted_model_keeps_its_options_and_its_answers(name):
     np.testing.assert_allclose(numbers, known["numbers"], atol=1e-6)
 
 
-def test_the_hand_written_system_keeps_its_answers():
-    outputs = mf.load_system(SAMPLES / "hand_written.toml").evaluate(DATA["bags"])
-    np.testing.assert_allclose(outputs, RECORDED["models"]["hand_written"]["numbers"], atol=1e-4)
+@pytest.mark.parametrize("name", sorted(RECORDED["models"].keys() - FITTED))
+def test_a_hand_written_system_keeps_its_answers(name):
+    known = RECORDED["models"][name]
+    outputs = mf.load_system(SAMPLES / f"{name}.toml").evaluate(DATA[known["data"]])
+    np.testing.assert_allclose(outputs, known["numbers"], atol=1e-4)
 
 
 @pytest.mark.parametrize("name", FITTED)
