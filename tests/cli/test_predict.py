@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -141,3 +142,28 @@ def test_a_witness_names_its_file_and_other_embeddings_are_refused(run, refused)
     Path("wide").mkdir()
     np.save("wide/s.npy", np.ones((3, 5)))
     assert "5 features, but the model has 2" in refused("predict slides.toml wide")
+
+
+def test_long_work_shows_its_progress(run, monkeypatch):
+    monkeypatch.setattr("mifuzzy.cli.progress._SECONDS_BETWEEN_LINES", 0)
+    Path("slides").mkdir()
+    for number in range(4):
+        np.save(f"slides/{number}.npy", np.ones((300_000, 2), "f2"))
+    messages = run("predict model.toml slides").err
+    assert "50% reading" in messages
+    assert re.search(r" [1-9]\d% predicting, about", messages)
+
+
+def test_facts_from_a_label_table_serve_a_fit_and_its_predictions(run, refused):
+    generator = np.random.default_rng(0)
+    Path("slides").mkdir()
+    for number in range(80):
+        tiles = generator.normal(size=(6, 2))
+        tiles[4, 0] += 9 * (number % 2)
+        np.save(f"slides/s{number}.npy", tiles)
+    rows = [f"s{n},{'fm'[n // 2 % 2]},{int(n % 4 == 1)}\n" for n in range(80)]
+    Path("p.csv").write_text("slide,sex,dx\n" + "".join(rows))
+    assert "sex is f" in run("fit slides --labels p.csv --keep sex --folds 0 -o s.toml").out
+    assert "--labels" in refused("predict s.toml slides")
+    answers = [row["prediction"] for row in run("predict s.toml slides --labels p.csv").rows]
+    assert answers == ["0", "1", "0", "0"] * 20
