@@ -122,6 +122,16 @@ def test_a_fitted_system_is_judged_on_new_bags_whose_labels_are_text():
     assert np.array_equal(result.predictions, concept_system(made).classify(made.bags))
 
 
+def test_a_class_that_a_fitted_model_never_saw_counts_as_wrong():
+    made = make_concept_bags(random_state=5)
+    system, y = concept_system(made), np.where(np.arange(150) < 15, 2, made.y)
+    with pytest.warns(mf.MifuzzyWarning, match="no class '2'"):
+        result = evaluate_fitted(system, made.bags, y)
+    assert result["accuracy"].value == pytest.approx(np.mean(system.classify(made.bags) == y))
+    with pytest.raises(MifuzzyError, match="No label"), pytest.warns(mf.MifuzzyWarning):
+        evaluate_fitted(system, made.bags, made.y + 5)
+
+
 def test_an_empty_cell_is_named_by_its_row_in_the_whole_table():
     X = pd.DataFrame({"a": np.arange(40.0)})
     X.loc[39, "a"] = np.nan

@@ -201,9 +201,9 @@ def test_gaps_fills_and_categories_read_as_their_user_knows_them(open_report):
     inputs = [mf.Variable("sex", categories=["f", "m"]), mf.Variable("chol", fill=250)]
     rule = 'rule 0 "fat": if sex is f and chol is above 200 +- 9 then risk is high'
     system = mf.FuzzySystem(inputs, ["risk"], [rule, "if sex is m then risk is low"])
-    tab = open_report(
-        system, pd.DataFrame({"sex": ["f", "m"], "chol": [None, 100]}), y=["high", "unheard of"]
-    )
+    frame = pd.DataFrame({"sex": ["f", "m"], "chol": [None, 100]})
+    with pytest.warns(mf.MifuzzyWarning, match="no class 'unheard of'"):
+        tab = open_report(system, frame, y=["high", "unheard of"])
     tab.fill("#find", "0")
     assert "not measured, taken as 250" in tab.inner_text(".truths")
     assert "sex is f\tf\t100% true" in tab.inner_text(".truths")

@@ -13,17 +13,16 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from mifuzzy.bags import Bags, as_bags, check_finite
-from mifuzzy.errors import MifuzzyError, warn
+from mifuzzy.errors import MifuzzyError, first_few, warn
 from mifuzzy.estimators.base import RuleLearner
 from mifuzzy.estimators.targets import check_weights, one_for_each_bag
 from mifuzzy.estimators.validation import screened
 from mifuzzy.evaluation.instances import judge_instances, true_instances
 from mifuzzy.evaluation.results import Evaluation
-from mifuzzy.evaluation.rule_data import last_step, splittable, subset
+from mifuzzy.evaluation.rule_data import in_classes, last_step, splittable, subset
 from mifuzzy.evaluation.trial import Trial
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.inference.training_facts import without_training_ranges
-from mifuzzy.labels import match_label
 from mifuzzy.runtime.delegation import delegate_for
 from mifuzzy.runtime.progress import stage
 from mifuzzy.runtime.threads import single_threaded_blas, thread_count
@@ -327,10 +326,11 @@ def _codes(labels: NDArray, trial: Trial) -> NDArray[np.intp]:
 
 
 def _in_classes(trial: Trial, classes: NDArray) -> Trial:
-    """Encode the trial by a model's classes, which may be more than the data has."""
-    known = classes.tolist()
-    codes = np.array(
-        [known.index(match_label(label, known)) for label in np.asarray(trial.classes)]
-    )
+    """Encode the trial by a model's classes, which may differ from those of the data."""
+    known, codes = in_classes(np.asarray(trial.classes).tolist(), classes.tolist())
+    if codes.min() >= len(classes):
+        raise MifuzzyError(f"No label is one of the model's classes, {first_few(classes)}.")
+    if len(known) > len(classes):
+        classes = np.array(known, dtype=object)
     positive = None if trial.positive is None else int(codes[trial.positive])
     return replace(trial, targets=codes[trial.targets], classes=classes, positive=positive)

@@ -1,10 +1,14 @@
-"""Handing data to any model: some of its bags, or what a pipeline's rules see of them."""
+"""Handing data to any model: some of its bags, what a pipeline's rules see, and its classes."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags, as_bags, is_rows
+from mifuzzy.errors import MifuzzyError, first_few, warn
+from mifuzzy.labels import match_label
 
 if TYPE_CHECKING:
     from mifuzzy.inference.system import FuzzySystem
@@ -30,6 +34,23 @@ def rules_and_data(model: Any, X: Any) -> tuple["FuzzySystem | None", Any]:
     if hasattr(model, "steps"):
         return rules_and_data(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
     return getattr(model, "system_", None), X
+
+
+def in_classes(labels: Iterable[Any], classes: Iterable[Any]) -> tuple[list[Any], NDArray]:
+    """Return a model's classes, then any labels that it never saw, and each label's position."""
+    known, unseen, codes = list(classes), [], []
+    for label in labels:
+        try:
+            codes.append(known.index(match_label(label, known)))
+        except MifuzzyError:
+            codes.append(len(known) + len(unseen))
+            unseen.append(label)
+    if unseen:
+        warn(
+            f"The model has no class {first_few(unseen)}, only {first_few(known)}, so it is "
+            "counted as wrong there."
+        )
+    return known + unseen, np.array(codes)
 
 
 def last_step(model: Any) -> Any:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from mifuzzy.bags import Bags
 from mifuzzy.bags.aligning import check_order
 from mifuzzy.errors import MifuzzyError, MifuzzyWarning
-from mifuzzy.evaluation.rule_data import rules_and_data
+from mifuzzy.evaluation.rule_data import in_classes, rules_and_data
 from mifuzzy.inference.reading import matched_bags
 from mifuzzy.inference.showing import system_of
 from mifuzzy.inference.system import FuzzySystem
@@ -64,14 +64,8 @@ class Subject:
         distinct, inverse = np.unique(
             labels.astype(str) if labels.dtype == object else labels, return_inverse=True
         )
-        codes = []
-        for label in distinct.tolist():
-            try:
-                codes.append(classes.index(match_label(label, classes)))
-            except MifuzzyError:
-                codes.append(len(classes))
-                classes.append(label)
-        return cls(system, bags, np.array(codes)[inverse], tuple(classes))
+        classes, codes = in_classes(distinct.tolist(), classes)
+        return cls(system, bags, codes[inverse], tuple(classes))
 
     @property
     def on_bags(self) -> bool:
