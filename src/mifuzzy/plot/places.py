@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
 from mifuzzy.errors import MifuzzyError
+from mifuzzy.evaluation.effects import holding_strengths
 from mifuzzy.inference.explanation import Explanation
 from mifuzzy.inference.showing import system_of
 from mifuzzy.logic.printing import rule_title
@@ -101,9 +102,11 @@ def _main_reason(why: Explanation) -> str:
         return "no rule leads"
     if why.witness_names is not None:
         instance = why.witness_names[0, number]
+    holds = why.strengths[0, number] >= holding_strengths(why.system)[number]
+    how = ", by" if holds else " is weak, at"
     unmeasured = ", ".join(why.filled[0, number])
     return (
-        f"{rule_title(number, why.system.rules[number])}, by instance {instance}"
+        f"{rule_title(number, why.system.rules[number])}{how} instance {instance}"
         + f" ({unmeasured} not measured)" * bool(unmeasured)
     )
 

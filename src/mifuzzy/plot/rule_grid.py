@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from mifuzzy.estimators.options import Whole, check_option
 from mifuzzy.evaluation.examples import value_text
 from mifuzzy.inference.explanation import Explanation
-from mifuzzy.inference.showing import antecedent_truths, system_of
+from mifuzzy.inference.showing import antecedent_truths, featured_class, system_of
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS
 from mifuzzy.logic.printing import rule_phrases
@@ -114,7 +114,9 @@ def inference(
     check_option("max_rules", max_rules, (Whole(1),))
     system = system_of(model)
     chosen = one_bag(model, X, bag)
-    why = system.explain(chosen)
+    classes = () if system.decision is None else system.decision.classes
+    toward = classes[featured_class(system.deciding)] if len(classes) == 2 else None
+    why = system.explain(chosen, toward=toward)
     order = np.lexsort((-why.strengths[0], -np.abs(why.contributions[0])))
     numbers = sorted(order[:max_rules].tolist())
     values = dict(zip((variable.name for variable in system.inputs), chosen[0].T, strict=True))

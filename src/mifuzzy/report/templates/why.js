@@ -76,7 +76,8 @@ function showSum(panel, bag, base, total, own) {
   add(table, "caption", data.nClasses
     ? `This model's evidence that ${data.target} is ${label}: plus is for it, and minus against.`
     : `How this model comes to its ${data.target}:`);
-  const amounts = own.filter((reason) => reason[2]);
+  const largest = Math.max(...own.map((reason) => Math.abs(reason[2])));
+  const amounts = own.filter((reason) => Math.abs(reason[2]) > 1e-5 * largest);
   const others = amounts.reduce((rest, reason) => rest - reason[2], total - base);
   const scale = Math.max(...amounts.map((reason) => Math.abs(reason[2])), Math.abs(others));
   const line = (name, amount, isPart) => {
