@@ -5,6 +5,7 @@ import os
 os.environ["RAYON_NUM_THREADS"] = "1"  # ferrifuzz would use every core.
 
 import tempfile
+from dataclasses import astuple
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -67,6 +68,15 @@ def sugeno():
     )
 
 
+def peer_set(fuzzy_set):
+    """Return a set in ferrifuzz. For a one-sided set, that is its like inside the range."""
+    kind, numbers = fuzzy_set.kind, astuple(fuzzy_set)
+    if kind.endswith("shoulder"):
+        a, b = numbers
+        kind, numbers = "triangle", (2 * a - b, a, b) if "left" in kind else (a, b, 2 * b - a)
+    return getattr(ferrifuzz.mf, "gaussian" if kind in ("above", "below") else kind)(*numbers)
+
+
 def peer_of(system):
     """Return the same system in ferrifuzz, at its default resolution."""
     peer = ferrifuzz.FuzzySystem(
@@ -78,8 +88,7 @@ def peer_of(system):
         for variable in variables:
             copy = ferrifuzz.Variable(variable.name, *variable.range)
             for term, fuzzy_set in variable.terms.items():
-                numbers = [getattr(fuzzy_set, name) for name in fuzzy_set.__match_args__]
-                copy[term] = getattr(ferrifuzz.mf, fuzzy_set.kind)(*numbers)
+                copy[term] = peer_set(fuzzy_set)
             add(copy)
     for index, rule in enumerate(system.rules):
         (then,), word = rule.consequents, " OR " if isinstance(rule.antecedent, mf.Or) else " AND "

@@ -194,7 +194,7 @@ class Explanation:
         )
 
     def _of_leading_rule(self, values: NDArray, missing: Any, dtype: type) -> NDArray:
-        picked = np.full((len(self), *values.shape[2:]), missing, dtype)
+        picked: NDArray = np.full((len(self), *values.shape[2:]), missing, dtype)
         led = np.flatnonzero(self.rule >= 0)
         picked[led] = values[led, self.rule[led]]
         return picked
