@@ -144,7 +144,8 @@ def _held_out_probabilities(subject: Subject, held_out: "Evaluation") -> NDArray
     columns = [subject.code(label) for label in np.asarray(trial.classes).tolist()]
     chances = np.zeros((len(trial.targets), len(subject.classes)))
     chances[:, columns] = held_out.scores
-    if decision.threshold is not None and decision.positive is not None and held_out.models:
+    refits = all(hasattr(model, "system_") for model in held_out.models or [None])
+    if decision.threshold is not None and decision.positive is not None and refits:
         positive = decision.position(decision.positive)
         final = subject.system.probabilities(subject.bags)[:, positive]
         odds = held_out_log_odds(final, held_out, subject.bags, columns.index(positive))

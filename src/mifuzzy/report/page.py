@@ -25,14 +25,14 @@ from mifuzzy.report import charts
 from mifuzzy.report.learned import show_card
 from mifuzzy.report.listing import Columns, count_mistakes, largest_errors, list_bags, shown_class
 from mifuzzy.report.pictures import Thumbnails
-from mifuzzy.report.reasons import Reasons
+from mifuzzy.report.reasons import MOST_FILTERS, Reasons
 from mifuzzy.report.trust import describe_trust
 
 if TYPE_CHECKING:
     from mifuzzy.evaluation import Evaluation
 
 MAX_BAGS = 50_000
-MAX_RULES = 500
+MAX_RULES = MOST_FILTERS
 _N_EXAMPLES = 6
 
 
@@ -104,23 +104,23 @@ def _findings(
     """Explain the bags once, for the rules' cards, the list and the reasons."""
     held_out = tested if tested is not None and tested.trial.folds is not None else None
     count, shown = min(len(subject.bags), MAX_BAGS), shown_class(subject, tested)
-    listed: list[tuple[int, Explanation]] = []
+    reasons, answers, leading = Reasons(subject, count, shown, pictures), [], []
 
-    def kept(runs: Iterator[tuple[int, Explanation]]) -> Iterator[tuple[int, Explanation]]:
+    def listing(runs: Iterator[tuple[int, Explanation]]) -> Iterator[tuple[int, Explanation]]:
         for first, why in runs:
             if first < count:
-                listed.append((first, why[: count - first]))
+                listed = why[: count - first]
+                answers.append(_answers(listed))
+                leading.append(listed.rule)
+                with quietly():
+                    reasons.add(first, listed)
             yield first, why
 
-    cards = describe(subject, kept(subject.explanations()), _N_EXAMPLES, held_out)[:MAX_RULES]
+    cards = describe(subject, listing(subject.explanations()), _N_EXAMPLES, held_out)[:MAX_RULES]
     shown_cards = [show_card(card, pictures) for card in cards]
-    reasons = Reasons(subject, count, shown, pictures)
-    answers = [_answers(why) for _, why in listed]
-    leading = np.concatenate([why.rule for _, why in listed])
     with quietly():
-        for run in listed:
-            reasons.add(*run)
-        columns = list_bags(subject, np.concatenate(answers), leading, held_out, shown)
+        results = np.concatenate(answers), np.concatenate(leading)
+        columns = list_bags(subject, *results, held_out, shown)
     pictures.warn_of_unread()
     return {
         "cards": shown_cards,
@@ -134,7 +134,7 @@ def _findings(
             "shown": shown,
             **_page_facts(subject),
         },
-        "reasons": _packed(reasons.result(len(cards))),
+        "reasons": _packed(reasons.result()),
     }
 
 

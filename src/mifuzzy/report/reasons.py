@@ -26,6 +26,7 @@ from mifuzzy.report.learned import spoken
 from mifuzzy.report.listing import rounded
 from mifuzzy.report.pictures import Thumbnails
 
+MOST_FILTERS = 500  # The rules by which the list can be narrowed.
 # For all the bags together, then the least and the most for one.
 _REASONS, _CONDITIONS = (30_000, 2, 12), (30_000, 3, 8)
 _INSTANCES = (80_000, 3, 40)
@@ -74,11 +75,11 @@ class Reasons:
             list(map(_marks, why.far, why.unseen, why.gaps)),
             strict=True,
         )
-        self._holds.append(why.strengths >= self._thresholds)
+        self._holds.append(why.strengths[:, :MOST_FILTERS] >= self._thresholds[:MOST_FILTERS])
 
-    def result(self, n_filters: int) -> dict[str, Any]:
+    def result(self) -> dict[str, Any]:
         """Return the bags, the rules that they cite, and where each of the first rules holds."""
-        holds = np.concatenate([run[:, :n_filters] for run in self._holds]).T
+        holds = np.concatenate(self._holds).T
         return {
             "bags": self._bags,
             "rules": {n: self._about(n, own) for n, own in self._conditions.items()},
