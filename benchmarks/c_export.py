@@ -39,7 +39,9 @@ def build(system, folder, source, command, **options):
 
 
 def time_row(name, system, folder):
-    library = ctypes.CDLL(build(system, folder, LOOP, "gcc -std=c99 -O2 -shared -fPIC"))
+    library = ctypes.CDLL(
+        build(system, folder, LOOP, "gcc -std=c99 -O2 -shared -fPIC", resolution=200)
+    )
     (rows, exact, theirs), outputs = on_rows(system, N_ROWS), np.empty(N_ROWS)
 
     def ours():
@@ -61,7 +63,7 @@ def size_row(name, system, chip, folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as root:
         print_table(
-            "One row in C, in double: microseconds, and the largest error against exact answers",
+            "One row in double, on 200 samples as in ferrifuzz: microseconds, and largest error",
             ["System", "mifuzzy", "ferrifuzz", "Times faster", "Our error", "Its error"],
             (time_row(*item, Path(tempfile.mkdtemp(dir=root))) for item in SYSTEMS.items()),
         )

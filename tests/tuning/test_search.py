@@ -41,7 +41,7 @@ def test_a_mamdani_controller_is_recovered_with_its_terms():
     assert error(tuned, truth) < 1e-6 < 0.01 < error(given, truth)
     assert tuned.rules == given.rules
     peaks = [own.terms["Z"].peak for own in (*tuned.inputs, *tuned.outputs)]
-    assert peaks == pytest.approx([-0.3, 0.4, 0.2], abs=1e-5)
+    assert peaks == [-0.3, 0.4, 0.2]
 
 
 def test_shared_corners_part_only_when_the_data_shows_that_they_should():
@@ -108,7 +108,7 @@ def test_a_cost_is_lowered_within_its_budget_even_where_runs_fail(summed):
 
 
 def test_a_cost_that_nothing_lowers_gives_the_system_back_and_says_so():
-    with pytest.warns(MifuzzyWarning, match="None of the 20 systems"):
+    with pytest.warns(MifuzzyWarning, match="None of the 17 systems"):
         assert tune(controller(), cost=lambda system: 1, max_evaluations=20) == controller()
 
 

@@ -183,7 +183,11 @@ class Parameters:
             ):
                 coefficients.append((name, slope(point)))
                 level -= (slope(point) - first) * sum(own) / 2
-            return Linear(formula.output, level, tuple(coefficients))
+            return Linear(
+                formula.output,
+                self.space.rounded(level, high - low) if slopes else level,
+                tuple(coefficients),
+            )
 
         return at
 

@@ -21,6 +21,7 @@ Cost = Callable[[FuzzySystem], Any]
 _STEPS = 60  # By default, the evaluations allowed for each parameter.
 _EXPECTED_DRIFT = 0.5  # On its own scale, how far a number is thought to be from its best value.
 _MOST_MODELLED = 60  # With more parameters, a quadratic model costs more than it saves.
+_DIGITS = 3, 4, 6
 _EXACT = 1e-9  # An error this small, beside the spread of the targets, is no error.
 
 
@@ -85,14 +86,14 @@ def tune(
     first = _Search(parameters, misfit, max_evaluations).run(on_data=True)
     if tied is not None or first.least < misfit.targets.size * _EXACT**2:
         return first.best
-    apart = Parameters(first.best, frozen, extents, weights, tied=False)
+    apart = Parameters(system, frozen, extents, weights, tied=False)
     return _parted(first, apart, misfit, max_evaluations and max_evaluations - first.count)
 
 
 def _parted(first: "_Search", apart: Parameters, misfit: Misfit, budget: int | None) -> FuzzySystem:
     """Let shared corners part, if the better fit pays for the further parameters."""
     more, n = len(apart.space.start) - len(first.parameters.space.start), misfit.targets.size
-    if more <= 0 or budget == 0 or len(apart.space.start) >= n:
+    if more <= 0 or (budget is not None and budget <= 0) or len(apart.space.start) >= n:
         return first.best
     with warnings.catch_warnings(action="ignore", category=MifuzzyWarning):
         second = _Search(apart, misfit, budget).run(on_data=True)
@@ -138,17 +139,32 @@ class _Search:
     def run(self, on_data: bool) -> "_Search":
         space, given = self.parameters.space, self.best
         start, bounds = np.array(space.start), Bounds(*np.transpose(space.bounds))
-        with warnings.catch_warnings(action="ignore", category=MifuzzyWarning), suppress(_Spent):
-            if self.first.ndim:
-                residuals = self._with_prior if on_data else self._try
-                least_squares(residuals, start, bounds=bounds, ftol=1e-6, xtol=1e-12, gtol=1e-14)
-            else:
-                self._descend(start, bounds)
+        with warnings.catch_warnings(action="ignore", category=MifuzzyWarning):
+            with suppress(_Spent):
+                if self.first.ndim:
+                    residuals = self._with_prior if on_data else self._try
+                    tolerances = {"ftol": 1e-6, "xtol": 1e-12, "gtol": 1e-14}
+                    least_squares(residuals, start, bounds=bounds, **tolerances)
+                else:
+                    self._descend(start, bounds)
+            if self.best is not given:
+                self._round()
         if self.best is given and self.least != 0 and not on_data:
             warn(
                 f"None of the {self.count:,} systems that were tried cost less than the one given."
             )
         return self
+
+    def _round(self) -> None:
+        """Take the fewest digits that give up next to nothing, so that the numbers can be read."""
+        gained = self._total(self.first) - self.least
+        for digits in _DIGITS:
+            self.parameters.space.digits, self.count = digits, self.count + 1
+            system = self.parameters.at(self.best_point)
+            total = self._total(self._measure(system))
+            if total <= self.least + max(1e-3 * min(gained, abs(self.least)), 1e-20 * gained):
+                self.best, self.least = system, total
+                return
 
     def _descend(self, start: NDArray, bounds: Bounds) -> None:
         """Neither method takes derivatives, since a controller's cost has kinks and steps."""
@@ -174,7 +190,7 @@ class _Search:
         return np.r_[residuals, noise / _EXPECTED_DRIFT * self.parameters.space.drift(point)]
 
     def _try(self, point: NDArray) -> NDArray:
-        if self.count >= self.budget:
+        if self.count >= self.budget - len(_DIGITS):
             raise _Spent
         self.count += 1
         system = self.parameters.at(point)

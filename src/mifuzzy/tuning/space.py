@@ -1,14 +1,14 @@
 """The box that an optimiser searches, every point of which keeps what must stay in order."""
 
 from collections.abc import Callable
-from math import exp, inf, log
+from math import exp, floor, inf, log, log10
 
 import numpy as np
 from numpy.typing import NDArray
 
 Reader = Callable[[NDArray], float]  # From a point of the box to one number of the system.
 
-KEPT_DISTANCE = 0.05  # The share of their first distance that two places keep between them.
+KEPT_DISTANCE = 0.15  # The share of their first distance that two places keep between them.
 
 
 class Space:
@@ -17,18 +17,25 @@ class Space:
     def __init__(self) -> None:
         self.start: list[float] = []
         self.bounds: list[tuple[float, float]] = []
+        self.digits: int | None = None  # If set, numbers are read to so many digits of their scale.
         self._drifts: list[Callable[[NDArray], NDArray]] = []
 
     def number(self, value: float, scale: float, low: float = -inf, high: float = inf) -> Reader:
         """Add a number that is free between its bounds."""
         index = self._add(0.0, (low - value) / scale, (high - value) / scale)
         self._drifts.append(lambda point: point[index : index + 1])
-        return lambda point: min(max(value + scale * float(point[index]), low), high)
+        return lambda point: min(max(self.rounded(value + scale * point[index], scale), low), high)
 
     def size(self, value: float, factor: float) -> Reader:
         """Add a number that keeps its sign, and may grow or shrink by a factor."""
-        logarithm = self.number(0.0, 2.0, -log(factor), log(factor))
-        return lambda point: value * exp(logarithm(point))
+        index = self._add(0.0, -log(factor) / 2, log(factor) / 2)
+        self._drifts.append(lambda point: point[index : index + 1])
+        return lambda point: self.rounded(value * exp(2 * point[index]), value / factor or 1.0)
+
+    def rounded(self, value: float, scale: float) -> float:
+        if self.digits is None:
+            return float(value)
+        return round(float(value), self.digits - floor(log10(abs(scale)))) + 0.0
 
     def places(
         self, values: NDArray, lows: NDArray, highs: NDArray, before: NDArray, scale: float
@@ -61,7 +68,8 @@ class Space:
             moved = fixed.copy()
             for i, index in coordinates.items():
                 least, most = room(i, moved)
-                moved[i] = min(least + point[index] * (most - least), most)
+                place = self.rounded(least + point[index] * (most - least), scale)
+                moved[i] = min(max(place, least), most)
             return moved
 
         self._drifts.append(lambda point: (read(point) - values) / scale)

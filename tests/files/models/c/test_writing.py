@@ -233,7 +233,7 @@ def test_two_headers_go_into_two_files_of_one_program(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("avr-gcc"), reason="avr-gcc is not installed")
-@pytest.mark.parametrize("name", ["centroid", "faint", "tsukamoto"])
+@pytest.mark.parametrize("name", ["centroid", "faint", "singletons", "tsukamoto"])
 def test_it_fits_an_eight_bit_microcontroller(name, tmp_path):
     mf.save(SYSTEMS[name], tmp_path / "fan.h", precision="float")
     calls = "fan_evaluate(x, &y); return (int)fan_evaluate_bag(x, 1, &y);"
