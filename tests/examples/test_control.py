@@ -1,3 +1,4 @@
+import re
 import runpy
 from pathlib import Path
 
@@ -14,11 +15,20 @@ def test_the_tipper_prints_the_values_that_mathworks_documents(capsys):
     assert "No gaps" in printed
 
 
+def test_tuning_settles_the_pendulum_sooner_from_other_tilts(capsys):
+    runpy.run_path(str(EXAMPLES / "pendulum.py"), run_name="__main__")
+    printed = capsys.readouterr().out
+    written, tuned = np.array(re.findall(r"([0-9.]+) from -?[12][05]\b", printed), float).reshape(
+        2, 4
+    )
+    assert "No gaps" in printed
+    assert (tuned < written).all()
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("tilt", [20, -20])
-def test_the_pendulum_is_upright_within_three_seconds(tilt, capsys):
-    example = runpy.run_path(str(EXAMPLES / "pendulum.py"), run_name="__main__")
-    assert "No gaps" in capsys.readouterr().out
+def test_the_pendulum_is_upright_within_three_seconds(tilt):
+    example = runpy.run_path(str(EXAMPLES / "pendulum.py"))
     system = example["controller"]()
     time, angle, force = example["simulate"](system, tilt).T
     assert len(system.rules) == 49

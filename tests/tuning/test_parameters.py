@@ -50,3 +50,19 @@ def test_too_many_numbers_are_refused_at_once():
     rules = [f"if x is near {i} +- 1 then z = {i}" for i in range(700)]
     with pytest.raises(MifuzzyError, match="more than 2,000 numbers"):
         Parameters(mf.FuzzySystem(["x"], ["z"], rules), set(), {}, weights=False, tied=True)
+
+
+@pytest.mark.filterwarnings("ignore::mifuzzy.errors.MifuzzyWarning")
+def test_public_systems_start_as_they_are_and_stay_valid(public_data):
+    random = np.random.default_rng(0)
+    for path in sorted([*public_data.glob("fis/*/*.fis"), *public_data.glob("fcl/*/*.fcl")]):
+        system = mf.load_system(path)
+        parameters = Parameters(system, set(), {}, weights=True, tied=False)
+        ranges = np.transpose([own.range or (0, 1) for own in system.inputs])
+        rows = random.uniform(*ranges, (20, len(system.inputs)))
+        start = parameters.at(np.array(parameters.space.start))
+        assert start.strengths(rows) == pytest.approx(system.strengths(rows), abs=1e-9), path.name
+        lows, highs = np.clip(np.transpose(parameters.space.bounds), -2, 2)
+        for _ in range(3):
+            shares = np.clip(random.uniform(-0.5, 1.5, len(lows)), 0, 1)
+            assert parameters.at(lows + shares * (highs - lows)).kind == system.kind

@@ -92,6 +92,16 @@ def test_a_classifier_of_bags_learns_where_its_witnesses_lie():
     assert np.mean(tune(given, bags, y).classify(bags) == y) > 0.95
 
 
+def test_a_learned_system_keeps_its_crisp_terms_and_explains_from_its_new_strengths():
+    X = np.column_stack([ROWS[:, 0], ROWS[:, 1] > 0])
+    given = mf.NeuroFuzzyRegressor(n_rules=2).fit(X, X[:, 1] * (X[:, 0] > 0)).system_
+    tuned = tune(given, X, X[:, 1] * (X[:, 0] > 0.5), max_evaluations=150)
+    assert tuned.inputs[1].terms == given.inputs[1].terms != {}
+    usual = [rule.usual_strength for rule in tuned.rules]
+    assert usual == pytest.approx(tuned.strengths(X).mean(axis=0), abs=1e-4)
+    assert usual != pytest.approx([rule.usual_strength for rule in given.rules], abs=0.01)
+
+
 @pytest.mark.parametrize("summed", [True, False])
 def test_a_cost_is_lowered_within_its_budget_even_where_runs_fail(summed):
     tried = []

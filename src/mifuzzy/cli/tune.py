@@ -62,7 +62,10 @@ def tune(
     labels = split_names(label, names) or names
     if len(labels) != len(names):
         raise MifuzzyError(f"Give --label a column for each output: {first_few(names)}.")
-    datasets = [read_for_model(data, given, record, columns, form, label=own) for own in labels]
+    datasets = [
+        read_for_model(data, given, record, columns, form, label=own, labelled=True)
+        for own in labels
+    ]
     check_outputs([output], datasets[0].paths)
     X, y = datasets[0].bags, np.column_stack([own.y for own in datasets if own.y is not None])
     variables = [own.name for own in (*given.inputs, *given.outputs)]

@@ -13,6 +13,7 @@ from scipy.optimize import Bounds, least_squares, minimize
 
 from mifuzzy.errors import MifuzzyError, MifuzzyWarning, warn
 from mifuzzy.inference.system import FuzzySystem
+from mifuzzy.inference.training_facts import with_training_facts
 from mifuzzy.tuning.misfit import Misfit
 from mifuzzy.tuning.parameters import Parameters, frozen_parts
 
@@ -84,10 +85,12 @@ def tune(
     if misfit is None:
         return _Search(parameters, cost, max_evaluations).run(on_data=False).best
     first = _Search(parameters, misfit, max_evaluations).run(on_data=True)
-    if tied is not None or first.least < misfit.targets.size * _EXACT**2:
-        return first.best
-    apart = Parameters(system, frozen, extents, weights, tied=False)
-    return _parted(first, apart, misfit, max_evaluations and max_evaluations - first.count)
+    best = first.best
+    if tied is None and first.least >= misfit.targets.size * _EXACT**2:
+        apart = Parameters(system, frozen, extents, weights, tied=False)
+        best = _parted(first, apart, misfit, max_evaluations and max_evaluations - first.count)
+    # Explanations are measured from the rules' usual strengths, which have changed.
+    return with_training_facts(best, misfit.bags) if system.trained else best
 
 
 def _parted(first: "_Search", apart: Parameters, misfit: Misfit, budget: int | None) -> FuzzySystem:

@@ -139,7 +139,7 @@ class Terms:
 
 def span(shapes: Sequence[sets.FuzzySet]) -> tuple[float, float] | None:
     """Return the stretch over which some sets rise and fall, for a variable that has no range."""
-    places = [place for shape in shapes for place in _ends(shape)]
+    places = [place for shape in shapes for place in _ends(shape) if abs(place) < UNREACHED / 4]
     return (min(places), max(places)) if len(set(places)) > 1 else None
 
 
@@ -191,7 +191,10 @@ def as_controller(system: FuzzySystem) -> FuzzySystem:
             raise CannotHold(f"what rule {index} says of missing values")
     for output in system.outputs:
         system = _without_bias(system, output) if output.bias else system
-    everywhere = Condition(system.inputs[0].name, sets.RightShoulder(-UNREACHED, -UNREACHED / 2))
+    everywhere = Condition(
+        (system.used_inputs or system.inputs)[0].name,
+        sets.RightShoulder(-UNREACHED, -UNREACHED / 2),
+    )
     if any(rule.antecedent == And(()) for rule in system.rules):
         system = system.replace(
             rules=[

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from math import isclose, isnan, prod
 from typing import Any
 
+import numpy as np
+
 from mifuzzy.files.models.exchange import (
     CannotHold,
     Terms,
@@ -19,6 +21,7 @@ from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic import sets
 from mifuzzy.logic.hedges import Hedge, power_of
 from mifuzzy.logic.printing import format_set
+from mifuzzy.logic.rounding import round_significant
 from mifuzzy.logic.rules import And, Antecedent, Condition, Linear, Or, Rule
 from mifuzzy.logic.syntax import format_number
 
@@ -39,7 +42,7 @@ def format_fis(system: FuzzySystem) -> str:
     for role, columns in (("Input", inputs), ("Output", outputs)):
         for position, column in enumerate(columns.values(), 1):
             use = system.kind if role == "Output" else "input"
-            sections.append([f"[{role}{position}]", *_variable(column, use, list(inputs))])
+            sections.append([f"[{role}{position}]", *_variable(column, use, inputs)])
     return "\n".join("\n".join(lines) + "\n" for lines in [*sections, ["[Rules]", *rules]])
 
 
@@ -83,8 +86,9 @@ def _header(system: FuzzySystem) -> list[str]:
     ]
 
 
-def _variable(column: Terms, use: str, input_names: list[str]) -> list[str]:
-    lines = [f"Name={_quoted(column.variable.name)}", f"Range={_vector(_range(column))}"]
+def _variable(column: Terms, use: str, inputs: dict[str, Terms]) -> list[str]:
+    ends, input_names = _range(column, inputs if use == "sugeno" else None), list(inputs)
+    lines = [f"Name={_quoted(column.variable.name)}", f"Range={_vector(ends)}"]
     lines.append(f"NumMFs={len(column.meanings)}")
     for position, (name, meaning) in enumerate(column.meanings.items(), 1):
         shape, numbers = _formula(meaning, input_names) if use == "sugeno" else _shape(meaning, use)
@@ -92,16 +96,22 @@ def _variable(column: Terms, use: str, input_names: list[str]) -> list[str]:
     return lines
 
 
-def _range(column: Terms) -> tuple[float, float]:
+def _range(column: Terms, formulas_of: dict[str, Terms] | None = None) -> tuple[float, float]:
     """Return a variable's range, which every one needs. Its middle is an output's default."""
-    variable = column.variable
-    if variable.range is None and not isnan(variable.default):
+    variable, meanings = column.variable, list(column.meanings.values())
+    if variable.range is not None:
+        if not isnan(variable.default) and not isclose(variable.default, sum(variable.range) / 2):
+            raise CannotHold(f"a default for {variable.name!r} other than the middle of its range")
+        return variable.range
+    if not isnan(variable.default):
         return variable.default, variable.default
-    shapes = [own for own in column.meanings.values() if not isinstance(own, Linear)]
-    ends = variable.range or variable.training_range or span(shapes) or (0.0, 0.0)
-    if not isnan(variable.default) and not isclose(variable.default, sum(ends) / 2):
-        raise CannotHold(f"a default for {variable.name!r} other than the middle of its range")
-    return ends
+    if formulas_of is None:
+        low, high = variable.training_range or span(meanings) or (0.0, 1.0)
+        return (low, high) if low < high else (low - 1, high + 1)
+    sizes = [*(max(map(abs, _range(own))) for own in formulas_of.values()), 1.0]
+    formulas = (_formula(own, list(formulas_of))[1] for own in meanings)
+    reach = max((np.abs(own) @ sizes[-len(own) :] for own in formulas), default=0.0)
+    return -round_significant(reach or 1.0), round_significant(reach or 1.0)
 
 
 def _formula(meaning: Any, input_names: list[str]) -> tuple[str, list[float]]:
