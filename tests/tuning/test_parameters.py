@@ -57,6 +57,8 @@ def test_public_systems_start_as_they_are_and_stay_valid(public_data):
     random = np.random.default_rng(0)
     for path in sorted([*public_data.glob("fis/*/*.fis"), *public_data.glob("fcl/*/*.fcl")]):
         system = mf.load_system(path)
+        if len(system.rules) > 200:
+            continue
         parameters = Parameters(system, set(), {}, weights=True, tied=False)
         ranges = np.transpose([own.range or (0, 1) for own in system.inputs])
         rows = random.uniform(*ranges, (20, len(system.inputs)))

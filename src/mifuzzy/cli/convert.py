@@ -46,6 +46,6 @@ def convert(
             "Name one file to write, as in `mifuzzy convert tipper.fis tipper.toml`."
         )
     check_outputs([path], [source])
-    options = {"dialect": dialect, "precision": precision, "resolution": resolution}
-    save_parts(*load_parts(source), path, **options)
+    system, record = load_parts(source)
+    save_parts(system, record, path, dialect=dialect, precision=precision, resolution=resolution)
     say(f"Wrote {path}.")

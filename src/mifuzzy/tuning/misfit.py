@@ -58,7 +58,7 @@ def _numbers(system: FuzzySystem, y: Any) -> NDArray:
             raise MifuzzyError(f"y has no column {first_few(absent)}, only {first_few(given)}.")
         y = np.column_stack([np.asarray(y[name]) for name in names])
     try:
-        targets = np.ma.filled(np.ma.asarray(y, float), np.nan)
+        targets: NDArray = np.ma.filled(np.ma.asarray(y, float), np.nan)
     except (TypeError, ValueError):
         raise MifuzzyError(f"y must hold numbers, for {first_few(names)}.") from None
     targets = targets.reshape(-1, 1) if targets.ndim < 2 else targets

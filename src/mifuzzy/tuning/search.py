@@ -116,7 +116,7 @@ def _check_arguments(system: Any, has_data: bool, cost: Any, max_evaluations: An
     if has_data == (cost is not None) or not (has_data or callable(cost)):
         raise MifuzzyError("Give tune either data, as X and y, or a function as cost=.")
     if max_evaluations is not None and not (
-        isinstance(max_evaluations, Integral) and max_evaluations > 0
+        isinstance(max_evaluations, Integral) and int(max_evaluations) > 0
     ):
         raise MifuzzyError(f"max_evaluations must be 1 or more, not {max_evaluations!r}.")
 

@@ -71,14 +71,14 @@ def format_c(
 def _fine_enough(system: FuzzySystem) -> int | None:
     """Return MATLAB's 101 samples, or more if a set could fall between them."""
     outputs = system.outputs if system.kind == "mamdani" else ()
-    wide = [
+    wide: list[tuple[Any, Any]] = [
         (shape, output.range)
         for output in outputs
         for shape in system.implied_sets(output)[0]
         if not isinstance(shape, Singleton)
     ]
     for count in _RESOLUTIONS if wide else ():
-        sampled = (shape(np.linspace(*ends, count)) for shape, ends in wide)  # type: ignore[misc]
+        sampled = (shape(np.linspace(*ends, count)) for shape, ends in wide)
         if all((own > own.max() / 2).sum() >= _FEWEST_SAMPLES for own in sampled):
             return count
     return _RESOLUTIONS[-1] if wide else None

@@ -218,7 +218,9 @@ class _Block:
         check_nesting(depth)
         if tree.data != "condition":
             parts = tuple(self._antecedent(child, depth + 1) for child in tree.children)
-            return {"any": Or, "all": And}[tree.data](parts) if parts[1:] else Not(parts[0])
+            if tree.data == "negation":
+                return Not(parts[0])
+            return Or(parts) if tree.data == "any" else And(parts)
         name, *words = map(str, tree.children)
         if words == ["any"] and name in self.inputs and "any" not in self.inputs[name].terms:
             return And(())

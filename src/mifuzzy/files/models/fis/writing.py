@@ -111,7 +111,8 @@ def _range(column: Terms, formulas_of: dict[str, Terms] | None = None) -> tuple[
     sizes = [*(max(map(abs, _range(own))) for own in formulas_of.values()), 1.0]
     formulas = (_formula(own, list(formulas_of))[1] for own in meanings)
     reach = max((np.abs(own) @ sizes[-len(own) :] for own in formulas), default=0.0)
-    return -round_significant(reach or 1.0), round_significant(reach or 1.0)
+    end = round_significant(float(reach) or 1.0)
+    return -end, end
 
 
 def _formula(meaning: Any, input_names: list[str]) -> tuple[str, list[float]]:
