@@ -18,6 +18,7 @@ TOPICS = {
     "Bags and files": ["bags", "files.data.reading", "files"],
     "Rule learners": [
         "estimators.auto",
+        "estimators.auto",
         "estimators.mi_mamdani",
         "estimators.neuro_fuzzy",
         "estimators.fcmi",

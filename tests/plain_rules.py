@@ -3,7 +3,7 @@
 import numpy as np
 
 from mifuzzy.bags import as_bags
-from mifuzzy.learning.conditions import BOUNDED_SUM, EVERY, Premises
+from mifuzzy.learning.conditions import AVERAGE, BOUNDED_SUM, EVERY, Premises
 from mifuzzy.learning.data.blocks import lay_out
 from mifuzzy.learning.data.packing import pack_bags
 from mifuzzy.learning.data.training_set import TrainingSet
@@ -54,6 +54,8 @@ def strengths(bags, premises, centers=None, scales=None):
         truths = np.sort(instance_truths(bag, premises, centers, scales), axis=2)
         if quantifier == BOUNDED_SUM:
             pooled.append(np.minimum(truths.sum(axis=2), 1))
+        elif quantifier == AVERAGE:
+            pooled.append(truths.mean(axis=2))
         elif quantifier == EVERY:
             pooled.append(truths[:, :, 0])
         else:

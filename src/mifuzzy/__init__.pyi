@@ -13,6 +13,7 @@ from .clustering.validity import partition_kind as partition_kind
 from .clustering.validity import xie_beni as xie_beni
 from .errors import MifuzzyError as MifuzzyError
 from .errors import MifuzzyWarning as MifuzzyWarning
+from .estimators.auto import AutoRuleClassifier as AutoRuleClassifier
 from .estimators.cmeans import FuzzyCMeans as FuzzyCMeans
 from .estimators.cmeans import PossibilisticCMeans as PossibilisticCMeans
 from .estimators.fcmi import FCMI as FCMI

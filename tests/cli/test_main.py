@@ -64,7 +64,7 @@ def test_ctrl_c_leaves_the_old_model(refused, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(mf.MIMamdaniClassifier, "_learn", interrupt)
+    monkeypatch.setattr(mf.AutoRuleClassifier, "_learn", interrupt)
     message = refused("fit bags.csv --bag bag --label label -o model.toml", status=130)
     assert message.endswith("Interrupted.\n")
 

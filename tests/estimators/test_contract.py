@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import mifuzzy as mf
 from mifuzzy.datasets import make_concept_bags
 
-CLASSIFIERS = [mf.MIMamdaniClassifier, mf.NeuroFuzzyClassifier]
+CLASSIFIERS = [mf.AutoRuleClassifier, mf.MIMamdaniClassifier, mf.NeuroFuzzyClassifier]
 LEARNERS = [*CLASSIFIERS, mf.FCMI, mf.NeuroFuzzyRegressor]
 each_classifier = pytest.mark.parametrize("learner", CLASSIFIERS)
 each_learner = pytest.mark.parametrize("learner", LEARNERS)

@@ -16,6 +16,8 @@ from sklearn.preprocessing import StandardScaler
 import mifuzzy as mf
 
 LEARNERS = [
+    mf.AutoRuleClassifier,
+    mf.FuzzyRuleClassifier,
     mf.MIMamdaniClassifier,
     mf.NeuroFuzzyClassifier,
     mf.NeuroFuzzyRegressor,

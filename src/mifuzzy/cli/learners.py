@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 import mifuzzy
-from mifuzzy.cli.options import Flag, Running, Training, option_group
-from mifuzzy.cli.options import check_labelled as check_labelled
-from mifuzzy.cli.options import read_labelled as read_labelled
-from mifuzzy.cli.terminal import say
+from mifuzzy.cli.options import Flag, Running, Training, option_group, split_names
 from mifuzzy.errors import MifuzzyError, first_few, suggest
 
 if TYPE_CHECKING:
     pass
 
-ModelName = Literal["mi-mamdani", "neuro-fuzzy", "neuro-fuzzy-regressor", "fcmi", "cluster-rules"]
+ModelName = Literal[
+    "auto", "mi-mamdani", "neuro-fuzzy", "neuro-fuzzy-regressor", "fcmi", "cluster-rules"
+]
 _BOOLEANS = {"True": "true", "False": "false"}
 _ESTIMATORS = {
+    "auto": "AutoRuleClassifier",
     "mi-mamdani": "MIMamdaniClassifier",
     "neuro-fuzzy": "NeuroFuzzyClassifier",
     "neuro-fuzzy-regressor": "NeuroFuzzyRegressor",
@@ -92,7 +92,7 @@ class Learning:
         for flag, options, value in self._given():
             takers = [(e, o) for e in built.values() for o in options if o in e.get_params()]
             if not takers:
-                known = [option for e in built.values() for option in e.get_params()]
+                known = [option for n in names or _ESTIMATORS for option in _new(n).get_params()]
                 hint = suggest(options[0], known) if flag.startswith("--set") else ""
                 raise MifuzzyError(
                     f"{flag} is not an option of {' or '.join(built)}."
@@ -104,23 +104,16 @@ class Learning:
             check_options(estimator)
         return built
 
-    def warn_of_fitted_start(self) -> None:
-        """Say that held-out figures flatter rules which start from a fit on the same bags."""
-        from mifuzzy.files.models.saving import load_parts
-
-        if self.init is not None and load_parts(self.init)[1] is not None:
-            say(
-                f"Warning: {self.init} is a fitted model. If it was fitted on these bags, no fold "
-                "is really held out, and the figures are too good."
-            )
-
     def _first_taker(self) -> str:
         wanted = [set(options) for _, options, _ in self._given()]
         takers = (n for n in _ESTIMATORS if all(own & set(_new(n).get_params()) for own in wanted))
         return next(takers, next(iter(_ESTIMATORS)))
 
     def _directions(self) -> dict[str, int] | None:
-        rising, falling = dict.fromkeys(self.rising or (), 1), dict.fromkeys(self.falling or (), -1)
+        rising, falling = (
+            dict.fromkeys(split_names(self.rising, None), 1),
+            dict.fromkeys(split_names(self.falling, None), -1),
+        )
         if both := rising.keys() & falling.keys():
             raise MifuzzyError(f"{first_few(sorted(both))} cannot be both --rising and --falling.")
         return rising | falling or None

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mifuzzy.bags.stores import spread_rows
-from mifuzzy.estimators import translation
 from mifuzzy.estimators.mi_mamdani import ConceptLearner
 from mifuzzy.estimators.options import Whole
+from mifuzzy.estimators.systems import limit
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.learning.data.training_set import TrainingSet
 from mifuzzy.learning.mi_mamdani import MamdaniRecipe
@@ -51,6 +51,17 @@ class FCMI(ConceptLearner):
         How each training bag is shared among the concepts of its class. A bag of a class without
         concepts repels them all alike, and has equal shares. A model file does not keep these.
     system_ : FuzzySystem
+
+    References
+    ----------
+    A. B. Khalifa and H. Frigui, "Multiple Instance Mamdani Fuzzy Inference", International Journal
+    of Fuzzy Logic and Intelligent Systems 15(4), 2015, equations 23 to 25.
+
+    Examples
+    --------
+    >>> from mifuzzy.datasets import make_concept_bags
+    >>> FCMI(2).fit(*make_concept_bags(random_state=0)).centers_.shape
+    (2, 2)
     """
 
     _allowed: ClassVar[dict[str, tuple]] = {"n_concepts": ("auto", Whole(1))}
@@ -103,7 +114,7 @@ class FCMI(ConceptLearner):
 
     def _learn(self, data: TrainingSet) -> FuzzySystem:
         recipe = MamdaniRecipe(
-            translation.limit(self.n_concepts),
+            limit(self.n_concepts),
             None,
             tune=False,
             by_min=False,

@@ -1,28 +1,27 @@
 """Neuro-fuzzy classifiers and regressors, on bags and on tables."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
-from mifuzzy.errors import MifuzzyError
-from mifuzzy.estimators import translation
+from mifuzzy.errors import MifuzzyError, counted, first_few, warn
+from mifuzzy.estimators.anfis import learn_anfis
 from mifuzzy.estimators.base import RuleClassifier, RuleLearner, RuleRegressor
 from mifuzzy.estimators.options import Whole
 from mifuzzy.estimators.starting import premises_of
+from mifuzzy.estimators.systems import (
+    CLASSIFIER_PARAMETERS,
+    LEARNER_PARAMETERS,
+    learn_system,
+    limit,
+    named_positive,
+)
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.learning.data.packing import PackedBags
-from mifuzzy.learning.data.scaling import Scaling
 from mifuzzy.learning.data.training_set import TrainingSet
-from mifuzzy.learning.large_bags.working_set import learn_rule_base
 from mifuzzy.learning.neuro_fuzzy import NeuroFuzzyRecipe
 from mifuzzy.learning.selection.rule_base import RuleBase
-from mifuzzy.logic.decision import Decision
-from mifuzzy.logic.rounding import round_condition, round_significant
-from mifuzzy.logic.rules import Consequent, Linear, Vote
-from mifuzzy.logic.variables import Variable
+from mifuzzy.learning.selection.trimming import unexplained_outliers
+
+_MOST_COEFFICIENTS = 1024  # In all the linear consequents of rules that are given.
 
 _PARAMETERS = """n_rules : int or "auto", default "auto"
         The most rules there may be. "auto" takes the smallest rule base that does as well as any
@@ -39,16 +38,7 @@ _PARAMETERS = """n_rules : int or "auto", default "auto"
     init : FuzzySystem, optional
         Rules to refine. Their antecedents are the starting point; consequents are learned afresh.
     warm_start : bool, default False
-        Whether `fit` refines the rules of the previous fit.
-    monotonic_cst : dict or array, optional
-        For a feature, by name or in order, 1 if it can only raise the prediction (of two classes,
-        the probability of `pos_label`, or else of the second) and -1 if it can only lower it.
-        That holds for any input, not just near the training data.
-    missing : {"keep", "error", "median"}, default "keep"
-        What an empty cell is: a fact that rules can use, an error, or the training median.
-    random_state : int, Generator, RandomState or None, default 0
-    n_jobs : int, optional
-        Threads. By default every core, for data large enough to gain."""
+        Whether `fit` refines the rules of the previous fit."""
 
 
 class _NeuroFuzzy(RuleLearner):
@@ -88,33 +78,37 @@ class _NeuroFuzzy(RuleLearner):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _rule_base(self, data: TrainingSet, targets: NDArray) -> tuple[RuleBase, Scaling]:
-        linear = self.consequent == "linear"
-        if linear and data.on_bags:
+    def _learn(self, data: TrainingSet) -> FuzzySystem:
+        start = getattr(self, "system_", self.init) if self.warm_start else self.init
+        n_rules, length = limit(self.n_rules), limit(self.max_conditions)
+        if self.consequent == "constant":
+            return self._with_constants(data, n_rules, length, start)
+        if data.on_bags:
             raise MifuzzyError(
                 "A linear consequent needs one value of each feature, so it cannot be learned on "
                 "bags of several instances. Use consequent='constant'."
             )
-        if linear and data.directions is not None:
+        if data.directions is not None:
             raise MifuzzyError(
                 "monotonic_cst cannot hold with linear consequents, whose average can fall as one "
                 "rule takes over from another. Use consequent='constant'."
             )
-        system = getattr(self, "system_", self.init) if self.warm_start else self.init
-        n_rules, length = map(translation.limit, (self.n_rules, self.max_conditions))
-        recipe = NeuroFuzzyRecipe(n_rules, length, self.n_terms, self.tune_terms, linear)
+        if start is not None or self.n_terms is not None:
+            most = max(_MOST_COEFFICIENTS // (min(len(data.inputs), 64) + 1), 1)
+            start = self._with_constants(data, min(n_rules or most, most), length, start)
+        positive = named_positive(self, data)
+        system, self.feature_importances_ = learn_anfis(data, n_rules, length, start, positive)
+        return system
 
-        def learn(packed: PackedBags) -> RuleBase:
-            start = None if system is None else premises_of(system, data, packed.scaling)
-            return recipe.learn(packed, start)
+    def _with_constants(
+        self, data: TrainingSet, n_rules: int | None, length: int | None, start: FuzzySystem | None
+    ) -> FuzzySystem:
+        recipe = NeuroFuzzyRecipe(n_rules, length, self.n_terms, self.tune_terms)
 
-        data = replace(data, targets=targets)
-        data = translation.for_learner(data, self, system and (system.inputs, system.rules))
-        rules, scaling = learn_rule_base(data, learn)
-        self.feature_importances_ = translation.feature_importances(
-            data, scaling, rules.importances
-        )
-        return rules, scaling
+        def learn(packed: PackedBags, likely: int | None) -> RuleBase:
+            return recipe.learn(packed, start and premises_of(start, data, packed.scaling), likely)
+
+        return learn_system(self, data, learn, start and (start.inputs, start.rules))
 
 
 class NeuroFuzzyClassifier(RuleClassifier, _NeuroFuzzy):
@@ -126,15 +120,20 @@ class NeuroFuzzyClassifier(RuleClassifier, _NeuroFuzzy):
     Parameters
     ----------
     {_PARAMETERS}
-    class_weight : "balanced" or dict, optional
-    pos_label : label, optional
-        The class to detect, where the labels are not 0 and 1, yes and no, or the like.
+    {CLASSIFIER_PARAMETERS}
 
     Attributes
     ----------
     system_ : FuzzySystem
     feature_importances_ : array of shape (n_features,)
         Each feature's share in what the rules add to the scores.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> model = NeuroFuzzyClassifier(n_rules=4, max_conditions=2).fit(*load_iris(return_X_y=True))
+    >>> model.predict([[5.0, 3.4, 1.5, 0.2]]).tolist()
+    [0]
     """
 
     def __init__(
@@ -170,113 +169,44 @@ class NeuroFuzzyClassifier(RuleClassifier, _NeuroFuzzy):
         self.class_weight = class_weight
         self.pos_label = pos_label
 
-    def _learn(self, data: TrainingSet) -> FuzzySystem:
-        rules, scaling = self._rule_base(data, data.targets)
-        return voting_system(data, scaling, rules, translation.named_positive(self, data))
-
 
 class NeuroFuzzyRegressor(RuleRegressor, _NeuroFuzzy):
     __doc__ = f"""Sugeno rules for a number, with premises and consequents learned together.
 
+    Targets that stand far apart from all the others, such as mistyped ones, are left out with a
+    warning, unless the features foretell them.
+
     Parameters
     ----------
     {_PARAMETERS}
+    {LEARNER_PARAMETERS}
 
     Attributes
     ----------
     system_ : FuzzySystem
     feature_importances_ : array of shape (n_features,)
         Each feature's share in what the rules add to the prediction.
+
+    References
+    ----------
+    J.-S. R. Jang, "ANFIS: Adaptive-Network-Based Fuzzy Inference System", IEEE Transactions on
+    Systems, Man, and Cybernetics 23(3), 1993.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.linspace(0, 3, 200)[:, None]
+    >>> model = NeuroFuzzyRegressor(consequent="linear").fit(X, np.sin(X[:, 0]))
+    >>> model.predict([[1.0]]).round(2).tolist()
+    [0.84]
     """
 
     def _learn(self, data: TrainingSet) -> FuzzySystem:
-        mean = float(np.average(data.targets, weights=data.weights))
-        spread = float(np.sqrt(np.average((data.targets - mean) ** 2, weights=data.weights)))
-        rules, scaling = self._rule_base(data, (data.targets - mean) / (spread or 1.0))
-        name, precision = data.output_name, (spread or abs(mean) * 1e-9 or 1.0) / 100
-        weights, bias = rules.weights * np.float64(spread), mean + spread * float(rules.bias[0])
-        if rules.lines is not None:
-            weights[:, :, -1] += bias  # The rules' shares sum to 1.
-            lines = _lines(data, scaling, replace(rules, weights=weights), 0, name, precision)
-            options = {"defuzzifier": "weighted_average"}
-            return _system(
-                data, scaling, rules, [Variable(name)], [(line,) for line in lines], options
+        far = unexplained_outliers(data)
+        if far.any():
+            warn(
+                f"The fit leaves out {counted(int(far.sum()), 'target')} far from all the others: "
+                f"{first_few(data.targets[far])}, of {'bag' if data.on_bags else 'row'} "
+                f"{first_few(data.bags.ids[far])}. Check for mistakes."
             )
-        constants = [(Linear(name, round_significant(weight, 4)),) for weight in weights[0]]
-        output = Variable(name, bias=round_condition(bias, precision)[0])
-        return _system(data, scaling, rules, [output], constants, {"defuzzifier": "weighted_sum"})
-
-
-def voting_system(
-    data: TrainingSet, scaling: Scaling, rules: RuleBase, positive: Any = None
-) -> FuzzySystem:
-    name, classes = data.output_name, data.classes or ()
-    unscored = len(classes) - len(rules.bias)  # Of two classes, the first keeps the score 0.
-    bias = (0.0,) * unscored + tuple(round(float(value), 3) for value in rules.bias)
-    if rules.lines is not None:
-        outputs = translation.class_outputs(data)[unscored:]
-        lines = [
-            _lines(data, scaling, rules, index, output) for index, output in enumerate(outputs)
-        ]
-        decision = Decision(
-            name, classes, bias=bias, positive=positive, sources=(None,) * unscored + tuple(outputs)
-        )
-        options = {"defuzzifier": "weighted_average", "decision": decision}
-        return _system(
-            data,
-            scaling,
-            rules,
-            [Variable(output, default=0.0) for output in outputs],
-            list(zip(*lines, strict=True)),
-            options,
-        )
-    votes = [_votes(name, classes, weights) for weights in rules.weights.T]
-    options = {
-        "aggregation": "sum",
-        "decision": Decision(name, classes, bias=bias, positive=positive),
-    }
-    return _system(data, scaling, rules, [Variable(name)], votes, options)
-
-
-def _system(
-    data: TrainingSet,
-    scaling: Scaling,
-    rules: RuleBase,
-    outputs: list[Variable],
-    consequents: Sequence[tuple[Consequent, ...]],
-    options: dict[str, Any],
-) -> FuzzySystem:
-    inputs = translation.write_inputs(data, scaling, rules.premises, rules.terms)
-    written = translation.write_rules(data, scaling, rules.premises, consequents, rules.terms)
-    return FuzzySystem(inputs, outputs, written, conjunction="product", **options)
-
-
-def _votes(name: str, classes: tuple, weights: NDArray) -> tuple[Vote, ...]:
-    """Return a rule's votes, largest first. A softmax ignores what all classes get alike."""
-    by_class = np.append(0, weights) if len(weights) == 1 else weights
-    by_class = np.round(by_class - np.sort(by_class)[(len(classes) - 1) // 2], 3).astype(float)
-    order = np.argsort(-by_class, kind="stable")
-    cast = [index for index in order if by_class[index]] or order[:1]
-    return tuple(Vote(name, classes[index], round(float(by_class[index]), 3)) for index in cast)
-
-
-def _lines(
-    data: TrainingSet,
-    scaling: Scaling,
-    rules: RuleBase,
-    output: int,
-    name: str,
-    precision: float = 0.01,
-) -> list[Linear]:
-    """Return each rule's linear consequent for one output, in the data's units."""
-    features = rules.lines.features if rules.lines else np.zeros(0, np.int64)
-    names = [data.inputs[column].name for column in scaling.columns[features]]
-    lines = []
-    for weights in rules.weights[output]:
-        slopes = [
-            round_significant(slope, 4) for slope in weights[:-1] / scaling.deviations[features]
-        ]
-        # The constant makes up for the rounded slopes, which matters far from the origin.
-        constant = round_condition(weights[-1] - scaling.means[features] @ slopes, precision)[0]
-        lines.append(Linear(name, constant, tuple(zip(names, slopes, strict=True))))
-    return lines
+        return super()._learn(data[~far] if far.any() else data)

@@ -1,25 +1,23 @@
 """Classifier rules made from the clusters of each class."""
 
-from functools import partial
 from typing import Any, ClassVar
 
-from mifuzzy.estimators import translation
 from mifuzzy.estimators.base import RuleClassifier
-from mifuzzy.estimators.neuro_fuzzy import voting_system
 from mifuzzy.estimators.options import Whole
+from mifuzzy.estimators.systems import CLASSIFIER_PARAMETERS, learn_system, limit
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.learning.cluster_rules import learn_cluster_rules
 from mifuzzy.learning.data.training_set import TrainingSet
-from mifuzzy.learning.large_bags.working_set import learn_rule_base
 
 
 class FuzzyRuleClassifier(RuleClassifier):
-    """Cluster each class, and turn each cluster into a rule: close to its centre, then that class.
+    __doc__ = f"""A rule for each cluster of each class: close to its centre, then that class.
 
     Conditions are Gaussians at the centres of fuzzy c-means, joined by product. Their widths and
     the rules' weights are fitted to the labels. A class's score is a bias plus its rules' weighted
     strengths; far from every rule, the biases alone decide. `NeuroFuzzyClassifier(init=...)`
-    refines the result. Large data is sampled, class by class.
+    refines the result. Categories and gaps have no centre, so on data that has them a search for
+    short rules competes with the clusters.
 
     Parameters
     ----------
@@ -27,19 +25,8 @@ class FuzzyRuleClassifier(RuleClassifier):
         The most rules in all, shared evenly among the classes. "auto" takes the fewest that more
         do not clearly beat on bags held out inside the training set.
     max_conditions : int or "auto", default "auto"
-        The most conditions in a rule. "auto" halves them where held-out bags do better for it.
-    class_weight : dict, "balanced" or None, default None
-    pos_label : label, optional
-        The class to detect, where the labels are not 0 and 1, yes and no, or the like.
-    monotonic_cst : dict or array, optional
-        For a feature, by name or in order, 1 if it can only raise the prediction (of two classes,
-        the probability of `pos_label`, or else of the second) and -1 if it can only lower it.
-        That holds for any input, not just near the training data.
-    missing : {"keep", "error", "median"}, default "keep"
-        What an empty cell is: a fact that rules can use, an error, or the training median.
-    random_state : int, generator or None, default 0
-    n_jobs : int, optional
-        Threads; by default every core, for large data. The result does not depend on it.
+        The most conditions in a rule. "auto" halves them while held-out bags do as well.
+    {CLASSIFIER_PARAMETERS}
 
     Attributes
     ----------
@@ -79,10 +66,7 @@ class FuzzyRuleClassifier(RuleClassifier):
         self.n_jobs = n_jobs
 
     def _learn(self, data: TrainingSet) -> FuzzySystem:
-        n_rules, length = map(translation.limit, (self.n_rules, self.max_conditions))
-        learn = partial(learn_cluster_rules, n_rules=n_rules, length=length)
-        rules, scaling = learn_rule_base(translation.for_learner(data, self), learn)
-        self.feature_importances_ = translation.feature_importances(
-            data, scaling, rules.importances
+        n_rules, length = limit(self.n_rules), limit(self.max_conditions)
+        return learn_system(
+            self, data, lambda packed, _: learn_cluster_rules(packed, n_rules, length)
         )
-        return voting_system(data, scaling, rules, translation.named_positive(self, data))

@@ -3,13 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.estimators.options import begin_checkpoint
-from mifuzzy.labels import match_label
 from mifuzzy.learning.conditions import (
     ABOVE,
     AVERAGE,
@@ -31,7 +28,6 @@ from mifuzzy.logic.rules import And, Condition, Consequent, Rule
 from mifuzzy.logic.sets import Above, Below, Gaussian
 from mifuzzy.logic.terms import Missing, OneOf
 from mifuzzy.logic.variables import Variable, term_names
-from mifuzzy.runtime.checkpoints import remembered_seed
 
 SETS_BY_SIDE = {NEAR: Gaussian, ABOVE: Above, BELOW: Below}
 QUANTIFIERS: dict[int, Quantifier] = {
@@ -40,40 +36,6 @@ QUANTIFIERS: dict[int, Quantifier] = {
     BOUNDED_SUM: Some("bounded_sum"),
     AVERAGE: OnAverage(),
 }
-
-
-def for_learner(data: TrainingSet, estimator: Any, *settings: Any) -> TrainingSet:
-    """Tie any checkpoint to the data, the options and `settings`, and take up its seed.
-
-    Monotonic constraints speak of the class that `pos_label` names, and learners of the second.
-    """
-    labels = data.targets, data.weights, data.groups
-    begin_checkpoint(estimator, data.bags, *labels, data.classes, *settings)
-    if (
-        data.directions is not None
-        and data.classes
-        and named_positive(estimator, data) == data.classes[0]
-    ):
-        data = replace(data, directions=-data.directions)
-    return replace(data, seed=remembered_seed(data.seed))
-
-
-def named_positive(estimator: Any, data: TrainingSet) -> Any:
-    """Return the class that `pos_label` names, if it names one."""
-    named = estimator.pos_label
-    return None if named is None else match_label(named, data.classes or ())
-
-
-def limit(option: int | str) -> int | None:
-    """Return a count that may be "auto" as the learners take it."""
-    return None if option == "auto" else int(option)
-
-
-def feature_importances(data: TrainingSet, scaling: Scaling, importances: NDArray) -> NDArray:
-    """Return importances for all features, constant ones too, that sum to 1 unless all are 0."""
-    every = np.zeros(len(data.inputs))
-    every[scaling.columns] = importances
-    return every / (every.sum() or 1.0)
 
 
 def write_rules(

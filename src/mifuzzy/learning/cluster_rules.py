@@ -6,12 +6,14 @@ Centres stay where c-means put them. Widths and votes are fitted to the labels.
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.packing import PackedBags
+from mifuzzy.learning.defaults import Schedule
 from mifuzzy.learning.initialization.from_clusters import around_clusters
 from mifuzzy.learning.optimization.models import Models, tune
 from mifuzzy.learning.optimization.objectives import Strengths
-from mifuzzy.learning.optimization.training import Schedule
+from mifuzzy.learning.selection.base_learners import BaseLearners
 from mifuzzy.learning.selection.holdout import LENIENT, Holdout
 from mifuzzy.learning.selection.pruning import halve_while_as_good, shortening
 from mifuzzy.learning.selection.rule_base import RuleBase, finish
@@ -23,7 +25,22 @@ _SCHEDULE = Schedule(40, center_rate=0.0, scale_rate=0.1, head_rate=0.1, ridge=0
 
 def learn_cluster_rules(packed: PackedBags, n_rules: int | None, length: int | None) -> RuleBase:
     """Learn rules within the limits. A limit of None is chosen on held-out bags."""
+    scaling, holdout, options = packed.scaling, Holdout(packed), []
+    if (scaling.is_graded | scaling.is_binary).any():
+        options.append(_from_clusters(packed, n_rules, length))
+    if not scaling.is_numeric.all() or scaling.has_gaps.any():
+        # Categories and gaps have no centre, so a search for short rules competes.
+        count = n_rules or defaults.CLUSTER_CRISP_RULES * len(packed.members)
+        options.append(BaseLearners(packed, count, length, None).stepwise())
+    models = holdout.smallest(options, LENIENT)
+    return finish(packed.without_folds(), [models], holdout.validate(models).factors)
+
+
+def _from_clusters(packed: PackedBags, n_rules: int | None, length: int | None) -> Models:
     holdout, sizes = Holdout(packed), packed.members @ packed.weights[-1]
+    n_rules = n_rules and min(
+        n_rules, max(packed.n_bags, len(sizes)), _RULES_A_CLASS[-1] * 4 * len(sizes)
+    )
     options = [_tuned_clusters(packed, packed.share_out(n_rules or len(sizes)))]
     for step, count in enumerate(_RULES_A_CLASS[1:] if n_rules is None else (), 1):
         # Two larger rule bases in a row that do not help end the search.
@@ -42,7 +59,7 @@ def learn_cluster_rules(packed: PackedBags, n_rules: int | None, length: int | N
             models = halve_while_as_good(packed, models, 1, retrain)
         elif length < models.premises.shape[2]:
             models = retrain(shortening(packed, models.premises, length, retrain, ratio=2))
-    return finish(packed.without_folds(), [models], holdout.validate(models).factors)
+    return models
 
 
 def _tuned_clusters(packed: PackedBags, counts: NDArray) -> Models:

@@ -5,27 +5,33 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.learning import anfis
+from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import NEAR, Premises
 from mifuzzy.learning.data.packing import PackedBags
+from mifuzzy.learning.defaults import SHORT, Schedule
 from mifuzzy.learning.initialization.beam_search import BeamSearch
 from mifuzzy.learning.initialization.candidate_conditions import with_crisp_conditions
 from mifuzzy.learning.initialization.candidates import Candidates
 from mifuzzy.learning.optimization.models import Models, fit_models, tune
-from mifuzzy.learning.optimization.objectives import SUM, BagLoss, LocalLines, Strengths
+from mifuzzy.learning.optimization.objectives import SUM, BagLoss
 from mifuzzy.learning.optimization.shared_terms import (
     SharedTerms,
     even_terms,
     in_terms,
     nearest_terms,
 )
-from mifuzzy.learning.optimization.training import Schedule, train
-from mifuzzy.learning.selection import base_learners
+from mifuzzy.learning.optimization.training import train
+from mifuzzy.learning.selection.base_learners import BaseLearners
 from mifuzzy.learning.selection.distilling import distil
-from mifuzzy.learning.selection.holdout import STRICT, Holdout
-from mifuzzy.learning.selection.pruning import SHORT, drop_idle_conditions, fewest_rules, shortening
+from mifuzzy.learning.selection.holdout import Holdout
+from mifuzzy.learning.selection.pruning import (
+    drop_idle_conditions,
+    fewest_rules,
+    open_idle_sides,
+    shortening,
+)
 from mifuzzy.learning.selection.rule_base import RuleBase, finish
-from mifuzzy.learning.selection.stacking import Blend, learn_blend
+from mifuzzy.learning.selection.stacking import Stack, learn_each, smallest_stack
 from mifuzzy.runtime import progress
 
 _SPLIT_RULES = 12  # The fewest that a student may use when only its rules' length is limited.
@@ -39,48 +45,35 @@ class NeuroFuzzyRecipe:
     max_conditions: int | None
     n_terms: int | None
     tune_terms: bool
-    linear: bool
 
-    def learn(self, packed: PackedBags, start: Premises | None) -> RuleBase:
+    def learn(self, packed: PackedBags, start: Premises | None, likely: int | None) -> RuleBase:
         """Learn a rule base, from scratch or from the premises `start` of one model."""
-        activation = anfis.local_lines(packed) if self.linear else SUM
         holdout, terms = Holdout(packed, seen=start is not None), None
         if start is not None:
             start = self._within_limits(packed, start[np.zeros(packed.n_models, np.int64)])
         if self.n_terms is not None:
             with progress.stage(0, 1, "learning linguistic rules"):
-                models, terms = self._linguistic(packed, start, activation, self.n_terms)
+                models, terms = self._linguistic(packed, start, self.n_terms)
         elif start is not None:
             with progress.stage(0, 1, "refining the rules"):
-                models = _refined(packed, start, activation)
-        elif isinstance(activation, LocalLines):
-            models = anfis.learn_local_models(packed, activation, self.n_rules, self.max_conditions)
+                models = _refined(packed, start)
         else:
-            return self._blended(packed, holdout)
+            return self._stacked(packed, likely)
         factors = holdout.validate(models).factors
         return replace(finish(packed.without_folds(), [models], factors), terms=terms)
 
-    def _blended(self, packed: PackedBags, holdout: Holdout) -> RuleBase:
+    def _stacked(self, packed: PackedBags, likely: int | None) -> RuleBase:
         limited = self.n_rules is not None or self.max_conditions is not None
-        with progress.stage(0, 0.5 if limited else 1):
-            blend = learn_blend(packed)
-        final = packed.without_folds()
-        whole = finish(final, blend.parts, blend.validation.factors)
-        n_rules, length = whole.premises.shape[1], int(whole.premises.lengths.max())
-        limits = min(self.n_rules or n_rules, n_rules), min(self.max_conditions or length, length)
-        if limits == (n_rules, length):
-            return whole
-        if limits[1] < length:  # More rules can make up for shorter ones.
-            limits = self.n_rules or max(n_rules, _SPLIT_RULES), limits[1]
-        with progress.stage(0.5, 0.6, "searching for narrow concepts"):
-            grown = Blend.of(
-                holdout, base_learners.grown_rules(packed, None, limits[0], min(3, limits[1]))
-            )
-        if holdout.does_as_well(grown.validation, blend.validation, STRICT / 2):
-            return finish(final, grown.parts, grown.validation.factors)
+        learners = BaseLearners(packed, self.n_rules, self.max_conditions, likely)
+        with progress.stage(0, 0.6 if limited else 1):
+            found = learn_each(learners)
+            stack = smallest_stack(learners.holdout, found)
+        if not limited:
+            return finish(packed.without_folds(), stack.parts, stack.validation.factors)
         with progress.stage(0.6, 1, "distilling into fewer conditions"):
-            lessons, student = distil(final, whole.premises, whole.head, *limits)
-        return finish(lessons, [student], [1.0])
+            return within_limits(
+                packed, stack, [*found.values()], self.n_rules, self.max_conditions
+            )
 
     def _within_limits(self, packed: PackedBags, premises: Premises) -> Premises:
         if self.n_rules is not None and premises.shape[1] > self.n_rules:
@@ -94,7 +87,7 @@ class NeuroFuzzyRecipe:
         )
 
     def _linguistic(
-        self, packed: PackedBags, premises: Premises | None, activation: Strengths, n_terms: int
+        self, packed: PackedBags, premises: Premises | None, n_terms: int
     ) -> tuple[Models, Premises]:
         terms, scaling = even_terms(packed, n_terms), packed.scaling
 
@@ -104,35 +97,59 @@ class NeuroFuzzyRecipe:
             return (rules.sides != NEAR) | free
 
         if premises is None:
-            most = anfis.most_rules(activation) if isinstance(activation, LocalLines) else 256
-            count = min(self.n_rules or max(24, 8 * len(packed.targets)), most)
-            candidates = BeamSearch(packed).grow(
+            count = min(self.n_rules or max(24, 8 * len(packed.targets)), 256)
+            found = BeamSearch(packed).grow(
                 with_crisp_conditions(packed, terms[:, monotonic(terms)[0, :, 0]]),
                 min(self.max_conditions or 3, SHORT),
                 max(16, count),
             )
+            candidates = Candidates(packed, found)
             candidates.favor *= 0.95**candidates.premises.lengths
             premises = candidates.take(candidates.for_sum(count, 0.1))
-            models = fewest_rules(packed, fit_models(packed, premises, activation, 0.3), 0.0)
-            premises = (models if self.linear else drop_idle_conditions(packed, models)).premises
+            models = fewest_rules(packed, fit_models(packed, premises, SUM, 0.3), 0.0)
+            premises = drop_idle_conditions(packed, models).premises
         premises = in_terms(premises, terms, nearest_terms(premises, terms, n_terms))
         premises = premises.with_scales(premises.scales * monotonic(premises))
-        models = fit_models(packed, premises, activation, 0.3)
+        models = fit_models(packed, premises, SUM, 0.3)
         if self.tune_terms:
             shared, objective = (
                 SharedTerms(
                     models.premises, terms, n_terms, np.array([scaling.lowest, scaling.highest])
                 ),
-                BagLoss(packed.loss, activation),
+                BagLoss(packed.loss, SUM),
             )
             values = train(packed, objective, shared, models.centered_head, Schedule(60))
             models, terms = (
-                fit_models(packed, shared.premises(values), activation, 0.3),
+                fit_models(packed, shared.premises(values), SUM, 0.3),
                 shared.terms(values),
             )
         return models, terms[-1:]
 
 
-def _refined(packed: PackedBags, start: Premises, activation: Strengths) -> Models:
+def within_limits(
+    packed: PackedBags, stack: Stack, found: list[Models], n_rules: int | None, length: int | None
+) -> RuleBase:
+    """Return the stack's rules if they are few and short enough, and otherwise a student's."""
+    final = packed.without_folds()
+    whole = finish(final, stack.parts, stack.validation.factors)
+    _, size, longest = whole.premises.shape
+    length = min(length or longest, longest)
+    n_rules = n_rules or (size if length == longest else max(size, _SPLIT_RULES))
+    if len(stack.parts) == 1 and size <= n_rules and longest <= length:
+        lessons, factors = final, stack.validation.factors
+        student = fit_models(final, whole.premises, SUM, stack.parts[0].ridge)
+    else:
+        holdout = Holdout(packed)
+        small = [
+            each
+            for each in found
+            if each.premises.shape[1] <= n_rules and each.premises.shape[2] <= length
+        ]
+        rivals = [holdout.best(small).premises[-1:]] if small else []
+        (lessons, student), factors = distil(final, whole, rivals, n_rules, length), np.ones(1)
+    return finish(lessons, [open_idle_sides(lessons, student, defaults.PRICE_OF_SIDE)], factors)
+
+
+def _refined(packed: PackedBags, start: Premises) -> Models:
     dropout = 0.5 if start.shape[2] > 2 * SHORT else 0.0
-    return tune(packed, start, activation, Schedule(60, center_rate=0.02, dropout=dropout))
+    return tune(packed, start, SUM, Schedule(60, center_rate=0.02, dropout=dropout))

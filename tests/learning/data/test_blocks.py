@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from plain_rules import problem, random_premises, strengths
 
-from mifuzzy.learning.conditions import BOUNDED_SUM, EVERY, SOME
+from mifuzzy.learning.conditions import AVERAGE, BOUNDED_SUM, EVERY, SOME
 from mifuzzy.learning.data.blocks import truths
 
 
 @pytest.mark.parametrize("by_min", [False, True])
-@pytest.mark.parametrize("quantifier", [SOME, 2, 4, EVERY, BOUNDED_SUM])
+@pytest.mark.parametrize("quantifier", [SOME, 2, 4, EVERY, BOUNDED_SUM, AVERAGE])
 def test_pooling_matches_the_plain_formula(quantifier, by_min):
     bags, block, *_ = problem()
     premises = random_premises(quantifier, by_min)

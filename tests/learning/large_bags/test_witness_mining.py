@@ -13,7 +13,7 @@ def test_every_quantifier_is_pooled_over_a_bag_read_in_pieces(monkeypatch):
     monkeypatch.setattr(shards, "SHARD_VALUES", 500)
     monkeypatch.setattr(top_k, "_MOST_SCORES", 1000)
     rows = np.random.default_rng(0).normal(5, 2, (3000, 5))
-    scaling = Scaling(np.array([1, 2, 4]), np.full(3, 5.0), np.full(3, 2.0), *np.zeros((3, 3)))
+    scaling = Scaling(np.array([1, 2, 4]), np.full(3, 5.0), np.full(3, 2.0), *np.ones((6, 3), bool))
     quantifiers = [SOME, 3, EVERY, BOUNDED_SUM]
     premises = Premises.of([0, 2], [NEAR, ABOVE], [3, 3], np.ones((1, 4, 2)), quantifiers)
     positions, pooled = WitnessMiner.of(premises, scaling).fire(Bags(rows, [0, 3000]), 0, 1)

@@ -13,10 +13,10 @@ from plain_rules import (
 )
 from scipy.special import logsumexp
 
-from mifuzzy.learning.conditions import BOUNDED_SUM, EVERY, SOME, Premises
+from mifuzzy.learning.conditions import AVERAGE, BOUNDED_SUM, EVERY, SOME, Premises
 from mifuzzy.learning.optimization.diverse_density import CERTAINTY, DiverseDensity
 from mifuzzy.learning.optimization.losses import Head, LogisticLoss, Loss, SoftmaxLoss
-from mifuzzy.learning.optimization.objectives import SUM, BagLoss, LocalLines, Strongest
+from mifuzzy.learning.optimization.objectives import SUM, BagLoss, Nearest, Strongest
 from mifuzzy.learning.optimization.shared_terms import SharedTerms
 from mifuzzy.learning.optimization.training import condition_gradient
 
@@ -61,7 +61,7 @@ def check_bag_loss(loss_name, activation, plain_inputs, n_inputs, premises, **sh
 
 
 @pytest.mark.parametrize("loss", LOSSES)
-@pytest.mark.parametrize("quantifier", [SOME, 3, EVERY, BOUNDED_SUM])
+@pytest.mark.parametrize("quantifier", [SOME, 3, EVERY, BOUNDED_SUM, AVERAGE])
 def test_weighted_sum(loss, quantifier):
     check_bag_loss(loss, SUM, lambda each, _: each, N_RULES, random_premises(quantifier))
 
@@ -76,15 +76,11 @@ def test_strongest_rule(by_min):
     )
 
 
-@pytest.mark.parametrize("loss", LOSSES)
-def test_local_lines(loss):
-    def lines(each, bags):
-        terms = np.c_[np.vstack(bags)[:, [0, 3]], np.ones(len(bags))].T
-        shares = [np.ones_like(each[:, 0]), *np.moveaxis(each / each.sum(1, keepdims=True), 1, 0)]
-        return np.stack([share * term for share in shares for term in terms], axis=1)
+def test_nearest_rule():
+    def nearest(each, _):
+        return np.log(each.max(axis=1, keepdims=True))
 
-    activation, n_inputs = LocalLines(features=np.array([0, 3])), 3 * (N_RULES + 1)
-    check_bag_loss(loss, activation, lines, n_inputs, random_premises(), sizes=(1,) * 12)
+    check_bag_loss("logistic", Nearest(sharpness=HARD), nearest, 1, random_premises())
 
 
 @pytest.mark.parametrize("by_min", [False, True])

@@ -15,6 +15,7 @@ from mifuzzy.logic.syntax import MAX_TEXT_SIZE, check_rule_count
 
 # The only classes that a model file can ask for, and their modules in `mifuzzy.estimators`.
 _LEARNERS = {
+    "AutoRuleClassifier": "auto",
     "FCMI": "fcmi",
     "FuzzyRuleClassifier": "rule_classifier",
     "MIMamdaniClassifier": "mi_mamdani",

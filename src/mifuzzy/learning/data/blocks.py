@@ -39,6 +39,10 @@ class Block:
     targets: NDArray[np.float32]
     weights: NDArray[np.float32]
 
+    @property
+    def of_rows(self) -> bool:
+        return len(self.layers) == 2
+
     @cached_property
     def sizes(self) -> NDArray[np.float32]:
         return np.bincount(self.places).astype(np.float32)
@@ -93,7 +97,7 @@ class Pooling:
         self._block, self._premises = block, premises
         self._distances = block.distances(premises)
         quantifiers = premises.quantifiers.ravel()
-        self._of_rows = len(block.layers) == 2 and quantifiers.max() <= SOME
+        self._of_rows = block.of_rows and quantifiers.max() <= SOME
         if self._of_rows:
             self.pooled = self._distances.reshape(*premises.shape[:2], -1)
             return

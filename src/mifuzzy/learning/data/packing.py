@@ -76,6 +76,10 @@ class PackedBags:
         return int(self.scaling.is_graded.sum())
 
     @property
+    def on_bags(self) -> bool:
+        return bool(self.sizes.max() > 1)
+
+    @property
     def n_bags(self) -> int:
         return self.weights.shape[1]
 
@@ -142,8 +146,8 @@ def pack_bags(data: TrainingSet) -> PackedBags:
     """Prepare a training set. Targets that are numbers should have a variance of about 1."""
     bags, groups, n_jobs = data.bags, data.groups, data.n_jobs
     n_classes = None if data.classes is None else len(data.classes)
-    (encoded, loss), batches = _encode(data.targets, n_classes), None
-    random, scaling = np.random.default_rng(data.seed), _measure(data, encoded)
+    (encoded, loss), batches = encode_targets(data.targets, n_classes), None
+    random, scaling = np.random.default_rng(data.seed), measure_scaling(data, encoded)
     # Shuffled, every shard is a fair sample, however the bags were sorted.
     order = random.permutation(len(bags))
     encoded, weights = encoded.take(order, axis=1), data.weights[order]
@@ -164,7 +168,7 @@ def pack_bags(data: TrainingSet) -> PackedBags:
     )
 
 
-def _measure(data: TrainingSet, targets: NDArray) -> Scaling:
+def measure_scaling(data: TrainingSet, targets: NDArray) -> Scaling:
     """Read every number once, in the caller's order, so that an error names the right row."""
 
     def measure() -> list[NDArray]:
@@ -181,7 +185,7 @@ def _cut(bags: Bags, n_jobs: int | None) -> Shards:
     )
 
 
-def _encode(targets: NDArray, n_classes: int | None) -> tuple[NDArray[np.float32], Loss]:
+def encode_targets(targets: NDArray, n_classes: int | None) -> tuple[NDArray[np.float32], Loss]:
     if n_classes is None or n_classes == 2:
         return targets[None].astype(np.float32), Loss() if n_classes is None else LogisticLoss()
     return (targets == np.arange(n_classes)[:, None]).astype(np.float32), SoftmaxLoss()

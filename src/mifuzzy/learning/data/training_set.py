@@ -1,6 +1,6 @@
 """What a rule learner is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -47,3 +47,8 @@ class TrainingSet:
     directions: NDArray[np.int8] | None = None
     n_jobs: int | None = None
     gaps_allowed: bool = True
+
+    def __getitem__(self, kept: NDArray[np.bool_]) -> "TrainingSet":
+        weights, groups = self.weights[kept], None if self.groups is None else self.groups[kept]
+        own = {"targets": self.targets[kept], "weights": weights / weights.mean(), "groups": groups}
+        return replace(self, bags=self.bags[kept], **own)  # type: ignore[arg-type]

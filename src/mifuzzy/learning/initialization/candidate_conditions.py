@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import (
     ABOVE,
     BELOW,
@@ -15,6 +16,13 @@ from mifuzzy.learning.conditions import (
     level_bits,
 )
 from mifuzzy.learning.data.packing import PackedBags
+
+
+def all_conditions(packed: PackedBags, extremes: Premises) -> Premises:
+    """Return conditions of every kind. The bags' `extremes` add nothing on rows."""
+    narrow = narrow_conditions(packed, defaults.NARROW_CENTERS[packed.on_bags])
+    shoulders = shoulder_conditions(packed, defaults.SHOULDER_QUANTILES[packed.on_bags])
+    return with_crisp_conditions(packed, narrow, shoulders, *[extremes] * packed.on_bags)
 
 
 def with_crisp_conditions(packed: PackedBags, *graded: Premises) -> Premises:

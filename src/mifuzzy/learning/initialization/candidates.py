@@ -22,7 +22,7 @@ class Candidates:
         self.packed, self.premises = packed, premises
         self.strengths = packed.strengths(premises) if strengths is None else strengths
         # How much each model favours each candidate; 0 rules it out.
-        self.favor = np.ones((packed.n_models, premises.shape[1]), np.float32)
+        self.favor = np.ones((packed.n_models, 1), np.float32) * (premises.lengths > 0)
 
     def for_sum(self, count: int, ridge: float = 0.5, *, only_for: bool = False) -> NDArray:
         """Pick one by one the rule that a weighted sum gains most from, by least squares.
@@ -49,13 +49,16 @@ class Candidates:
             picks.append(pick)
         return np.stack(picks, axis=1)
 
-    def for_max(self, count: int) -> NDArray:
-        """Pick one by one the rule that brings the largest strength closest to the target."""
+    def for_max(self, count: int, sign: int = 1) -> NDArray:
+        """Pick one by one the rule that brings the largest strength closest to the target.
+
+        With a `sign` of -1, the target is the other class.
+        """
         strengths = np.broadcast_to(self.strengths, (*self.favor.shape, self.strengths.shape[2]))
         covered = np.zeros_like(strengths[:, :1])
         models, favor, picks = np.arange(len(strengths)), self.favor.copy(), []
         weights = self.packed.weights[:, :, None]
-        factors = np.concatenate([weights, self._targets.mT * np.sqrt(weights)], axis=2)
+        factors = np.concatenate([weights, sign * self._targets.mT * np.sqrt(weights)], axis=2)
         for _ in range(min(count, strengths.shape[1])):
             trials = np.maximum(strengths, covered)
             sums, overlaps = np.moveaxis(trials @ factors, 2, 0)
@@ -78,7 +81,6 @@ class Candidates:
 def around_instances(
     packed: PackedBags,
     count: int,
-    *,
     by_range: bool = False,
     tightness: float = 1.0,
     one_sided: float = 0.0,

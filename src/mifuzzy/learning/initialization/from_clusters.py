@@ -15,7 +15,8 @@ from mifuzzy.learning.initialization.candidates import fit_widths
 
 def around_clusters(packed: PackedBags, counts: NDArray) -> Premises:
     """Return each model's rules, `counts[c]` of them for class c, class by class."""
-    instances, bags = packed.sample[0][:, : packed.n_graded], packed.sample[1]
+    features = np.flatnonzero(packed.scaling.is_graded | packed.scaling.is_binary)
+    instances, bags = packed.sample[0][:, features], packed.sample[1]
     classes, seed = packed.members[:, bags].argmax(axis=0), int(packed.random.integers(2**32))
     parts = []
     for seen in packed.weights[:, bags] > 0:
@@ -25,7 +26,7 @@ def around_clusters(packed: PackedBags, counts: NDArray) -> Premises:
     centers, variances = np.hstack(parts).reshape(2, packed.n_models, counts.sum(), -1)
     # Alone, a small cluster's spread is noisy, and 0 where a feature happens to be constant.
     scales = 1 / (variances + variances.mean(axis=1, keepdims=True) + 0.2)
-    return fit_widths(packed, Premises.of(np.arange(scales.shape[2]), NEAR, centers, scales), 2)[0]
+    return fit_widths(packed, Premises.of(features, NEAR, centers, scales), 2)[0]
 
 
 def _clusters(rows: NDArray, count: int, seed: int) -> NDArray:

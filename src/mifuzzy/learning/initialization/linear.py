@@ -58,7 +58,7 @@ def _directions(packed: PackedBags, targets: NDArray, weights: NDArray) -> NDArr
         return sharpened(ridge_slopes(means, targets, weights, _RIDGE) / breadths)
 
     slopes = fitted(np.zeros(packed.n_graded, np.float32), targets)
-    for _ in range(_ROUNDS - 1 if packed.sizes.max() > 1 else 0):
+    for _ in range(_ROUNDS - 1 if packed.on_bags else 0):
         pairs = zip(slopes, targets[:, None], strict=True)
         slopes = sharpened(np.vstack([fitted(*pair) for pair in pairs]) + slopes / 2)
     return slopes

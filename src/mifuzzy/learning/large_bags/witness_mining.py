@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
-from mifuzzy.learning.conditions import BOUNDED_SUM, EVERY, Premises
+from mifuzzy.learning.conditions import AVERAGE, BOUNDED_SUM, EVERY, Premises
 from mifuzzy.learning.data.blocks import FARTHEST, Block, truths
 from mifuzzy.learning.data.scaling import Scaling
 from mifuzzy.learning.large_bags.top_k import padded, top_k
@@ -33,7 +33,7 @@ class WitnessMiner:
         """Return `count` witnesses of each rule, or more where it counts, and pooled distances."""
         quantifiers = self.premises.quantifiers[0]
         signs = np.where(quantifiers == EVERY, np.float32(1), np.float32(-1))
-        summed, ranks = quantifiers == BOUNDED_SUM, np.maximum(quantifiers, 1)
+        summed, ranks = np.isin(quantifiers, (BOUNDED_SUM, AVERAGE)), np.maximum(quantifiers, 1)
         totals = np.zeros(summed.sum())
 
         def score(block: NDArray, _: int) -> NDArray:
@@ -45,7 +45,8 @@ class WitnessMiner:
         most = counts.max()
         positions, scores = (padded(each, most) for each in top_k(bag, score, most))
         pooled = signs * scores[np.arange(len(ranks)), ranks - 1]
-        pooled[summed] = -np.log(np.minimum(totals, 1))
+        divisors = np.where(quantifiers[summed] == AVERAGE, bag.n_instances, 1)
+        pooled[summed] = -np.log(np.minimum(totals / divisors, 1))
         pooled[ranks > bag.n_instances] = FARTHEST
         return positions[np.arange(most) < counts[:, None]], pooled
 

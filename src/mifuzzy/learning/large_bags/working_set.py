@@ -13,14 +13,13 @@ from mifuzzy.bags import Bags
 from mifuzzy.learning.conditions import Premises, concatenate
 from mifuzzy.learning.data.blocks import truths
 from mifuzzy.learning.data.packing import PackedBags, pack_bags
-from mifuzzy.learning.data.scaling import Scaling
 from mifuzzy.learning.data.subsampling import NARROWEST, representatives
 from mifuzzy.learning.data.training_set import TrainingSet
 from mifuzzy.learning.large_bags import instance_selection
 from mifuzzy.learning.large_bags.top_k import over_bags
 from mifuzzy.learning.large_bags.witness_mining import WitnessMiner
 from mifuzzy.learning.optimization.losses import fit_head
-from mifuzzy.learning.optimization.objectives import SUM, Strengths
+from mifuzzy.learning.optimization.objectives import Strengths
 from mifuzzy.learning.selection.calibration import calibrated_bias
 from mifuzzy.learning.selection.rule_base import RuleBase
 from mifuzzy.runtime import progress
@@ -102,24 +101,21 @@ def working_size(bags: Bags) -> int | None:
     return _MOST_KEPT if bags.sizes.max() > 16 * _MOST_KEPT else None
 
 
-def learn_rule_base(
-    data: TrainingSet, learn: Callable[[PackedBags], RuleBase]
-) -> tuple[RuleBase, Scaling]:
-    """Learn weighted rules, with the weights that give whole bags what the working set was given.
+def true_of_whole_bags(learned: Learned) -> RuleBase:
+    """Return the rules with the weights that give whole bags what the working set was given.
 
     That keeps the learner's own stacking and calibration wherever the two agree.
     """
-    learned = learn_in_rounds(data, learn, lambda rules: [(rules.premises, SUM)])
     rules, packed = learned.result, learned.packed
     if learned.pooled is None:
-        return rules, packed.scaling
+        return rules
     scores = rules.head.scores(packed.strengths(rules.premises))[0]
     intended, strengths = packed.loss.expected(scores).astype(np.float32), truths(learned.pooled)
     head = fit_head(strengths, intended, packed.weights[-1:], packed.loss, 1e-3)
     # A rule that kept its sign keeps to any monotonic constraint, and to its own class.
     weights = np.where(head.weights[0] * rules.weights > 0, head.weights[0], 0).astype(np.float64)
     bias = calibrated_bias(packed, weights @ strengths[0])
-    return replace(rules, weights=weights, bias=bias), packed.scaling
+    return replace(rules, weights=weights, bias=bias)
 
 
 def _learn(data: TrainingSet, learn: Callable[[PackedBags], Result]) -> Learned[Result]:

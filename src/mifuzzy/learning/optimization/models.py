@@ -1,17 +1,18 @@
 """A recipe's models, fitted side by side, and what their held-out bags say of it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.learning.conditions import Premises
-from mifuzzy.learning.data.blocks import Block
 from mifuzzy.learning.data.packing import PackedBags
+from mifuzzy.learning.defaults import Schedule
 from mifuzzy.learning.optimization.constraints import conformed
-from mifuzzy.learning.optimization.losses import Head, fit_head
-from mifuzzy.learning.optimization.objectives import BagLoss, Strengths
-from mifuzzy.learning.optimization.training import Schedule, train_conditions
+from mifuzzy.learning.optimization.losses import Head, LogisticLoss, fit_head, weighted_mean
+from mifuzzy.learning.optimization.objectives import BagLoss, Strengths, Strongest
+from mifuzzy.learning.optimization.training import train_conditions
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,7 @@ class Models:
     activation: Strengths
     ridge: float
 
-    @property
+    @cached_property
     def scores(self) -> NDArray[np.float32]:
         return self.head.scores(self.inputs)
 
@@ -32,6 +33,16 @@ class Models:
     def size(self) -> int:
         """The number of conditions in the model that is kept."""
         return int(self.premises.lengths[-1].sum())
+
+    def losses(self, packed: PackedBags) -> NDArray:
+        """Return each model's loss, summed over the bags that it sees."""
+        return np.vecdot(packed.loss.values(self.scores, packed.targets), packed.weights)
+
+    def dispersion(self, packed: PackedBags) -> NDArray:
+        """Return the loss that each model may count as one unit of log likelihood."""
+        if isinstance(packed.loss, LogisticLoss):
+            return np.ones(len(self.inputs))
+        return np.maximum(2 * self.losses(packed) / packed.weights.sum(axis=1), 1e-4)
 
     @property
     def centered_head(self) -> Head:
@@ -43,8 +54,14 @@ def fit_models(
     packed: PackedBags, premises: Premises, activation: Strengths, ridge: float
 ) -> Models:
     """Fit the head of premises, which change only to meet monotonic constraints."""
-    inputs = packed.by_bag(_inputs, premises, activation)
+    inputs = activation.forward(packed.pooled(premises))
     head = fit_head(inputs, packed.targets, packed.weights, packed.loss, ridge, activation.voters)
+    if isinstance(activation, Strongest) and (against := head.weights < 0).any():
+        # A concept speaks for its class. If it does not, it says next to nothing.
+        neutral = packed.loss.neutral(weighted_mean(packed.targets, packed.weights))
+        head = Head(
+            np.where(against, np.float32(0.01), head.weights), np.where(against, neutral, head.bias)
+        )
     if packed.directions is not None and (
         mended := conformed(premises, head.weights[:, 0], packed.directions)
     ):
@@ -60,7 +77,3 @@ def tune(
     objective = BagLoss(packed.loss, activation)
     trained = train_conditions(packed, objective, start.premises, start.centered_head, schedule)
     return fit_models(packed, trained, activation, schedule.ridge)
-
-
-def _inputs(block: Block, premises: Premises, activation: Strengths) -> NDArray:
-    return activation.on(block).forward(block.pooled(premises))

@@ -1,14 +1,14 @@
 """What training minimises on one block, each with its gradient beside it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.learning.conditions import Premises
-from mifuzzy.learning.data.blocks import Block, Pooling, truths
+from mifuzzy.learning.data.blocks import FARTHEST, Block, Pooling, truths
 from mifuzzy.learning.optimization.losses import Head, Loss
 
 
@@ -32,10 +32,6 @@ class Strengths:
     """
 
     voters: NDArray[np.bool_] | None = None
-
-    def on(self, block: Block) -> "Strengths":
-        """Return this activation, given whatever else it needs of a block."""
-        return self
 
     def forward(self, pooled: NDArray) -> NDArray:
         return truths(pooled)
@@ -61,37 +57,17 @@ class Strongest(Strengths):
         return truths(pooled.min(axis=1, keepdims=True))
 
     def backward(self, pooled: NDArray, inputs: NDArray, slopes: NDArray) -> NDArray:
-        return -inputs * slopes * normalised(np.float32(self.sharpness) * pooled)
+        return inputs * -slopes * normalised(np.float32(self.sharpness) * pooled)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class LocalLines(Strengths):
-    """ANFIS, on rows: each rule's normalised strength, alone and times each of `features`.
-
-    The features themselves come first. They give a line that all rules share, so that the ridge
-    draws each rule's line towards that one and not towards 0.
-    """
-
-    features: NDArray[np.int64]
-    terms: NDArray[np.float32] | None = None  # A block's features, and a last row of ones.
-
-    def on(self, block: Block) -> "LocalLines":
-        ones = np.ones_like(block.columns[:1])
-        return replace(self, terms=np.vstack([block.columns[self.features], ones]))
+class Nearest(Strongest):
+    """The one input is the log of the largest strength, which has a gradient however far off."""
 
     def forward(self, pooled: NDArray) -> NDArray:
-        shares = np.concatenate([np.ones_like(pooled[:, :1]), normalised(pooled)], axis=1)
-        return (shares[:, :, None] * self.terms).reshape(len(pooled), -1, pooled.shape[2])
+        return -np.minimum(pooled.min(axis=1, keepdims=True), FARTHEST)
 
     def backward(self, pooled: NDArray, inputs: NDArray, slopes: NDArray) -> NDArray:
-        by_term = (slopes * inputs).reshape(len(pooled), pooled.shape[1] + 1, -1, pooled.shape[2])
-        by_log_share = by_term[:, 1:].sum(axis=2)
-        return normalised(pooled) * by_log_share.sum(axis=1, keepdims=True) - by_log_share
-
-    def lines(self, weights: NDArray) -> NDArray:
-        """Return each rule's own line from a model's weights: (outputs, rules, features + 1)."""
-        by_rule = weights.reshape(len(weights), -1, len(self.features) + 1)
-        return by_rule[:, 1:] + by_rule[:, :1]
+        return super().backward(pooled, inputs > -FARTHEST, slopes)
 
 
 @dataclass(frozen=True)
@@ -106,7 +82,7 @@ class BagLoss:
     sharpness: float = 8.0
 
     def __call__(self, block: Block, premises: Premises, head: Head) -> Gradient:
-        pooling, activation = Pooling(block, premises), self.activation.on(block)
+        pooling, activation = Pooling(block, premises), self.activation
         inputs = activation.forward(pooling.pooled)
         centered = _centered(inputs)
         scores = head.scores(centered)

@@ -1,7 +1,7 @@
 """The one training loop: Adam, on a gradient that is summed over shards."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.packing import PackedBags
+from mifuzzy.learning.defaults import Schedule
 from mifuzzy.learning.optimization.losses import Head
 from mifuzzy.learning.optimization.objectives import Objective
 from mifuzzy.runtime import progress
@@ -20,22 +21,6 @@ from mifuzzy.runtime.checkpoints import remembered
 BATCH_SHARDS = 4
 
 _MOMENTUM, _MEMORY = 0.9, 0.99
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """How long and how fast to train, and how to regularise.
-
-    `dropout` is the chance that a step leaves a condition out, which keeps a long rule from
-    leaning on a few of its conditions.
-    """
-
-    steps: int
-    center_rate: float = 0.04
-    scale_rate: float = 0.1
-    head_rate: float = 0.05
-    ridge: float = 0.3
-    dropout: float = 0.0
 
 
 class Parameters(Protocol):

@@ -1,128 +1,185 @@
-"""Kinds of rule base. No one kind suits all data, so held-out bags choose among them."""
+"""Kinds of rule base. No one kind suits all data, so held-out bags weigh them."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from mifuzzy.learning.conditions import BOUNDED_SUM, CRISP, concatenate
+from mifuzzy.learning import defaults
+from mifuzzy.learning.conditions import CRISP, Premises, concatenate
 from mifuzzy.learning.data.packing import PackedBags
+from mifuzzy.learning.initialization import candidate_conditions as candidate
 from mifuzzy.learning.initialization.beam_search import BeamSearch
-from mifuzzy.learning.initialization.candidate_conditions import (
-    extreme_conditions,
-    narrow_conditions,
-    shoulder_conditions,
-    with_crisp_conditions,
-)
 from mifuzzy.learning.initialization.candidates import Candidates, around_instances, around_middle
+from mifuzzy.learning.initialization.from_witnesses import InstanceLabels
 from mifuzzy.learning.initialization.linear import along_directions
+from mifuzzy.learning.initialization.stepwise import stepwise_rules
 from mifuzzy.learning.optimization.models import Models, fit_models, tune
 from mifuzzy.learning.optimization.objectives import SUM
-from mifuzzy.learning.optimization.training import Schedule
+from mifuzzy.learning.selection import pruning
 from mifuzzy.learning.selection.calibration import Calibration
 from mifuzzy.learning.selection.holdout import LENIENT, Holdout
-from mifuzzy.learning.selection.pruning import drop_idle_conditions, fewest_rules, shortening
-
-_COUNTING_QUANTIFIERS = (2, 3, 4, 5, 7, 10, BOUNDED_SUM)
 
 
-def broad_rules(packed: PackedBags) -> Models:
-    """Rules on every feature, for concepts that are spread thinly over many."""
-    count = _rule_count(packed, 24, per_output=6)
-    candidates = around_instances(
-        packed, max(384, 4 * count), by_range=True, tightness=3.5, one_sided=0.3
-    )
-    schedule = Schedule(24, center_rate=0.055, scale_rate=0.22, ridge=0.15, dropout=0.5)
-    return tune(packed, candidates.take(candidates.for_sum(count)), SUM, schedule)
+class BaseLearners:
+    """Each method learns one kind of rule base, or returns None where that kind cannot help.
 
-
-def short_rules(packed: PackedBags) -> Models:
-    """Rules of up to ten conditions, fitted closely, for classes of intricate shape."""
-    count = _rule_count(packed, 24, per_output=10)
-    candidates = around_instances(packed, max(192, 4 * count))
-    premises = shortening(
-        packed,
-        candidates.take(candidates.for_sum(count, 0.1)),
-        10,
-        lambda premises: tune(packed, premises, SUM, Schedule(6)),
-        ratio=4,
-    )
-    return tune(packed, premises, SUM, Schedule(50))
-
-
-def single_conditions(packed: PackedBags) -> Models:
-    """Rules of one "above" or "below" condition, for evidence that adds up feature by feature."""
-    words, count = (
-        with_crisp_conditions(packed, extreme_conditions(packed)),
-        _rule_count(packed, 48, per_output=8),
-    )
-    best = np.argsort(-BeamSearch(packed).merits(words)[:, 0], axis=1)[:, : max(400, 2 * count)]
-    candidates = Candidates(packed, words.take_rules(best))
-    return fit_models(packed, candidates.take(candidates.for_sum(count, 0.4)), SUM, 4.0)
-
-
-def ordinary_rule(packed: PackedBags) -> Models:
-    """One rule that every instance is ordinary, for a class that anything unusual gives away."""
-    return tune(packed, around_middle(packed), SUM, Schedule(30, dropout=0.5))
-
-
-def linear_rules(packed: PackedBags) -> Models:
-    """A rule for each class, for correlated features among which a class lies off to one side."""
-    targets = packed.targets
-    both_ways = targets if len(targets) > 1 else np.vstack([targets, -targets])
-    premises = along_directions(packed, both_ways, tightness=3.0)
-    variance = float(packed.strengths(premises).var(axis=2).mean())
-    return fit_models(packed, premises, SUM, 3 * variance + 1e-6)
-
-
-def grown_rules(
-    packed: PackedBags,
-    rival: Calibration | None,
-    n_rules: int | None = None,
-    length: int = 3,
-    *,
-    counting: bool = False,
-) -> Models:
-    """The fewest short rules that a scan finds, for narrow concepts among noise.
-
-    With `counting`, a rule needs several of a bag's instances. Rules that are far behind the
-    `rival` are returned unpolished.
+    The searches keep within `n_rules` and `length`. `likely` is the class that witnesses would
+    mark, if the labels say. `rival` is the best result so far: a search far behind it gives up.
     """
-    graded = [narrow_conditions(packed), shoulder_conditions(packed, (0.1, 0.35, 0.65, 0.9))]
-    words = with_crisp_conditions(
-        packed, *graded, *([] if counting else [extreme_conditions(packed)])
-    )
-    count = min(n_rules or 64, _rule_count(packed, 3 if counting else 8, per_output=2))
-    found = BeamSearch(packed, counting).grow(words, length, max(8, count)).premises
-    # Training cannot close the open side of a condition, so each rule also starts with it closed.
-    closed = replace(found, sides=found.sides * (found.sides == CRISP))
-    candidates = Candidates(packed, concatenate([closed, found]))
-    rules = candidates.premises
-    candidates.favor *= 0.95 ** (rules.lengths + (np.abs(rules.sides) == 1).sum(axis=2))
-    schedule = Schedule(30, center_rate=0.08, ridge=0.03)
-    picked = candidates.take(candidates.for_sum(count, 0.05))
-    models = tune(packed, picked, SUM, replace(schedule, steps=15))
-    if counting:
-        variants = concatenate([*map(models.premises.with_quantifiers, _COUNTING_QUANTIFIERS)])
-        candidates = Candidates(packed, variants)
-        picked = candidates.take(candidates.for_sum(count, 0.02))
-        models = fit_models(packed, picked, SUM, schedule.ridge)
-    if Holdout(packed).is_beaten(models, rival):
+
+    def __init__(
+        self, packed: PackedBags, n_rules: int | None, length: int | None, likely: int | None
+    ) -> None:
+        self.packed, self.holdout, self.likely = packed, Holdout(packed), likely
+        self.n_rules, self.length = (
+            min(n_rules or 256, 256),
+            min(length or 256, defaults.STEPWISE_LENGTH),
+        )
+        self.rival: Calibration | None = None
+
+    def from_instances(self) -> Models | None:
+        """Rules on every feature, for concepts that are spread over many, or of intricate shape."""
+        packed, count = self.packed, self._count(*defaults.INSTANCE_RULES)
+        if not packed.n_graded:
+            return None
+        if packed.n_graded <= defaults.MANY_FEATURES:
+            starts = around_instances(packed, max(192, 4 * count))
+            return tune(packed, starts.take(starts.for_sum(count, 0.1)), SUM, defaults.CLOSE)
+        starts = around_instances(packed, max(384, 4 * count), True, *defaults.BROAD_START)
+        return tune(packed, starts.take(starts.for_sum(count)), SUM, defaults.BROAD)
+
+    def narrow(self) -> Models | None:
+        """The fewest short rules that a beam search finds, for narrow concepts among noise."""
+        found = self._beam
+        found = found[:, found.lengths.max(axis=0) <= defaults.NARROW_LENGTH].compacted()
+        return self._fewest(self._tuned(found, self._count(*defaults.NARROW_RULES)))
+
+    def counting(self) -> Models | None:
+        """The same, for concepts that need several of a bag's instances."""
+        if not self.packed.on_bags:
+            return None
+        count, search = (
+            self._count(*defaults.COUNTING_RULES),
+            BeamSearch(self.packed, counting=True),
+        )
+        found = search.grow(
+            self._conditions, min(self.length, defaults.NARROW_LENGTH), max(8, count)
+        )
+        rules = self._tuned(found, count).premises
+        variants = Candidates(
+            self.packed, concatenate([*map(rules.with_quantifiers, defaults.COUNTS)])
+        )
+        picked = variants.take(variants.for_sum(min(count, self.n_rules), 0.02))
+        return self._fewest(fit_models(self.packed, picked, SUM, defaults.NARROW.ridge))
+
+    def stepwise(self) -> Models:
+        """Short rules that each mend what the others get wrong, for categories and thresholds."""
+        packed, count = self.packed, min(self.n_rules, self._count(*defaults.STEPWISE_RULES))
+        found = Candidates(packed, self._beam)
+        picks = [found.for_sum(count, 0.05)]
+        if len(packed.members) == 2:  # Either class may be a union of conjunctions.
+            picks += [found.for_max(count, sign) for sign in (1, -1)]
+        starts = [
+            fit_models(packed, found.take(each), SUM, defaults.STEPWISE.ridge) for each in picks
+        ]
+        start = min(starts, key=lambda models: models.losses(packed).sum()).premises
+        return stepwise_rules(
+            packed, start, self._conditions, count, self.length, defaults.STEPWISE
+        )
+
+    def single(self) -> Models | None:
+        """Rules of one condition, for evidence that adds up feature by feature."""
+        packed, count = self.packed, self._count(*defaults.SINGLE_RULES)
+        conditions = candidate.with_crisp_conditions(packed, self._extremes)
+        best = np.argsort(-BeamSearch(packed).merits(conditions)[:, 0], axis=1)
+        starts = Candidates(packed, conditions.take_rules(best[:, : max(400, 2 * count)]))
+        return fit_models(
+            packed, starts.take(starts.for_sum(count, 0.4)), SUM, defaults.SINGLE_RIDGE
+        )
+
+    def ordinary(self) -> Models | None:
+        """One rule that every instance is ordinary, for a class that anything odd gives away."""
+        if not (self.packed.on_bags and self.packed.n_graded):
+            return None
+        return tune(self.packed, around_middle(self.packed), SUM, defaults.ORDINARY)
+
+    def linear(self) -> Models | None:
+        """A rule for each class, for correlated features among which it lies off to one side."""
+        packed, targets = self.packed, self.packed.targets
+        if not packed.n_graded:
+            return None
+        both_ways = targets if len(targets) > 1 else np.vstack([targets, -targets])
+        premises = along_directions(packed, both_ways, defaults.LINEAR_TIGHTNESS)
+        variance = float(packed.strengths(premises).var(axis=2).mean())
+        return fit_models(packed, premises, SUM, defaults.LINEAR_RIDGE * variance + 1e-6)
+
+    def witnesses(self) -> Models | None:
+        """Rules trained on instances, for a class that a few instances of each bag mark."""
+        rules = [each for each in self.witness_rules.values() if each is not None]
+        options = [fit_models(self.packed, each, SUM, defaults.WITNESS_RIDGE) for each in rules]
+        return self.holdout.best(options) if options else None
+
+    @cached_property
+    def witness_rules(self) -> dict[int, Premises | None]:
+        """Those rules, for each of two classes that may be the one with witnesses."""
+        labels = [0, 1] if self.likely is None else [self.likely]
+        return {
+            label: witness_rules(self.packed.against_rest(label), self.n_rules, self.rival)
+            for label in labels
+            if len(self.packed.members) == 2
+        }
+
+    @cached_property
+    def _extremes(self) -> Premises:
+        return candidate.extreme_conditions(self.packed)
+
+    @cached_property
+    def _conditions(self) -> Premises:
+        return candidate.all_conditions(self.packed, self._extremes)
+
+    @cached_property
+    def _beam(self) -> Premises:
+        return BeamSearch(self.packed).grow(
+            self._conditions, self.length, self._count(*defaults.BEAM_WIDTH)
+        )
+
+    def _tuned(self, found: Premises, count: int) -> Models:
+        # Training cannot close the open side of a condition, so each rule also starts closed.
+        closed = replace(found, sides=found.sides * (found.sides == CRISP))
+        starts = Candidates(self.packed, concatenate([closed, found]))
+        rules = starts.premises
+        starts.favor *= defaults.FAVOR_FOR_SHORT ** (
+            rules.lengths + (abs(rules.sides) == 1).sum(axis=2)
+        )
+        picked = starts.take(starts.for_sum(min(count, self.n_rules), 0.05))
+        return tune(
+            self.packed, picked, SUM, replace(defaults.NARROW, steps=defaults.NARROW.steps // 2)
+        )
+
+    def _fewest(self, models: Models) -> Models | None:
+        if self.holdout.is_beaten(self.holdout.validate(models), self.rival):
+            return None
+        for done in range(2):  # Rules tuned together show their spare ones only once cut down.
+            lean = pruning.fewest_rules(self.packed, models, LENIENT)
+            lean = pruning.drop_idle_conditions(self.packed, lean)
+            if done and lean.size == models.size:
+                break
+            models = tune(self.packed, lean.premises, SUM, defaults.NARROW)
         return models
-    for done in range(2):  # Rules tuned together show their spare ones only once cut down.
-        lean = drop_idle_conditions(packed, fewest_rules(packed, models, LENIENT))
-        if done and lean.size == models.size:
-            break
-        models = tune(packed, lean.premises, SUM, schedule)
-    return models
+
+    def _count(self, usual: int, per_output: int) -> int:
+        """More classes need more rules, more bags support more, and few bags support few."""
+        n_bags, n_outputs = self.packed.n_bags, len(self.packed.targets)
+        wanted = max(usual * min(max(n_bags / 2000, 1), 4) ** 0.5, per_output * n_outputs)
+        return max(1, int(min(wanted, 256, n_bags // 2)))
 
 
-def counting_rules(packed: PackedBags, rival: Calibration | None) -> Models:
-    return grown_rules(packed, rival, counting=True)
-
-
-def _rule_count(packed: PackedBags, usual: int, per_output: int) -> int:
-    """More classes need more rules, more bags support more, and few bags support few."""
-    wanted = max(
-        usual * min(max(packed.n_bags / 2000, 1), 4) ** 0.5, per_output * len(packed.targets)
-    )
-    return max(1, int(min(wanted, 256, packed.n_bags // 2)))
+def witness_rules(packed: PackedBags, n_rules: int, rival: Calibration | None) -> Premises | None:
+    """Return rules from soft witnesses, unless held-out bags show that those are a poor guess."""
+    if not (packed.on_bags and packed.n_graded and packed.n_models > 1):
+        return None
+    labels, holdout = InstanceLabels(packed), Holdout(packed)
+    if holdout.is_beaten(holdout.calibrate([labels.bag_scores]), rival):
+        return None
+    return labels.rules(min(n_rules, defaults.WITNESS_RULES))

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import Premises, concatenate
 from mifuzzy.learning.data.blocks import Block, lay_out
 from mifuzzy.learning.data.packing import PackedBags
@@ -16,58 +17,68 @@ from mifuzzy.learning.initialization.candidates import Candidates, around_instan
 from mifuzzy.learning.optimization.losses import Head
 from mifuzzy.learning.optimization.models import Models, tune
 from mifuzzy.learning.optimization.objectives import SUM
-from mifuzzy.learning.optimization.training import Schedule
 from mifuzzy.learning.selection.pruning import shortening
+from mifuzzy.learning.selection.rule_base import RuleBase
 from mifuzzy.runtime import progress
 
-_NOISE_LEVELS = (0.7, 0.45, 0.25, 0.12, 0.05)  # In standard deviations of each feature.
-_FAITHFUL = 0.85  # The least correlation between the teacher's scores with noise and without.
-_WANTED_BAGS = 1500
-_MOST_COPIES = 10
 _MOST_VALUES = 2**22
 
 
 def distil(
-    packed: PackedBags, teacher: Premises, head: Head, n_rules: int, length: int
+    packed: PackedBags, teacher: RuleBase, rivals: list[Premises], n_rules: int, length: int
 ) -> tuple[PackedBags, Models]:
-    """Return a student of the given size, and the bags labelled by the teacher that it fits."""
-    lessons = _lessons(packed, teacher, head)
-    seeds = around_instances(lessons, max(256, 4 * n_rules), by_range=True, one_sided=0.8)
-    candidates = Candidates(lessons, concatenate([seeds.premises, teacher]))
-    # Spare rules learn too, and the best are kept once they are short.
-    premises = candidates.take(candidates.for_sum(min(2 * n_rules, n_rules + 16)))
-    with progress.stage(0, 0.7):
-        premises = shortening(
-            lessons,
-            premises,
-            length,
-            lambda long: _taught(lessons, long, 15),
-            2,
+    """Return a student within the limits, and the bags labelled by the teacher that it fits.
+
+    The student is made from the teacher's rules, or is one of the `rivals` if that is truer to it.
+    """
+    lessons, rules = _lessons(packed, teacher.premises, teacher.head), teacher.premises
+    if length < rules.shape[2]:
+        starts = (
+            [around_instances(lessons, max(256, 4 * n_rules), True, 1.0, 0.8).premises]
+            if packed.n_graded
+            else []
         )
-    with progress.stage(0.7, 0.8):
-        candidates = Candidates(lessons, _taught(lessons, premises, 30).premises)
-    with progress.stage(0.8, 1):
-        return lessons, _taught(lessons, candidates.take(candidates.for_sum(n_rules, 0.1)), 80)
+        # Spare rules learn too, and the best are kept once they are short.
+        rules = _most_useful(
+            lessons, concatenate([*starts, rules]), min(2 * n_rules, n_rules + 16), 0.5
+        )
+        with progress.stage(0, 0.7):
+            rules = shortening(lessons, rules, length, lambda long: _taught(lessons, long, 0.4), 2)
+            rules = _taught(lessons, rules, 0.75).premises
+    with progress.stage(0.7, 1):
+        options = [_most_useful(lessons, rules, n_rules, defaults.STUDENT_PICKING), *rivals]
+        students = [
+            _taught(lessons, each, 2 if length < teacher.premises.shape[2] else 1)
+            for each in options
+        ]
+    return lessons, min(students, key=lambda student: student.losses(lessons).sum())
 
 
-def _taught(lessons: PackedBags, premises: Premises, steps: int) -> Models:
-    # The teacher's answers hold no noise, so the ridge is light.
-    return tune(lessons, premises, SUM, Schedule(steps, scale_rate=0.2, ridge=0.03))
+def _most_useful(lessons: PackedBags, rules: Premises, count: int, ridge: float) -> Premises:
+    candidates = Candidates(lessons, rules)
+    return candidates.take(candidates.for_sum(count, ridge)).compacted()
+
+
+def _taught(lessons: PackedBags, premises: Premises, effort: float) -> Models:
+    schedule = replace(defaults.STUDENT, steps=int(effort * defaults.STUDENT.steps))
+    return tune(lessons, premises, SUM, schedule)
 
 
 def _lessons(packed: PackedBags, teacher: Premises, head: Head) -> PackedBags:
     """Return the bags and noisy copies of them, as noisy as the teacher's judgement can bear."""
     n_values = int(packed.sizes.sum()) * packed.n_features
-    copies = min(_WANTED_BAGS // packed.n_bags, _MOST_COPIES, _MOST_VALUES // n_values)
+    copies = min(
+        defaults.STUDENT_BAGS // packed.n_bags, defaults.STUDENT_COPIES, _MOST_VALUES // n_values
+    )
     seed = int(packed.random.integers(2**32))
-    for noise in _NOISE_LEVELS:
+    for noise in defaults.STUDENT_NOISE if copies else ():
         trial = _with_copies(packed, 1, noise, seed)
         scores = head.scores(trial.strengths(teacher))[0]
         pairs = (scores - scores.mean(axis=1, keepdims=True)).reshape(-1, 2).T
         products = pairs @ pairs.T
-        if products[0, 1] >= _FAITHFUL * np.sqrt(products[0, 0] * products[1, 1]):
+        if products[0, 1] >= defaults.STUDENT_FIDELITY * np.sqrt(products[0, 0] * products[1, 1]):
             break
-    lessons = _with_copies(packed, copies, noise, seed)
+    lessons = _with_copies(packed, copies, noise, seed) if copies else packed
     answers = packed.loss.expected(head.scores(lessons.strengths(teacher)))[0]
     return lessons.relabelled(answers.astype(np.float32), packed.loss)
 

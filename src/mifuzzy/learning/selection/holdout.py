@@ -66,9 +66,9 @@ class Holdout:
         least = self._loss.values(self._loss.neutral(self._targets), self._targets) * self._weights
         return self._models.any() and self.does_as_well(own, own._replace(losses=least), LENIENT)
 
-    def is_beaten(self, models: Models, rival: Calibration | None) -> bool:
+    def is_beaten(self, own: Calibration, rival: Calibration | None) -> bool:
         """Say whether half-finished models are so far behind a rival that they may as well stop."""
-        return rival is not None and not self.does_as_well(self.validate(models), rival, RACING)
+        return rival is not None and not self.does_as_well(own, rival, RACING)
 
     def best(self, options: Sequence[Models]) -> Models:
         return min(options, key=lambda option: self.validate(option).loss)

@@ -6,20 +6,18 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.learning.conditions import ABOVE, CRISP, GAP, NEAR, NO, Premises, concatenate
+from mifuzzy.learning import defaults
+from mifuzzy.learning.conditions import ABOVE, BELOW, CRISP, GAP, NEAR, NO, Premises, concatenate
 from mifuzzy.learning.data.blocks import FARTHEST, Block, Pooling, truths
 from mifuzzy.learning.data.packing import PackedBags
+from mifuzzy.learning.defaults import SHORT
 from mifuzzy.learning.initialization.candidates import Candidates, fit_widths, typical_distances
 from mifuzzy.learning.optimization.losses import weighted_mean
 from mifuzzy.learning.optimization.models import Models, fit_models
 from mifuzzy.learning.optimization.objectives import Strongest
 from mifuzzy.learning.selection.holdout import STRICT, Holdout
 
-# What a condition must save in training loss, summed over bags, to keep its place.
-PRICE_OF_CONDITION = 1.5
-
-# Rules of at most this many conditions are short enough to test each condition for its use.
-SHORT = 8
+_MOST_TESTED = 32  # In a longer rule, no one condition does enough to be worth testing.
 
 
 def saliences(packed: PackedBags, premises: Premises) -> NDArray[np.float32]:
@@ -97,35 +95,77 @@ def fewest_rules(packed: PackedBags, models: Models, standard_errors: float) -> 
 
 def drop_idle_conditions(packed: PackedBags, models: Models) -> Models:
     """Take conditions out of short rules, one at a time, while the training loss barely rises."""
-    premises = models.premises
-    n_models, n_rules, n_slots = premises.shape
-    pooled, head = packed.pooled(premises), models.centered_head
-
-    def loss_of(pooled: NDArray) -> NDArray:
-        inputs = models.activation.forward(pooled)
-        scores = head.scores(inputs - inputs.mean(axis=2, keepdims=True))
-        return (packed.loss.values(scores, packed.targets) * packed.weights).sum(axis=1)
-
+    n_slots = models.premises.shape[2]
     for _ in range(n_slots - 1):
-        others = 1 - np.eye(n_slots, dtype=np.float32)
-        variants = concatenate([premises.with_scales(premises.scales * mask) for mask in others])
-        without = packed.pooled(variants).reshape(n_models, n_slots, n_rules, -1)
-        scales = premises.scales.copy()
-        for rule in range(n_rules):
-            trial, losses = pooled.copy(), []
-            for slot in range(n_slots):
-                trial[:, rule] = without[:, slot, rule]
-                losses.append(loss_of(trial))
-            removable = (scales[:, rule] > 0) & (premises.lengths[:, rule, None] > 1)
-            rises = np.where(removable, np.transpose(losses) - loss_of(pooled)[:, None], np.inf)
-            idle = np.flatnonzero(rises.min(axis=1) < PRICE_OF_CONDITION)
-            slots = rises.argmin(axis=1)[idle]
-            scales[idle, rule, slots] = 0
-            pooled[idle, rule] = without[idle, slots, rule]
-        if np.array_equal(scales, premises.scales):
+        rules, masks = models.premises, np.eye(n_slots, dtype=bool)
+        rises = _rises(packed, models, [rules.with_scales(rules.scales * ~mask) for mask in masks])
+        rises[(rules.scales == 0) | (rules.lengths == 1)[:, :, None]] = np.inf
+        idle = masks[rises.argmin(axis=2)] & (rises < defaults.PRICE_OF_CONDITION)
+        if not idle.any():
             break
-        premises = replace(premises, scales=scales)
-    return fit_models(packed, premises, models.activation, models.ridge)
+        models = fit_models(
+            packed, rules.with_scales(rules.scales * ~idle), models.activation, models.ridge
+        )
+    return models
+
+
+def open_idle_sides(packed: PackedBags, models: Models, price: float) -> Models:
+    """Turn "near" into "above" or "below" wherever the data shows no fall on that side.
+
+    Otherwise a rule would fail on the most extreme cases, merely because training had none.
+    """
+    rules, n_slots = models.premises, min(models.premises.shape[2], _MOST_TESTED)
+    near = (rules.sides == NEAR) & (rules.scales > 0) & (rules.lengths <= n_slots)[:, :, None]
+    if not near.any():
+        return models
+    few, masks = (
+        rules.with_scales(rules.scales * near.any(axis=2, keepdims=True)),
+        np.eye(n_slots, dtype=bool),
+    )
+    few = few.take_slots(np.arange(n_slots)[None, None])
+    sides = [np.where(mask, np.int8(side), few.sides) for side in (ABOVE, BELOW) for mask in masks]
+    rises = np.full((2, *rules.shape), np.inf)
+    rises[..., :n_slots] = np.split(
+        _rises(packed, models, [replace(few, sides=s) for s in sides]), 2, 2
+    )
+    # Where either side would do, the one away from the mean is the one that the data lacks.
+    outward = np.array([rules.centers > 0, rules.centers <= 0])
+    side, allowed = (
+        np.where(outward & (rises < price), -np.inf, rises).argmin(axis=0),
+        models.losses(packed),
+    )
+    rises = np.where(near, np.take_along_axis(rises, side[None], 0)[0], np.inf)
+    allowed = allowed + price * np.sqrt(near.sum(axis=(1, 2))) * models.dispersion(packed)
+    for most in (price, price / 4, 0):  # Small rises can add up.
+        opened = replace(
+            rules, sides=np.where(rises <= most, np.int8([ABOVE, BELOW])[side], rules.sides)
+        )
+        trial = fit_models(packed, opened, models.activation, models.ridge)
+        if (trial.losses(packed) <= allowed).all():
+            break
+    return trial
+
+
+def _rises(packed: PackedBags, models: Models, variants: list[Premises]) -> NDArray:
+    """Return the rise in log loss (models, rules, variants) as one rule becomes its variant."""
+    strengths, rises = packed.strengths(models.premises), []
+    trials = packed.strengths(concatenate(variants)).reshape(
+        len(strengths), len(variants), *strengths.shape[1:]
+    )
+    for rule in range(strengths.shape[1]):
+        changes, weights = trials[:, :, rule] - strengths[:, rule, None], models.head.weights
+        if isinstance(models.activation, Strongest):
+            others = np.delete(strengths, rule, axis=1).max(axis=1, keepdims=True, initial=0)
+            changes = np.maximum(trials[:, :, rule], others) - models.inputs
+        else:
+            weights = weights[:, :, rule, None]
+        changes -= weighted_mean(changes, packed.weights)  # The bias would follow.
+        scores = models.scores[:, None] + weights[:, None] * changes[:, :, None]
+        rises.append(np.vecdot(packed.loss.values(scores, packed.targets), packed.weights[:, None]))
+    base, unit = (
+        each[:, None, None] for each in (models.losses(packed), models.dispersion(packed))
+    )
+    return (np.stack(rises, axis=1) - base) / unit
 
 
 def _covariances(block: Block, premises: Premises, means: NDArray) -> tuple[NDArray]:

@@ -1,16 +1,15 @@
 """What a learner hands back: one model's rules, rounded, calibrated and in order of worth."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.learning.conditions import Premises, concatenate
+from mifuzzy.learning.conditions import ABOVE, BELOW, NEAR, Premises, concatenate
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.optimization.losses import Head
 from mifuzzy.learning.optimization.models import Models, fit_models
-from mifuzzy.learning.optimization.objectives import LocalLines
 from mifuzzy.learning.selection.calibration import calibrated_bias
 from mifuzzy.learning.selection.pruning import saliences
 
@@ -24,17 +23,16 @@ class RuleBase:
 
     Attributes
     ----------
-    weights : (outputs, rules); or under `lines` (outputs, rules, its features + 1)
+    weights : (outputs, rules)
     bias : (outputs,)
     importances : of each scaled feature, in units of the score
-    terms : the words that the conditions are taken from, if they are shared
+    terms : the terms that the conditions are taken from, if they are shared
     """
 
     premises: Premises
     weights: NDArray
     bias: NDArray
     importances: NDArray
-    lines: LocalLines | None = None
     terms: Premises | None = None
 
     @property
@@ -45,24 +43,33 @@ class RuleBase:
 def finish(
     final: PackedBags, parts: Sequence[Models], factors: Sequence[float] | NDArray
 ) -> RuleBase:
-    """Put rule bases together as one. `final` is a packed without folds."""
-    rounded = final.scaling.rounded  # What is printed is what runs.
-    parts = [fit_models(final, rounded(p.premises[-1:]), p.activation, p.ridge) for p in parts]
+    """Put rule bases together as one. `final` has no folds."""
+    parts = [
+        fit_models(final, _as_printed(final, p.premises), p.activation, p.ridge) for p in parts
+    ]
     premises = concatenate([part.premises for part in parts])
     inputs = np.concatenate([part.inputs[0] for part in parts])
     weights = np.hstack([f * part.head.weights[0] for part, f in zip(parts, factors, strict=True)])
     worths = np.linalg.norm(weights, axis=0) * inputs.std(axis=1)
-    activation = parts[0].activation
-    if isinstance(activation, LocalLines):
-        bias = calibrated_bias(final, weights @ inputs)
-        by_term = worths.reshape(-1, len(activation.features) + 1)
-        premises, importances = rank_conditions(final, premises, by_term[1:].sum(axis=1))
-        importances[activation.features] += by_term[:, :-1].sum(axis=0)
-        return RuleBase(premises, activation.lines(weights), bias, importances, activation)
     order = np.argsort(-worths, kind="stable")[: max(1, (worths >= _LEAST_WORTH).sum())]
     premises, importances = rank_conditions(final, premises[:, order], worths[order])
     bias = calibrated_bias(final, weights[:, order] @ inputs[order])
     return RuleBase(premises, weights[:, order], bias, importances)
+
+
+def _as_printed(packed: PackedBags, premises: Premises) -> Premises:
+    return packed.scaling.rounded(within_range(packed, premises[-1:]))
+
+
+def within_range(packed: PackedBags, premises: Premises) -> Premises:
+    """Say "above" or "below" for "near" a value beyond the data, which on the data is the same."""
+    scaling, features, centers = packed.scaling, premises.features, premises.centers
+    margins = scaling.breadths[features] / 4
+    beyond = (centers > scaling.highest[features] + margins) * ABOVE
+    beyond += (centers < scaling.lowest[features] - margins) * BELOW
+    return replace(
+        premises, sides=np.where(premises.sides == NEAR, beyond, premises.sides).astype(np.int8)
+    )
 
 
 def describe_rounded(packed: PackedBags, premises: Premises) -> tuple[Premises, NDArray]:
@@ -86,4 +93,6 @@ def rank_conditions(
     shares = np.maximum(salience[0], 0) + 1e-9 * (premises.scales[0] > 0)
     shares *= (worths / (shares.sum(axis=1) + 1e-30))[:, None]
     importances = np.bincount(premises.features.ravel(), shares.ravel(), packed.n_features)
-    return premises.take_slots(np.argsort(-salience, axis=2, kind="stable")), importances
+    return premises.take_slots(
+        np.argsort(-salience, axis=2, kind="stable")
+    ).compacted(), importances

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.linear_model import RidgeCV
 
-from mifuzzy.learning.least_squares import solving
-from mifuzzy.learning.least_squares.rows import SLOT, Premises, Rows
+from mifuzzy.learning.anfis import solving
+from mifuzzy.learning.anfis.rows import SLOT, Premises, Rows
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(2, 80))

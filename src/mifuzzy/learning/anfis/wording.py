@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.inference.system import FuzzySystem
+from mifuzzy.learning.anfis.rows import SLOT, Premises, Rows
 from mifuzzy.learning.data.scaling import Scaling
-from mifuzzy.learning.least_squares.rows import SLOT, Premises, Rows
 from mifuzzy.logic.rounding import round_condition
 from mifuzzy.logic.rules import And, Condition, Linear, Rule
 from mifuzzy.logic.sets import Above, Below, Gaussian

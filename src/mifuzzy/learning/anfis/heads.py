@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import BayesianRidge
 
-from mifuzzy.learning.least_squares.rows import Rows
-from mifuzzy.learning.least_squares.solving import Fit
+from mifuzzy.learning.anfis.rows import Rows
+from mifuzzy.learning.anfis.solving import Fit
 from mifuzzy.learning.optimization.losses import Loss, fit_head
 
 _RIDGE = 0.5  # Of a classifier's lines, in standard units.

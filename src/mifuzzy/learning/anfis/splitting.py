@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.learning.least_squares.rows import SLOT, Premises, Rows
-from mifuzzy.learning.least_squares.solving import Fit
+from mifuzzy.learning.anfis.rows import SLOT, Premises, Rows
+from mifuzzy.learning.anfis.solving import Fit
 from mifuzzy.logic.rules import Condition
 from mifuzzy.logic.terms import Missing, OneOf
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.learning.anfis import wording
+from mifuzzy.learning.anfis.heads import ClassHead, NumberHead
+from mifuzzy.learning.anfis.rows import SLOT, Premises, Rows
+from mifuzzy.learning.anfis.solving import converge, solve
+from mifuzzy.learning.anfis.splitting import Splitter
 from mifuzzy.learning.data.scaling import Scaling
 from mifuzzy.learning.data.subsampling import corrections, representatives
 from mifuzzy.learning.data.training_set import TrainingSet
-from mifuzzy.learning.least_squares import wording
-from mifuzzy.learning.least_squares.heads import ClassHead, NumberHead
-from mifuzzy.learning.least_squares.rows import SLOT, Premises, Rows
-from mifuzzy.learning.least_squares.solving import converge, solve
-from mifuzzy.learning.least_squares.splitting import Splitter
 from mifuzzy.learning.optimization.losses import LogisticLoss, Loss
 from mifuzzy.learning.selection.calibration import Calibration, calibrate
 from mifuzzy.runtime import progress

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 
-from mifuzzy.learning.least_squares.rows import Premises, Rows
+from mifuzzy.learning.anfis.rows import Premises, Rows
 
 _RIDGES = 10.0 ** np.arange(-7, 3, 0.5)
 # Poor premises would choose a ridge that flattens their lines, and then have no way to improve.
