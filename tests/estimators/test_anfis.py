@@ -98,3 +98,17 @@ def test_a_regressor_keeps_its_answers_in_other_formats(consequent, suffix, tmp_
     mf.save(model, tmp_path / f"model{suffix}")
     answers = mf.load_system(tmp_path / f"model{suffix}").evaluate(FRESH)[:, 0]
     assert answers == pytest.approx(model.predict(FRESH), abs=1e-9)
+
+
+@pytest.mark.parametrize("options", [{}, {"n_terms": 2}, {"n_terms": 2, "n_rules": 1}], ids=str)
+@pytest.mark.parametrize("learner", [mf.NeuroFuzzyRegressor, mf.NeuroFuzzyClassifier])
+def test_every_row_gets_an_answer_from_categories_alone(learner, options):
+    X = pd.DataFrame({"gear": list("abcd") * 50})
+    model = learner(consequent="linear", **options).fit(X, (X.gear == "a") * 1)
+    assert len(model.system_.rules) <= options.get("n_rules", 12)
+    assert (model.transform(X).max(axis=1) > 0).all()
+    assert options.get("n_rules") == 1 or model.score(X, (X.gear == "a") * 1) > 0.99
+
+
+def test_an_exact_plane_is_one_rule():
+    assert len(anfis().fit(ROWS, ROWS[:, 0]).system_.rules) == 1

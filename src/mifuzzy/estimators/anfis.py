@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from mifuzzy.estimators import translation
 from mifuzzy.inference.system import FuzzySystem
+from mifuzzy.learning.anfis import wording
+from mifuzzy.learning.anfis.recipe import Anfis
 from mifuzzy.learning.data.packing import encode_targets, measure_scaling
 from mifuzzy.learning.data.scaling import Scaling
 from mifuzzy.learning.data.training_set import TrainingSet
-from mifuzzy.learning.anfis import wording
-from mifuzzy.learning.anfis.recipe import Anfis
 from mifuzzy.logic.decision import Decision
 from mifuzzy.logic.rounding import round_significant
 from mifuzzy.logic.variables import Variable
@@ -36,11 +36,11 @@ def learn_anfis(
         mean = float(np.average(data.targets, weights=data.weights))
         spread = float(np.sqrt(np.average((data.targets - mean) ** 2, weights=data.weights)))
     standard = data.targets if classes else (data.targets - mean) / (spread or 1.0)
-    targets, loss = encode_targets(standard, classes and len(classes))
+    targets, loss = encode_targets(standard, len(classes) if classes else None)
     scaling = measure_scaling(data, targets)
     inputs = _inputs(data, scaling, start)
     ready = replace(data, inputs=inputs, targets=targets if classes else standard[None])
-    premises = wording.read_premises(start, scaling) if start and start.rules else None
+    premises = wording.read_premises(start, scaling, n_rules) if start and start.rules else None
     model = Anfis(ready, scaling, loss).learn(n_rules, length, premises)
     rows, lines, step = model.rows, model.lines * spread, _ROUNDING / 10
     if classes is None:

@@ -46,18 +46,19 @@ class ClassHead(NumberHead):
             return self.shared[:, None]
         inputs = np.vstack([self.rows.terms, fit.design / self.rows.roots])
         weights = _logistic(inputs, self.rows, self.loss)
-        lines = weights[:, :-1].reshape(len(weights), -1, len(self.rows.terms))
-        lines[:, 0, -1] += weights[:, -1]
+        lines = weights.reshape(len(weights), -1, len(self.rows.terms))
         return lines[:, 1:] + lines[:, :1]
 
     @staticmethod
     def _shared_line(rows: Rows, loss: Loss) -> NDArray:
-        return _logistic(rows.terms[:-1], rows, loss)
+        return _logistic(rows.terms, rows, loss)
 
 
 def _logistic(inputs: NDArray, rows: Rows, loss: Loss) -> NDArray:
-    """Return each output's weights, and then its bias."""
+    """Return each output's weights, for inputs that begin with the rows' terms."""
     arrays = inputs[None], rows.targets, rows.roots[None] ** 2
     inputs, targets, weights = (array.astype(np.float32) for array in arrays)
     head = fit_head(inputs, targets, weights, loss, _RIDGE)
-    return np.hstack([head.weights[0], head.bias[0]]).astype(float)
+    found = head.weights[0].astype(float)
+    found[:, len(rows.terms) - 1] += head.bias[0, :, 0]  # The term that is always 1.
+    return found

@@ -25,6 +25,7 @@ _SAMPLE = 4096  # Rows from which premises are learned.
 _MOST_VALUES = 2**24  # Lines are solved on as many rows as make a design of this size.
 _N_FOLDS, _ENOUGH_HELD_OUT = 5, 300  # Only as many folds are tried as make up so many rows.
 _GROWTH, _PATIENCE = 1.5, 2  # Rules grow by this factor, until so many sizes have gained nothing.
+_EXACT = 1e-12  # A gain in loss this small is rounding.
 _FACTORS = 0.05, 2.0  # How far held-out rows may temper, or sharpen, a classifier's scores.
 _ONE_RULE = Premises(np.zeros(0, SLOT), ((),))
 
@@ -131,7 +132,9 @@ class Anfis:
             if len(tried) - 1 - best == _PATIENCE:
                 break
         rises = np.array(losses) - losses[best]
-        first = np.argmax(rises.mean(axis=1) <= rises.std(axis=1) / np.sqrt(rises.shape[1]))
+        first = np.argmax(
+            rises.mean(axis=1) <= rises.std(axis=1) / np.sqrt(rises.shape[1]) + _EXACT
+        )
         return tried[first], factors[first]
 
     def _path(

@@ -64,7 +64,8 @@ class Rows:
 
     def __getitem__(self, which: NDArray) -> "Rows":
         arrays = self.cells, self.scaled, self.terms, self.targets, self.roots
-        return Rows(self.inputs, *(array.compress(which, axis=-1) for array in arrays))
+        cells, scaled, terms, targets, roots = (array.compress(which, axis=-1) for array in arrays)
+        return Rows(self.inputs, cells, scaled, terms, targets, roots)
 
     def offsets(self, slots: NDArray) -> NDArray:
         """Return how far each row is from each condition's centre, on a side that counts."""

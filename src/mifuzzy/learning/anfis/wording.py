@@ -11,15 +11,17 @@ from mifuzzy.learning.data.scaling import Scaling
 from mifuzzy.logic.rounding import round_condition
 from mifuzzy.logic.rules import And, Condition, Linear, Rule
 from mifuzzy.logic.sets import Above, Below, Gaussian
+from mifuzzy.logic.variables import Variable
 
 _SETS = {0: Gaussian, 1: Above, -1: Below}
 _IDLE = 0.01  # A condition whose distance stays under this is always true.
 
 
-def read_premises(system: FuzzySystem, scaling: Scaling) -> Premises:
+def read_premises(system: FuzzySystem, scaling: Scaling, most: int | None) -> Premises:
     """Return the conjunctions of a system that was learned on the same inputs."""
     features = {system.inputs[column].name: f for f, column in enumerate(scaling.columns)}
-    sides, slots, fixed = {kind: side for side, kind in _SETS.items()}, [], []
+    sides, slots = {kind: side for side, kind in _SETS.items()}, []
+    fixed: list[list[Condition]] = []
     for index, rule in enumerate(system.rules):
         fixed.append([])
         for own in rule.conditions:
@@ -31,7 +33,19 @@ def read_premises(system: FuzzySystem, scaling: Scaling) -> Premises:
             center = (own.term.center - scaling.means[f]) / scaling.deviations[f]
             rate = scaling.deviations[f] / own.term.width
             slots.append((index, f, sides[type(own.term)], center, rate))
+    inputs = {variable.name: variable for variable in system.inputs}
+    if all(any(_can_fail(own, inputs[own.variable]) for own in rule) for rule in fixed):
+        fixed.append([])  # A sum has its bias for rows that no rule covers, but an average has not.
+        if most is not None and len(fixed) > most:
+            slots = [slot for slot in slots if slot[0] < most - 1]
+            del fixed[-2]
     return Premises(np.array(slots, SLOT), tuple(map(tuple, fixed)))
+
+
+def _can_fail(condition: Condition, variable: Variable) -> bool:
+    """Tell whether a condition can be wholly false."""
+    crisp = variable.resolve(condition.term).crisp
+    return crisp or (variable.gaps and not condition.holds_if_empty)
 
 
 def _rounded(slot: np.void, scaling: Scaling) -> tuple[float, float]:

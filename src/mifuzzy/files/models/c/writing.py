@@ -78,7 +78,7 @@ def _fine_enough(system: FuzzySystem) -> int | None:
         if not isinstance(shape, Singleton)
     ]
     for count in _RESOLUTIONS if wide else ():
-        sampled = (shape(np.linspace(*ends, count)) for shape, ends in wide)
+        sampled = (shape(np.linspace(ends[0], ends[1], count)) for shape, ends in wide)
         if all((own > own.max() / 2).sum() >= _FEWEST_SAMPLES for own in sampled):
             return count
     return _RESOLUTIONS[-1] if wide else None
