@@ -246,6 +246,7 @@ MODELS = {
     "five outputs": five_outputs,
     "controller": lambda: (tipper(), [[3, 8], [9, 9]], {}),
     "no rules": lambda: (voting_system(["a"], 0, 1)[0], [[0.5]], {"y": ["no"]}),
+    "default": lambda: learned(mf.AutoRuleClassifier(random_state=0)),
     "concepts": lambda: learned(mf.MIMamdaniClassifier(random_state=0)),
     "votes": lambda: learned(mf.NeuroFuzzyClassifier(3, random_state=0)),
     "regressor": lambda: learned(mf.NeuroFuzzyRegressor(3, random_state=0)),

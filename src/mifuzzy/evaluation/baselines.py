@@ -125,6 +125,7 @@ class NaiveMamdani(_InstanceRules):
     Examples
     --------
     >>> from mifuzzy.datasets import make_concept_bags
+    >>> from mifuzzy.evaluation import NaiveMamdani
     >>> bags, y = make_concept_bags(random_state=0)
     >>> NaiveMamdani(random_state=0).fit(bags, y).predict_proba(bags).shape
     (150, 2)
@@ -146,6 +147,7 @@ class InstanceMamdani(_InstanceRules):
     Examples
     --------
     >>> from mifuzzy.datasets import make_concept_bags
+    >>> from mifuzzy.evaluation import InstanceMamdani
     >>> made = make_concept_bags(random_state=0)
     >>> InstanceMamdani(random_state=0).fit(*made, made.instance_labels).score(*made) > 0.9
     True

@@ -202,7 +202,7 @@ def describe_rules(
     >>> import mifuzzy as mf
     >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
     >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
-    >>> card = describe_rules(model, bags, y, n_examples=3)[0]
+    >>> card = mf.describe_rules(model, bags, y, n_examples=3)[0]
     >>> card.label, card.precision > 0.9, len(card.examples)
     (1, True, 3)
     """

@@ -70,6 +70,7 @@ def compare(
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.evaluation import compare
     >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
     >>> table = compare(mf.MIMamdaniClassifier(random_state=0), bags, y, n_folds=2)
     >>> table["MIMamdaniClassifier"].roc_area > table["best single feature"].roc_area
@@ -136,6 +137,7 @@ def with_baselines(
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.evaluation import with_baselines
     >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
     >>> result = mf.evaluation.cross_validate(mf.FCMI(random_state=0), bags, y, n_folds=2)
     >>> with_baselines(result, bags)["the commonest class"]["auc"].value

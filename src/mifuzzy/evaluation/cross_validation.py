@@ -84,6 +84,7 @@ def cross_validate(
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.evaluation import cross_validate
     >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
     >>> result = cross_validate(mf.MIMamdaniClassifier(random_state=0), bags, y, n_folds=3)
     >>> result["auc"].value > 0.9
@@ -127,6 +128,7 @@ def evaluate_fitted(
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.evaluation import evaluate_fitted
     >>> old, new = (mf.datasets.make_concept_bags(random_state=seed) for seed in (0, 1))
     >>> model = mf.MIMamdaniClassifier(random_state=0).fit(*old)
     >>> evaluate_fitted(model, *new)["accuracy"].value > 0.9

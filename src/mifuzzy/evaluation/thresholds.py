@@ -90,6 +90,7 @@ def fit_with_false_alarm_rate(
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.evaluation import fit_with_false_alarm_rate
     >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
     >>> model = fit_with_false_alarm_rate(mf.FCMI(random_state=0), bags, y, 0.1, n_folds=2)
     >>> 0 < model.system_.decision.threshold < 1
@@ -134,6 +135,7 @@ def check_false_alarm_rate(false_alarm_rate: float, y: ArrayLike, pos_label: Any
 
     Examples
     --------
+    >>> from mifuzzy.evaluation import check_false_alarm_rate
     >>> check_false_alarm_rate(0.05, [0] * 19 + [1])
     """
     check_rate(false_alarm_rate)
@@ -168,6 +170,7 @@ def alarm_threshold(
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.evaluation import alarm_threshold, cross_validate
     >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
     >>> model = mf.FCMI(random_state=0).fit(bags, y)
     >>> alarm = alarm_threshold(model, cross_validate(model, bags, y, n_folds=2), bags, 0.1)

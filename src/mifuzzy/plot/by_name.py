@@ -43,6 +43,7 @@ def picture(
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.plot import picture
     >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
     >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
     >>> figure = picture("concepts", model, bags, y)

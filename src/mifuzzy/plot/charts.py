@@ -47,6 +47,7 @@ def roc(results: Any, *, max_false_alarm_rate: float = 1.0, ax: Axes | None = No
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.plot import roc
     >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
     >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
     >>> ax = roc(mf.evaluation.cross_validate(model, bags, y, n_folds=2), ax=mf.plot.blank_axes())
@@ -110,6 +111,7 @@ def surface(
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.plot import surface
     >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
     >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
     >>> ax = surface(model, ax=mf.plot.blank_axes())

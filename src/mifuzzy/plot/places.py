@@ -57,6 +57,7 @@ def evidence(
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.plot import evidence
     >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
     >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
     >>> ax = evidence(model, bags, 3, ax=mf.plot.blank_axes())

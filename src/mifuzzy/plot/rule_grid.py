@@ -58,6 +58,7 @@ def rules(
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.plot import rules
     >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
     >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
     >>> ax = rules(model, ax=mf.plot.blank_axes())
@@ -107,6 +108,7 @@ def inference(
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.plot import inference
     >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
     >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
     >>> ax = inference(model, bags, 3, ax=mf.plot.blank_axes())

@@ -68,6 +68,7 @@ def concepts(
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.plot import concepts
     >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
     >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
     >>> ax = concepts(model, bags, y, ax=mf.plot.blank_axes())
@@ -127,6 +128,7 @@ def memberships(
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.plot import memberships
     >>> rows = [[0.0, 0.0], [0.0, 1.0], [5.0, 5.0], [5.0, 6.0]]
     >>> ax = memberships(rows, mf.FuzzyCMeans(2).fit(rows), ax=mf.plot.blank_axes())
     """

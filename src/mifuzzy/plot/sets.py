@@ -44,6 +44,7 @@ def terms(source: Any, name: str | None = None, *, ax: Axes | None = None) -> Ax
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.plot import terms
     >>> ax = terms(mf.Variable.evenly_spaced("heat", (0, 40)), ax=mf.plot.blank_axes())
     """
     spelled: dict[FuzzySet, list[int]] = {}
@@ -123,6 +124,7 @@ def modus_ponens(
     Examples
     --------
     >>> import mifuzzy as mf
+    >>> from mifuzzy.plot import modus_ponens
     >>> warm, fast = mf.Triangle(10, 20, 30), mf.Triangle(40, 60, 80)
     >>> ax = modus_ponens([mf.Triangle(22, 25, 28)], warm, fast, ax=mf.plot.blank_axes())
     """

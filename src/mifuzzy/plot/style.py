@@ -33,6 +33,7 @@ def blank_axes() -> Axes:
 
     Examples
     --------
+    >>> from mifuzzy.plot import blank_axes
     >>> lines = blank_axes().plot([0, 1], [0, 1])
     """
     return _Blank(layout="constrained", dpi=120).add_subplot()

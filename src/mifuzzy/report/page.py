@@ -72,6 +72,7 @@ def write_report(
     --------
     >>> import tempfile
     >>> import mifuzzy as mf
+    >>> from mifuzzy.report import write_report
     >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
     >>> model = mf.MIMamdaniClassifier(random_state=0).fit(bags, y)
     >>> with tempfile.TemporaryDirectory() as folder:
