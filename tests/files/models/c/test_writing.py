@@ -170,6 +170,13 @@ def test_bags_are_pooled_by_every_quantifier(term, tmp_path):
     assert Compiled(system, tmp_path).evaluate(ROWS) == close(system.evaluate(ROWS))
 
 
+def test_a_faint_rule_is_still_a_reason(tmp_path):
+    system = fan(GAUSSIANS.format("singleton(3)", "singleton(8)"), defuzzifier="weighted_sum")
+    system = system.replace(outputs=[mf.Variable("speed", bias=100)])
+    found, expected = check_bags(system, tmp_path, [[[5, 0], [3, 0]], [[5, 0], [6, 0], [8, 0]]])
+    assert found["witness"].tolist() == expected.instance.tolist() == [1, 2]
+
+
 def visits():
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(600, 2)), columns=["bili", "sodium"])
