@@ -25,12 +25,14 @@ class BeamSearch:
     """A search for rules.
 
     With `counting`, it looks for regions that hold several of a bag's instances. With `only_for`,
-    it passes over rules that speak against the target.
+    it passes over rules that speak against the target. With `covering`, it ranks rules by their
+    precision, and so prefers a pure conjunction to a broad condition that explains more.
     """
 
     packed: PackedBags
     counting: bool = False
     only_for: bool = False
+    covering: bool = False
 
     def merits(self, conditions: Premises, parents: Premises | None = None) -> NDArray[np.float32]:
         """Return how much of the targets' variance "parent and condition" explains for each model.
@@ -41,6 +43,8 @@ class BeamSearch:
         means = weighted_mean(packed.targets, packed.weights)
         (totals,) = packed.sum(_moments, parents, conditions, means, self.counting)
         squares, sums, overlaps = np.split(totals.transpose(1, 0, 2), [n_models, 2 * n_models])
+        if self.covering:
+            return overlaps / (sums + defaults.COVER_PRIOR)
         useful = np.maximum(overlaps, 0) if self.only_for else overlaps
         useful = np.linalg.norm(useful.reshape(n_models, -1, *squares.shape[1:]), axis=1)
         return scanning.explained(useful, squares, sums, packed.weights.sum(axis=1)[:, None, None])
@@ -87,7 +91,12 @@ class BeamSearch:
         """Pick rules that explain different bags. Return them, and their positions."""
         counts = defaults.BEAM_COUNTS if self.counting else [SOME]
         options = concatenate([*map(rules.with_quantifiers, counts)])
-        picks = Candidates(self.packed, options).for_sum(count, only_for=self.only_for)
+        found = Candidates(self.packed, options)
+        picks = (
+            found.for_cover(count)
+            if self.covering
+            else found.for_sum(count, only_for=self.only_for)
+        )
         return options.take_rules(picks), picks % rules.shape[1]
 
 

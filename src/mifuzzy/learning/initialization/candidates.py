@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import EVERY, NEAR, SOME, Premises
 from mifuzzy.learning.data.blocks import truths
 from mifuzzy.learning.data.kernels import EXCLUDED
@@ -49,16 +50,13 @@ class Candidates:
             picks.append(pick)
         return np.stack(picks, axis=1)
 
-    def for_max(self, count: int, sign: int = 1) -> NDArray:
-        """Pick one by one the rule that brings the largest strength closest to the target.
-
-        With a `sign` of -1, the target is the other class.
-        """
+    def for_max(self, count: int) -> NDArray:
+        """Pick one by one the rule that brings the largest strength closest to the target."""
         strengths = np.broadcast_to(self.strengths, (*self.favor.shape, self.strengths.shape[2]))
         covered = np.zeros_like(strengths[:, :1])
         models, favor, picks = np.arange(len(strengths)), self.favor.copy(), []
         weights = self.packed.weights[:, :, None]
-        factors = np.concatenate([weights, sign * self._targets.mT * np.sqrt(weights)], axis=2)
+        factors = np.concatenate([weights, self._targets.mT * np.sqrt(weights)], axis=2)
         for _ in range(min(count, strengths.shape[1])):
             trials = np.maximum(strengths, covered)
             sums, overlaps = np.moveaxis(trials @ factors, 2, 0)
@@ -68,6 +66,23 @@ class Candidates:
             covered = trials[models, pick][:, None]
             favor[models, pick] = -1e9
             picks.append(pick)
+        return np.stack(picks, axis=1)
+
+    def for_cover(self, count: int) -> NDArray:
+        """Pick one by one the most precise rule on the positive bags that are not yet covered."""
+        weights, models = self.packed.weights, np.arange(self.packed.n_models)
+        strengths = np.broadcast_to(self.strengths, (*self.favor.shape, weights.shape[1]))
+        uncovered = weights * self.packed.targets
+        prior = (
+            defaults.COVER_PRIOR * uncovered.sum(axis=1, keepdims=True) / weights.sum(1)[:, None]
+        )
+        rest = np.matvec(strengths, weights - uncovered) + defaults.COVER_PRIOR
+        favor, picks = self.favor.copy(), []
+        for _ in range(min(count, strengths.shape[1])):
+            hits = np.matvec(strengths, uncovered)
+            picks.append((favor * (hits + prior * (hits > 1)) / (hits + rest)).argmax(axis=1))
+            uncovered = uncovered * (1 - strengths[models, picks[-1]])
+            favor[models, picks[-1]] = -1
         return np.stack(picks, axis=1)
 
     def take(self, picks: NDArray) -> Premises:

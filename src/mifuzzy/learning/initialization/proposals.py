@@ -83,7 +83,7 @@ class Proposer:
         (sums,) = self._tables.sum(_scan, parents, active, residuals, effects)
         stems, additions = self._additions(sums, parents, active, residuals, roots.shape[1])
         children = parents[:, stems].joined(additions)
-        children = children.with_scales(children.scales * active[:, stems, None])
+        children = children.with_scales(children.scales * (additions.scales > 0))
         quantifiers = defaults.STEPWISE_QUANTIFIERS
         requantified = [rules.with_quantifiers(quantifiers[turn % len(quantifiers)])] * on_bags
         return concatenate([shorter, children, *requantified]).compacted()
@@ -108,13 +108,18 @@ class Proposer:
             [],
             [],
         )
+        found = []
         for done in range(defaults.STEPWISE_NEW_RULES):
             own = slice(None) if done < defaults.STEPWISE_CHILDREN else slice(-n_roots, None)
             stems.append(every[own])
             picks.append(gains[:, own].argmax(axis=2))
+            found.append(gains[:, own].max(axis=2) >= 0)
             np.putmask(gains[:, own], features == features[picks[-1]][:, :, None], -1)
         sets = self._best_sets(sums, usable, totals) if len(self._levels) else []
-        additions = concatenate([self._conditions.take_rules(np.hstack(picks)), *sets])
+        best = self._conditions.take_rules(np.hstack(picks))
+        additions = concatenate(
+            [best.with_scales(best.scales * np.hstack(found)[:, :, None]), *sets]
+        )
         return np.concatenate(stems + [every] * len(sets)), additions
 
     def _best_sets(self, sums: NDArray, usable: NDArray, totals: NDArray) -> list[Premises]:

@@ -77,12 +77,17 @@ class BaseLearners:
         """Short rules that each mend what the others get wrong, for categories and thresholds."""
         packed, count = self.packed, min(self.n_rules, self._count(*defaults.STEPWISE_RULES))
         found = Candidates(packed, self._beam)
-        picks = [found.for_sum(count, 0.05)]
-        if len(packed.members) == 2:  # Either class may be a union of conjunctions.
-            picks += [found.for_max(count, sign) for sign in (1, -1)]
-        starts = [
-            fit_models(packed, found.take(each), SUM, defaults.STEPWISE.ridge) for each in picks
-        ]
+        rules = [found.take(found.for_sum(count, 0.05))]
+        # Where most features are crisp, either class may be a union of pure conjunctions.
+        for label in (
+            (0, 1) if len(packed.members) == 2 and 2 * packed.n_graded < packed.n_features else ()
+        ):
+            own = packed.against_rest(label)
+            search = BeamSearch(own, covering=True)
+            found = Candidates(own, search.grow(self._conditions, self.length, 2 * count))
+            found.favor *= 0.995**found.premises.lengths
+            rules.append(found.take(found.for_cover(count)))
+        starts = [fit_models(packed, each, SUM, defaults.STEPWISE.ridge) for each in rules]
         start = min(starts, key=lambda models: models.losses(packed).sum()).premises
         return stepwise_rules(
             packed, start, self._conditions, count, self.length, defaults.STEPWISE
