@@ -74,6 +74,7 @@ def test_a_bag_in_which_a_column_is_empty_does_not_decide_its_kind(make):
         [*range(30), *["ND"] * 70],
         [*range(100), "<5", "12 kg", "1O"],
         ["1,5", "2,25", "3,0"] * 9,
+        [f"{weight / 2} kg" for weight in range(20)] * 9,
         [f"{share}%" for share in range(20)] * 9,
     ],
 )

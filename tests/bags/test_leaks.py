@@ -32,11 +32,15 @@ def read_rows(suspect, name="z", y=Y, rows=slice(None), **options):
         (np.where(Y, "dead", "alive"), Y, "a copy of the label"),
         (np.where(Y, "dead", None), Y, "a copy of the label"),
         (0.7 * Y - 0.3, Y, "a copy of the label"),
+        (np.where(BAG % 20 == 1, np.nan, Y), Y, "a copy of the label"),
+        (np.where(BAG % 20, np.where(Y, "dead", "alive"), None), Y, "a copy of the label"),
         (BAG / 7, BAG / 7, "a copy of the label"),
         (np.arange(120), Y, "just the row number"),
         (SHUFFLED + 1, Y, "just the row number"),
         (BAG + 100, BAG // 25, "just the bag's number"),
         (RISING, BAG // 25, "just the bag's number"),
+        (np.where(BAG == 7, RISING[0], RISING), BAG // 25, "just the bag's number"),
+        (RISING - 5000 * (BAG // 25), BAG // 25, "just the bag's number"),
         (-RISING, BAG // 10 % 2, "just the bag's number"),
         (np.where(BAG == 7, np.nan, RISING), BAG // 25, "just the bag's number"),
         (RANDOM.integers(1, 9, 120).cumsum(), BAG // 25, "just the bag's number"),
@@ -82,6 +86,9 @@ def test_a_saved_index_is_refused_even_in_a_short_table(name, values, n_rows):
         (BAG + 100, "z", Y, 120),
         (RISING, "z", np.isin(BAG, [9, 30]), 120),
         (BAG + 18, "age", BAG > 22, 120),
+        (np.arange(120), "day", Y, 120),
+        (BAG % 25 + 100, "z", BAG // 25, 120),
+        (RANDOM.integers(0, 10**6, 40)[BAG], "z", Y, 120),
         (BAG + 1, "z", np.sin(BAG), 120),
         (BAG + 1, "z", BAG**2 + 5, 120),
         (RANDOM.permutation(900)[:120], "index_finger", Y, 120),
@@ -144,3 +151,27 @@ def test_a_category_that_decides_the_label_is_only_questioned():
 def test_a_few_runs_of_text_with_one_label_each_are_questioned():
     with pytest.warns(MifuzzyWarning, match="--bag 'z'"):
         read_rows(MOLECULE[BAG // 4 * 12], y=BAG // 4 % 2)
+
+
+def test_ids_dealt_out_class_by_class_are_refused_after_a_shuffle():
+    with pytest.raises(MifuzzyError, match="'z' is just the row's number"):
+        read_rows(RANDOM.integers(1, 4, 120).cumsum() + 50, y=BAG > 22, rows=SHUFFLED)
+    measure = RANDOM.integers(0, 10**6, 120)
+    assert read_rows(measure, y=measure > 5e5).n_features == 2
+
+
+def test_numbered_patients_are_no_feature_though_their_labels_vary():
+    with pytest.raises(MifuzzyError, match="--bag 'patient_id'"):
+        read_rows(7 * BAG, "patient_id", y=NOISE > 0)
+
+
+def test_a_forgotten_group_column_is_offered_as_the_group():
+    bag = np.arange(360) // 3
+    patient = 7 * (bag // 4) % 31
+    frame = pd.DataFrame({"bag": bag, "y": patient % 2, "x": RANDOM.normal(size=360)})
+    for ids in (patient, np.char.add("p", patient.astype(str))):
+        with pytest.raises(MifuzzyError, match="--group 'donor'"):
+            Bags.from_frame(frame.assign(donor=ids), bag="bag", label="y")
+    with pytest.warns(MifuzzyWarning, match="--group 'donor_id'"):
+        bags = Bags.from_frame(frame.assign(donor_id=ids), bag="bag", label="y")
+    assert len(set(bags.groups)) == 30

@@ -26,6 +26,7 @@ _TRUTHS = {"true": 1.0, "false": 0.0}
 _NUMBER_START = re.compile(r"[+-]?(\.?\d|inf)|true|false", re.I)
 _LOCAL_NUMBER = re.compile(r"[+\-−]?(\d*,\d+|\d{1,3}([.,'’ ]\d{3})+([.,]\d+)?)")  # 1,5 or 1 200.
 _AMOUNT = re.compile(r"[+\-−]?[$€£¥]? ?[+\-−]?\d[\d.,]* ?[%$€£¥]?")
+_WITH_UNIT = re.compile(r"[+\-−]?\d[\d.,]* ?([^\W\d_]\D{0,7}|°[CF]?)")  # 70.5 kg.
 _TIME = r"([T ,]+\d{1,2}:\d\d.{0,24})?"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
@@ -38,7 +39,7 @@ _DATE = re.compile(
 _FEW_VALUES = 7  # So few may be a category even if none repeats: the table is just short.
 _TEXTS_TRIED = 2000
 _REPEATS_FOR_TEXT = 2
-_REPEATS_FOR_IDS = 50  # Under a name such as "store_id", values that repeat more are a category.
+REPEATS_FOR_IDS = 50  # Under a name such as "store_id", values that repeat more are a category.
 
 
 class Coded(NamedTuple):
@@ -223,7 +224,7 @@ def _kind(column: _Texts, declared: bool, keep: bool, owners: NDArray | None) ->
         rows = np.append(uses > 0, False)[column.codes]
         pairs = np.sort(owners[rows] * len(uses) + column.codes[rows])
         uses = np.bincount(pairs[np.append(True, pairs[1:] != pairs[:-1])] % len(uses))
-    if ID_NAME.fullmatch(column.name) and uses.sum() <= _REPEATS_FOR_IDS * n_values:
+    if ID_NAME.fullmatch(column.name) and uses.sum() <= REPEATS_FOR_IDS * n_values:
         return "ids"
     # A few stock phrases among texts that are all different do not make a category.
     are_one_offs = np.count_nonzero(uses == 1) >= max(0.75 * n_values, 0.25 * uses.sum())
@@ -236,6 +237,9 @@ def _are_numbers(column: _Texts) -> bool:
     for form, least in ((_LOCAL_NUMBER, 1), (_AMOUNT, _FEW_VALUES + 1)):
         if len(words) >= least and all(form.fullmatch(column.texts[word]) for word in words):
             return True
+    units = (_WITH_UNIT.fullmatch(column.texts[word]) for word in words[:_TEXTS_TRIED])
+    if len(words) > _FEW_VALUES and len(found := {u and u[1] for u in units}) == 1 and all(found):
+        return True
     n_words, n_numbers = column.counts[words].sum(), column.counts[is_number].sum()
     few_cells = n_words <= max(n_numbers // 4, min(n_numbers, 3))
     few_marks = is_number.sum() > max(_FEW_VALUES, 4 * len(words))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mifuzzy.bags import stores
 from mifuzzy.bags.cells import cells_of
 from mifuzzy.bags.columns import default_names
-from mifuzzy.bags.kinds import ID_NAME, read_column
+from mifuzzy.bags.kinds import ID_NAME, REPEATS_FOR_IDS, read_column
 from mifuzzy.errors import MifuzzyError, warn
 
 if TYPE_CHECKING:
@@ -24,12 +24,15 @@ _RECORD_NAME = re.compile(
     r"|compound|image|file(name)?|document|specimen|sample|record(ing)?|session|serial|account)"
     r"([ _.-]?(no|nr|number))?)"
 )
+_PERSON_NAME = re.compile(
+    rf"{ID_NAME.pattern}|(?i:(patient|subject|participant)([ _.-]?(no|nr|number))?)"
+)
 _UNIT_NAME = re.compile(rf"{_RECORD_NAME.pattern}|(?i:(.*[ _.-])?(no|nr|number))")
 # A table sorted by such a measure can be, cell for cell, a table of bags listed class by class.
 _MEASURE_NAME = re.compile(
     r"(.*[ _.-])?(age|(year|month|week|day|hour|minute|second)s?|date|time|duration|dose|level"
     r"|size|count|score|grade|floor|income|salary|price|amount|weight|height|length|depth"
-    r"|distance|speed|temperature|tenure|experience)([ _.(-].*)?",
+    r"|distance|speed|temperature|tenure|experience|rank)([ _.(-].*)?",
     re.I,
 )
 
@@ -42,6 +45,7 @@ _ROWS_FOR_SHUFFLED_COUNT = 50
 _BAGS_FOR_IDS = 20
 _BAGS_FOR_NAMED_IDS = 8  # Where a name or text hints at ids.
 _RETURNS_FOR_IDS = 5
+_REPEATS_BY_CHANCE = 10  # Where a measure would have so many ties, values without any are ids.
 _ROWS_IN_SCATTERED_BAG = 12  # Scattered values that repeat more may well be a category.
 
 _FIRST_ROWS = 64
@@ -79,13 +83,13 @@ def check_leaks(
         return bags
     for name in _suspects(bags).values() if bags.of_rows else ():
         if _BAG_NAME.fullmatch(name):
-            raise _unused_ids(name)
+            raise _unused_ids(name, bags)
     if not (changes := labels[1:] != labels[:-1]).any():
         return bags
     check_copies(bags, labels, regression=regression)
-    if bags.of_rows and not bags.streams:
-        bags = _check_hidden_bags(bags, labels, changes, dropped or {})
-    _check_record_ids(bags, labels, changes, regression)
+    if stores.is_in_memory(bags._store):
+        bags = _check_hidden_units(bags, labels, changes, dropped or {})
+    _check_record_ids(bags, labels, regression)
     return bags
 
 
@@ -101,15 +105,16 @@ def check_copies(bags: "Bags", labels: NDArray, *, regression: bool = False) -> 
     if regression or bags.n_features == 1:
         return
     # The first rows of one class rule out nearly every column, before any sorting.
-    head = _marked(bags.read(0, _FIRST_ROWS))
+    head = bags.read(0, _FIRST_ROWS)
     head = head[labels[_owners(bags, 0, len(head))] == labels[0]]
-    columns = columns[(head == head[0]).all(axis=0)[columns]]
+    columns = columns[~(np.fmin.reduce(head) < np.fmax.reduce(head))[columns]]
     if not len(columns):
         return
     firsts, codes = _classes(labels)
     if bags.n_instances < max(_ROWS_FOR_CODES, 3 * len(firsts)) or not _are_classes(labels):
         return
-    by_class = _marked(bags.take(bags.offsets[firsts]))
+    starts = (bags.offsets[np.flatnonzero(codes == code)[:8]] for code in range(len(firsts)))
+    by_class = _marked(np.array([np.fmax.reduce(bags.take(rows)) for rows in starts]))
     steps = np.diff(np.sort(by_class, axis=0), axis=0)
     are_codes = (steps == 1).all(axis=0) | (np.abs(by_class) == 1).all(axis=0)
     recodes = (steps > 0).all(axis=0) & (are_codes | (bags.n_instances >= _ROWS_FOR_ANY_RECODING))
@@ -132,6 +137,8 @@ def _check_counters(bags: "Bags", unnamed: Collection[str]) -> None:
 
 
 def _counts_rows(values: NDArray, name: str) -> bool:
+    if _MEASURE_NAME.fullmatch(name):  # A row for each day, or each age.
+        return False
     is_index = _INDEX_NAME.fullmatch(name) is not None
     from_the_start = len(values) >= _ROWS_FOR_COUNT and values[0] in (0, 1, 2)
     if (is_index or from_the_start) and (np.diff(values) == 1).all():
@@ -143,81 +150,101 @@ def _counts_rows(values: NDArray, name: str) -> bool:
     return bool((np.diff(np.sort(values)) >= 1).all())
 
 
-def _check_record_ids(bags: "Bags", labels: NDArray, changes: NDArray, regression: bool) -> None:
-    """Refuse whole numbers that no two bags share, if they are called ids or give the class."""
+def _check_record_ids(bags: "Bags", labels: NDArray, regression: bool) -> None:
+    """Refuse whole numbers that are called ids, or that number the bags class by class."""
     if len(bags) < _BAGS_FOR_IDS or bags.n_features == 1:
         return
     names = _suspects(bags, _are_whole(bags.read(0, _FIRST_ROWS)))
-    in_order = bool(names) and not regression and _are_listed_by_class(labels, changes.sum())
-    names = {c: name for c, name in names.items() if in_order or _RECORD_NAME.fullmatch(name)}
-    for count in (_FIRST_ROWS, len(bags)):
-        if not names:
-            return
-        firsts = bags.take(bags.offsets[:-1][:count])
-        faults = {c: _id_fault(firsts[:, c], name, in_order) for c, name in names.items()}
-        names = {column: name for column, name in names.items() if faults[column]}
+    if names:  # The first bags rule out nearly every measure, by its ties.
+        head = bags.take(bags.offsets[:-1][:_FIRST_ROWS])
+        names = {
+            column: name
+            for column, name in names.items()
+            if _PERSON_NAME.fullmatch(name) or _seldom_tie(head[:, column])
+        }
     for column, name in names.items():
-        raise _refusal(name, faults[column].format("row" if bags.of_rows else "bag"))
+        values = _first_values(bags, column)
+        values = values[known := values == values]
+        if known.mean() < 0.8 or not _are_whole(values):
+            continue
+        if not regression and _count_by_class(values, labels[known], name):
+            unit = "row" if bags.of_rows else "bag"
+            raise _refusal(name, f"just the {unit}'s number, in data that is listed class by class")
+        if _RECORD_NAME.fullmatch(name) and _seldom_tie(values):
+            raise _refusal(name, "an id")
+        n_values = len(np.unique(values)) if _PERSON_NAME.fullmatch(name) else 0
+        if n_values >= max(_BAGS_FOR_IDS, len(values) / REPEATS_FOR_IDS):
+            raise _unused_ids(name, bags)
 
 
-def _are_listed_by_class(labels: NDArray, n_changes: int) -> bool:
+def _seldom_tie(values: NDArray) -> bool:
+    return len(np.unique(values, equal_nan=False)) >= 0.9 * len(values)
+
+
+def _count_by_class(values: NDArray, labels: NDArray, name: str) -> bool:
+    """Tell ids that were dealt out to one class after another, from a measure that decides it."""
+    ties = np.count_nonzero(np.diff(np.sort(values)) == 0)
+    if _MEASURE_NAME.fullmatch(name) or ties > len(values) / 10:
+        return False
+    in_order = not 0.1 < np.mean(np.diff(values) > 0) < 0.9
+    # After a shuffle they show only by having no ties, where a measure would have had many.
+    are_dense = not ties and len(values) ** 2 / (2 * np.ptp(values)) >= _REPEATS_BY_CHANCE
+    return (in_order or are_dense) and _are_listed_by_class(labels[values.argsort()])
+
+
+def _are_listed_by_class(labels: NDArray) -> bool:
     """Tell whether the label changes far less often than it would in a shuffled table."""
+    n_changes = np.count_nonzero(labels[1:] != labels[:-1])
     if n_changes > len(labels) / 4 or not _are_classes(labels):
         return False
     counts = np.bincount(_classes(labels)[1])
     return n_changes <= max(len(counts) - 1, (len(labels) - counts @ counts / len(labels)) / 5)
 
 
-def _id_fault(values: NDArray, name: str, in_order: bool) -> str:
-    known = values[values == values]
-    if len(known) < 0.8 * len(values) or not _are_whole(known):
-        return ""
-    steps = np.diff(known)
-    if in_order and ((steps > 0).all() or (steps < 0).all()) and not _MEASURE_NAME.fullmatch(name):
-        return "just the {}'s number, in data that is listed class by class"
-    is_id = _RECORD_NAME.fullmatch(name) and len(np.unique(known)) >= 0.95 * len(known)
-    return "an id" if is_id else ""
-
-
-def _check_hidden_bags(
+def _check_hidden_units(
     bags: "Bags", labels: NDArray, changes: NDArray, dropped: Mapping[str, NDArray]
 ) -> "Bags":
-    """Look for a column that gathers the rows into many groups, each of one label."""
+    """Look for a column that gathers rows into bags, or bags into groups, each of one label."""
     if len(bags) < 2 * _BAGS_FOR_IDS:
         return bags
-    for name, values, is_text in _possible_ids(bags, labels, changes, dropped):
+    units, role = ("rows", "bag") if bags.of_rows else ("bags", "group")
+    for name, values, is_text in _possible_ids(bags, changes, dropped):
         verdict = _groups_rows(name, values, is_text, labels)
-        if verdict and name in dropped:
+        remedy = f"say so with --{role} {name!r} ({role}=)"
+        if verdict and (name in dropped or (name in bags.notes and not bags.of_rows)):
             if bags.groups is None:
                 warn(
-                    f"Column {name!r} gathers the rows into groups of one label each. If they are "
-                    f"bags, say so with --bag {name!r} (bag=). Meanwhile each group stays on one "
-                    "side of every split."
+                    f"Column {name!r} gathers the {units} into sets of one label each. If they are "
+                    f"{role}s, {remedy}. Meanwhile each set stays on one side of every split."
                 )
                 bags = bags._changed(bags._store, groups=np.unique(values, return_inverse=True)[1])
         elif verdict == "surely":
-            raise _unused_ids(name)
+            raise _unused_ids(name, bags)
         elif verdict:
             warn(
-                f"Each value of column {name!r} has one label. If it holds bag ids, the figures "
-                f"will be too good: say so with --bag {name!r} (bag=). If not, --keep it (keep=)."
+                f"Each value of column {name!r} has one label. If it holds {role} ids, the figures "
+                f"will be too good: {remedy}. If not, --keep it (keep=)."
             )
     return bags
 
 
 def _possible_ids(
-    bags: "Bags", labels: NDArray, changes: NDArray, dropped: Mapping[str, NDArray]
+    bags: "Bags", changes: NDArray, dropped: Mapping[str, NDArray]
 ) -> Iterator[tuple[str, NDArray, bool]]:
-    """Yield the columns that could be bag ids, as numbers, and whether each was text."""
-    matrix, rows = bags.instances, np.flatnonzero(changes)[: 4 * _FIRST_ROWS]
-    possible = _are_whole(matrix[:_FIRST_ROWS]) & (matrix[rows] != matrix[rows + 1]).all(axis=0)
+    """Yield the columns that could be ids, with a number for each bag, and whether each is text."""
+    starts, ends = bags.offsets[:-1], bags.offsets[1:] - 1
+    at = np.flatnonzero(changes)[: 4 * _FIRST_ROWS]
+    before = bags.take(starts[at])
+    possible = _are_whole(before) & (before != bags.take(starts[at + 1])).all(axis=0)
+    possible &= (_marked(before) == _marked(bags.take(ends[at]))).all(axis=0)
     for column, name in _suspects(bags, possible, with_categories=True).items():
         is_text = bool(bags.categories and bags.categories[column])
         if is_text or bags.n_features > 1:
-            yield name, matrix[:, column], is_text
-    for name, values in {**bags.notes, **dropped}.items():
+            yield name, _first_values(bags, column), is_text
+    notes = {n: own for n, own in bags.notes.items() if bags.of_rows or _UNIT_NAME.fullmatch(n)}
+    for name, values in {**notes, **dropped}.items():
         try:
-            cells = cells_of(np.asarray(values), name)
+            cells = cells_of(np.asarray(values)[starts], name)
         except MifuzzyError:  # A column of lists was dropped for that reason.
             continue
         is_text = not isinstance(cells, np.ndarray)
@@ -238,9 +265,8 @@ def _groups_rows(name: str, values: NDArray, is_text: bool, labels: NDArray) -> 
     if not _BAGS_FOR_NAMED_IDS <= n_groups <= len(values) / 2:
         return ""
     class_sizes = np.bincount(_classes(labels)[1])
-    if (1 - class_sizes.max() / len(labels)) * (
-        len(values) - n_groups
-    ) < 5:  # A class this rare is pure by chance.
+    mixed_by_chance = (1 - class_sizes.max() / len(labels)) * (len(values) - n_groups)
+    if mixed_by_chance < 5:  # A class this rare proves nothing.
         return ""
     ids = values[np.append(True, values[1:] != values[:-1])]
     in_runs, steps = len(ids) == n_groups, np.diff(ids)
@@ -267,10 +293,11 @@ def _refusal(name: str, fault: str) -> MifuzzyError:
     )
 
 
-def _unused_ids(name: str) -> MifuzzyError:
+def _unused_ids(name: str, bags: "Bags") -> MifuzzyError:
+    role, others = ("bag", "--group, --keep") if bags.of_rows else ("group", "--keep")
     return MifuzzyError(
-        f"Column {name!r} looks like bag ids. If it holds them, say so with --bag {name!r} (bag=, "
-        "in Bags.from_frame or read_bags). If not, name it with --group, --keep or --drop."
+        f"Column {name!r} looks like {role} ids. If it holds them, say so with --{role} {name!r} "
+        f"({role}=, in Bags.from_frame or read_bags). If not, name it with {others} or --drop."
     )
 
 
@@ -289,6 +316,12 @@ def _values(bags: "Bags", column: int) -> NDArray[np.float64]:
         return bags.instances[:, column].astype(float)
     blocks = stores.blocks(bags.read, bags.n_instances, bags.n_features)
     return np.concatenate([block[:, column].astype(float) for _, block in blocks])
+
+
+def _first_values(bags: "Bags", column: int) -> NDArray[np.float64]:
+    starts = bags.offsets[:-1]
+    firsts = bags.take(starts)[:, column] if bags.streams else bags.instances[starts, column]
+    return firsts.astype(float)
 
 
 def _are_whole(values: NDArray) -> NDArray[np.bool_]:
@@ -311,10 +344,13 @@ def _are_classes(labels: NDArray) -> bool:
 
 
 def _matching(bags: "Bags", columns: NDArray, expected: Callable[[NDArray], NDArray]) -> NDArray:
-    """Return the columns in which every row holds what is `expected` of its bag."""
+    """Return the columns in which every row holds what is `expected` of its bag, but for gaps."""
+    n_gaps = np.zeros(bags.n_features, int)
     for start, block in stores.blocks(bags.read, bags.n_instances, bags.n_features, _FIRST_ROWS):
-        equal = _marked(block) == expected(_owners(bags, start, start + len(block)))
-        if not len(columns := columns[equal.all(axis=0)[columns]]):
+        differs = _marked(block) != expected(_owners(bags, start, start + len(block)))
+        n_gaps += differs.sum(axis=0)
+        is_copy = ~(differs & (block == block)).any(axis=0) & (n_gaps <= bags.n_instances // 5)
+        if not len(columns := columns[is_copy[columns]]):
             break
     return columns
 
