@@ -56,6 +56,12 @@ def test_a_faint_rule_with_a_great_weight_holds_where_it_decides():
     assert card.support == np.sum(system.classify(X) == 1) > 0
 
 
+def test_a_long_rule_of_little_weight_holds_well_above_its_usual_strength():
+    system, bags = voting_system([f"e{column}" for column in range(20)], 1, 20)
+    rule = replace(system.rules[0], usual_strength=0.1)
+    assert describe_rules(system.replace(rules=[rule]), bags)[0].threshold == pytest.approx(0.15)
+
+
 def test_a_long_rule_is_shown_by_its_name_its_sentences_and_its_telling_conditions():
     names = [f"e{column}" for column in range(20)]
     conditions = [mf.Condition(n, mf.Gaussian(0.5, 0.05 if n == "e13" else 9)) for n in names]

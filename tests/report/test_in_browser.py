@@ -170,6 +170,15 @@ def test_a_long_rule_shows_the_conditions_that_cost_this_bag_most(open_report):
     assert "158 other conditions" in tab.inner_text(".reason")
 
 
+@pytest.mark.parametrize("row", [[0.0, 5.0], [0.9, 1.0]])
+def test_a_missed_rule_leads_with_the_condition_that_failed(open_report, row):
+    rules = ["if a is near 0 +- 1 and b is near 0 +- 1 then y is yes", "if always then y is no"]
+    system = mf.FuzzySystem(["a", "b"], ["y"], rules, conjunction="product")
+    tab = open_report(system, [row], y=["yes"])
+    lines = tab.locator(".reason", has_text="rule 0").locator("th").all_inner_texts()
+    assert [line[:3] for line in lines] == ["✗ b", "✓ a"]
+
+
 def test_an_exact_match_comes_first_and_opens_and_accents_are_ignored(open_report):
     ids = ["café", *map(str, range(149, 0, -1))]
     tab = open_report(SYSTEM, Bags(MADE.bags.instances, MADE.bags.offsets, ids=ids))

@@ -12,6 +12,7 @@ from mifuzzy.logic.printing import rule_phrases
 from mifuzzy.logic.rules import Conclusion, Linear, Rule, Vote
 
 _HALF_TRUE = 0.5
+_UNUSUAL = 1.5  # Times a rule's usual strength.
 _TELLING = 2.0  # In log odds: evidence of about seven to one.
 
 
@@ -31,21 +32,25 @@ def holding_strengths(system: FuzzySystem) -> NDArray:
 
     That is where it is half true. But a product of hundreds of truths never comes near 1, and is
     weighted to make up for it. So a learned rule also holds once it alone would carry a typical
-    bag to its class, with telling evidence; or, for a number, well above its usual strength.
+    bag to its class, with telling evidence. For a long rule, or one that predicts a number, a
+    strength well above its usual one is telling enough.
     """
     weights = np.array([rule.weight for rule in system.rules])
     usual = np.array([rule.usual_strength for rule in system.rules], float)
     decision, truths = system.decision, np.full(len(weights), _HALF_TRUE)
     if decision is None:
-        truths = np.fmin(truths, np.maximum(1.5 * usual, _HALF_TRUE / 2))
+        truths = np.fmin(truths, np.maximum(_UNUSUAL * usual, _HALF_TRUE / 2))
     elif decision.link == "softmax" and len(weights):
         effects, own = _effects(system, system.rules) * weights[:, None], classes_spoken_for(system)
         join = np.sum if system.aggregation == "sum" else np.max
         typical = np.asarray(decision.bias or 0.0) + join(effects * usual[:, None], axis=0)
         for number in np.flatnonzero((own >= 0) & (weights > 0)):
             lift = effects[number, own[number]] - np.delete(effects[number], own[number]).max()
-            needed = max(_TELLING, typical.max() - typical[own[number]])
-            truths[number] = np.fmin(_HALF_TRUE, usual[number] + needed / lift)
+            telling = _TELLING / lift
+            if len(system.rules[number].conditions) > SHORT_RULE:
+                telling = min(telling, (_UNUSUAL - 1) * usual[number])
+            rise = max(telling, (typical.max() - typical[own[number]]) / lift)
+            truths[number] = np.fmin(_HALF_TRUE, usual[number] + rise)
     return np.where(weights > 0, truths * weights, np.inf)
 
 

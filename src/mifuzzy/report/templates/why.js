@@ -112,12 +112,16 @@ function showReason(panel, [number, strength, , witness, conditions], instances,
   const holder = rule.isLong && instance?.length > 2 ? add(block, "details") : block;
   if (holder !== block) add(holder, "summary", "Its conditions");
   const table = add(holder, "table", "", "truths");
-  for (const [position, percent, value] of conditions) {
-    const row = add(table, "tr", "", percent < 50 ? "failed" : "held");
-    add(row, "th", `${percent < 50 ? "✗" : "✓"} ${rule.conditions[position]}`);
+  // Partly true conditions can together sink a rule. Then the weakest is the one that failed.
+  const sunk = strength < rule.threshold && !rule.text && conditions[0]?.[1] >= 50 && conditions[0][1] < 100;
+  conditions.forEach(([position, percent, value], index) => {
+    const failed = percent < 50 || (sunk && index === 0);
+    const row = add(table, "tr", "", failed ? "failed" : "held");
+    add(row, "th", `${failed ? "✗" : "✓"} ${rule.conditions[position]}`);
     add(row, "td", value);
     add(row, "td", `${percent}% true`);
-  }
+  });
+  if (sunk) add(holder, "p", "Each is more true than not, but together they fall short.", "soft");
   if (rest) add(holder, "p", `These cost it most. Its ${rest} other conditions are each at least ${conditions.at(-1)[1]}% true.`, "soft");
 }
 
