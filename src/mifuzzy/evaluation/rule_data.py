@@ -38,7 +38,8 @@ def rules_and_data(model: Any, X: Any) -> tuple["FuzzySystem | None", Any]:
 
 def in_classes(labels: Iterable[Any], classes: Iterable[Any]) -> tuple[list[Any], NDArray]:
     """Return a model's classes, then any labels that it never saw, and each label's position."""
-    known, unseen, codes = list(classes), [], []
+    known, codes = list(classes), []
+    unseen: list[Any] = []
     for label in labels:
         try:
             codes.append(known.index(match_label(label, known)))
