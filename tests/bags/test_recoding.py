@@ -96,3 +96,9 @@ def test_categories_given_by_hand_are_put_in_order_and_checked():
     for code in (2, 0.5):
         with pytest.raises(MifuzzyError, match="2 categories"):
             with_seen_categories(Bags([[code]], [0, 1], categories=[["dry", "wet"]]))
+
+
+def test_yes_and_no_are_one_and_zero_for_a_model():
+    words, bits = pd.DataFrame({"k": ["Yes", "no"]}), pd.DataFrame({"k": [True, False]})
+    assert as_bags(words, ["k"]).instances.tolist() == [[1], [0]]
+    assert as_bags(bits, ["k"], (("no", "yes"),)).instances.tolist() == [[1], [0]]

@@ -167,3 +167,15 @@ def test_facts_from_a_label_table_serve_a_fit_and_its_predictions(run, refused):
     assert "--labels" in refused("predict s.toml slides")
     answers = [row["prediction"] for row in run("predict s.toml slides --labels p.csv").rows]
     assert answers == ["0", "1", "0", "0"] * 20
+
+
+def test_advice_and_options_fit_a_column_that_the_model_uses(refused):
+    Path("new.csv").write_text("heat\n1\nwarm\n")
+    advice = refused("predict fan.toml new.csv")
+    assert "--na 'warm'" in advice and "--drop" not in advice
+    assert "which the model uses" in refused("predict fan.toml new.csv --drop heat")
+
+
+def test_a_date_is_shown_without_its_midnight(run):
+    pd.DataFrame({"heat": [1.0], "day": [pd.Timestamp("2024-01-31")]}).to_parquet("new.parquet")
+    assert run("predict fan.toml new.parquet").rows[0]["day"] == "2024-01-31"

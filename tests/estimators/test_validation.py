@@ -71,3 +71,16 @@ def test_an_estimator_of_distances_never_takes_codes_for_amounts(estimator):
     for X in (table, mf.Bags.from_frame(table)):
         with pytest.raises(mf.MifuzzyError, match="'edema' holds 'a'"):
             estimator.predict(X)
+
+
+def test_a_used_column_that_is_wholly_empty_is_named():
+    dose = np.where(np.arange(80) % 4, np.linspace(1, 9, 80), np.nan)
+    model = mf.NeuroFuzzyClassifier(n_rules=2).fit(pd.DataFrame({"dose": dose}), ~(dose < 7))
+    model.predict(pd.DataFrame({"dose": dose}))
+    with pytest.warns(mf.MifuzzyWarning, match="'dose' is wholly empty"):
+        model.predict(pd.DataFrame({"dose": dose * np.nan}))
+
+
+def test_a_gap_that_was_turned_into_text_is_no_class():
+    with pytest.raises(mf.MifuzzyError, match="'nan', which is no label"):
+        mf.NeuroFuzzyClassifier().fit(np.eye(4), np.array([0, 1, np.nan, 1]).astype(str))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from mifuzzy.bags import cells
 from mifuzzy.bags.columns import Columns, find_columns, folded, listed
 from mifuzzy.bags.grouping import Grouping, empty_bag_error, group_rows
-from mifuzzy.bags.kinds import Coded, is_empty, marks_of, read_column, text_of
+from mifuzzy.bags.kinds import Coded, is_empty, marks_of, read_column, stand_ins, text_of
 from mifuzzy.bags.matrices import (
     Matrix,
     Reading,
@@ -222,6 +222,7 @@ def _full_column(series: Any, name: str, na: Sequence[str]) -> NDArray:
     """Return ids or labels as the frame holds them, if none is empty."""
     found = cells.cells_of(series, name)
     if isinstance(found, Coded):
+        na = [*na, *stand_ins(found.texts)]
         marked = [not text if found.declared else is_empty(text, na) for text in found.texts]
         empty = np.array([*marked, True])[found.codes]
     else:

@@ -12,7 +12,11 @@ from numpy.typing import NDArray
 from mifuzzy.errors import MifuzzyError, counted, first_few
 
 # In lower case. "none" joins them among numbers only: elsewhere it is often a value.
-EMPTY_MARKS = ("", "?", ".", "na", "n/a", "#n/a", "#na", "<na>", "nan", "nat", "null", "#null!")
+EMPTY_MARKS = ("", *"? . \\n na n/a #n/a #na <na> nan -nan nat null #null!".split())  # noqa: SIM905
+# Cells that stand in for a value: a spreadsheet's error; and None, a dash or Stata's .a.
+STAND_IN = r"(?i)^(#(value!|div/0!|ref!|name\?|num!)|none|[-–—]+|\.[a-z])$"
+
+BAGS_FOR_NO_VALUE = 20  # Fewer may all lack a value that is often lacking.
 
 UNSEEN = -1  # The code of a value that is not among a model's categories.
 UNSEEN_TEXT = "(unseen)"
@@ -23,11 +27,13 @@ Place = Callable[[int], str]
 ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid|guid))|.*[a-z]I[dD]")
 
 _TRUTHS = {"true": 1.0, "false": 0.0}
+_ANSWERS = {"yes": 1.0, "no": 0.0}  # As rules print 1 and 0.
 _NUMBER_START = re.compile(r"[+-]?(\.?\d|inf)|true|false", re.I)
 _LOCAL_NUMBER = re.compile(r"[+\-−]?(\d*,\d+|\d{1,3}([.,'’ ]\d{3})+([.,]\d+)?)")  # 1,5 or 1 200.
 _AMOUNT = re.compile(r"[+\-−]?[$€£¥]? ?[+\-−]?\d[\d.,]* ?[%$€£¥]?")
 _WITH_UNIT = re.compile(r"[+\-−]?\d[\d.,]* ?([^\W\d_]\D{0,7}|°[CF]?)")  # 70.5 kg.
 _TIME = r"([T ,]+\d{1,2}:\d\d.{0,24})?"
+_MIDNIGHT = re.compile(r"[T ]00:00:00(\.0+)?$")  # As frames and spreadsheets write a plain date.
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){{1,2}}|(19|20)\d\d-(0\d|1[012])"
@@ -62,6 +68,16 @@ def is_empty(text: str, na: Collection[str] = ()) -> bool:
     """Tell whether a cell is a mark for "no value": a usual one, or one of the user's."""
     text = text.strip().casefold()
     return text in EMPTY_MARKS or (bool(na) and any(text == mark.casefold() for mark in na))
+
+
+def stand_ins(texts: Sequence[str]) -> list[str]:
+    """Return those of a column's distinct cells that can be neither an id nor a label.
+
+    None and a dash count only among numbers: beside "mild", or beside "+", they are classes.
+    """
+    found = list(filter(re.compile(STAND_IN).match, texts))
+    are_numbers = found and 1 < np.isfinite(_parsed(texts)).sum() == len(texts) - len(found)
+    return [text for text in found if are_numbers or text.startswith("#")]
 
 
 def marks_of(na: Any) -> tuple[str, ...]:
@@ -123,10 +139,11 @@ def read_column(
     column = _Texts.of(cells, name, na, numbers, () if isinstance(wanted, str) else wanted or ())
     kind = wanted or _kind(column, cells.declared, keep, owners)
     if kind == "number":
-        return Feature("number", _as_numbers(column, place)[cells.codes])
+        return Feature("number", _as_numbers(column, place, wanted is None)[cells.codes])
     present = np.append(column.counts > 0, False)
     if kind in ("dates", "free text", "ids"):
-        shown = np.where(present, np.array([*column.texts, ""], object), "")
+        texts = [_MIDNIGHT.sub("", t) for t in column.texts] if kind == "dates" else column.texts
+        shown = np.where(present, np.array([*texts, ""], object), "")
         return Feature(str(kind), shown[cells.codes])
     known = _values(column, cells.declared) if kind == "category" else tuple(kind)
     codes = np.where(present, np.append(positions_among(column.texts, known), 0), np.nan)
@@ -149,7 +166,8 @@ def positions_among(texts: Sequence[str], known: Sequence[str]) -> NDArray[np.fl
 
 def _meanings(texts: Sequence[str]) -> list[float | str]:
     numbers = _parsed(texts).tolist()
-    return [n if n == n else _spelling(text) for text, n in zip(texts, numbers, strict=True)]
+    words = (_ANSWERS.get(word, word) for word in map(_spelling, texts))
+    return [n if n == n else word for word, n in zip(words, numbers, strict=True)]
 
 
 def _spelling(text: str) -> str:
@@ -246,14 +264,15 @@ def _are_numbers(column: _Texts) -> bool:
     return bool(n_numbers and (few_cells or few_marks))
 
 
-def _as_numbers(column: _Texts, place: Place) -> NDArray[np.float64]:
+def _as_numbers(column: _Texts, place: Place, is_optional: bool) -> NDArray[np.float64]:
     """Return the number for each text, and then NaN, for the code -1."""
     numbers, words = np.append(column.numbers, np.nan), column.words
     are_dates = bool(words) and column.are_dates
     if are_dates:
         numbers[words] = [_days(column.texts[position]) for position in words]
-        words = [position for position in words if np.isnan(numbers[position])]
-    if not words:
+    elif words and np.isnan(numbers).all():
+        numbers[words] = [_ANSWERS.get(column.texts[word].lower(), np.nan) for word in words]
+    if not (words := [position for position in words if np.isnan(numbers[position])]):
         return numbers
     row = int(np.isin(column.codes, words).argmax())
     first, name = column.texts[column.codes[row]][:60], column.name
@@ -263,10 +282,13 @@ def _as_numbers(column: _Texts, place: Place) -> NDArray[np.float64]:
     if (count := column.counts[words].sum()) > 1:
         shown = first_few(column.texts[position][:60] for position in words)
         found += f"; {counted(count, 'cell')} in all are not: {shown}"
+    others = (
+        " If the column is a category, name it with --categorical (categorical=); to leave it out, "
+        f"use --drop {name!r} (drop=)."
+    )
     raise MifuzzyError(
         f"{found}. Correct the cell or, if it means that there is no value, say so with --na "
-        f"{first!r} (na=). If the column is a category, name it with --categorical (categorical=); "
-        f"to leave it out, use --drop {name!r} (drop=)."
+        f"{first!r} (na=).{others * is_optional}"
     )
 
 

@@ -212,6 +212,7 @@ class RuleLearner(TransformerMixin, BaseEstimator):
         bags = validation.check_width(validation.match_system(X, self.system_, self.record_), self)
         if self._missing == "error":
             validation.refuse_gaps(bags, self.system_)
+        validation.warn_of_empty_columns(bags, self.system_)
         return bags
 
     def _scored(self, X: Any, y: Any, sample_weight: Any) -> tuple[Bags, NDArray, NDArray]:

@@ -15,6 +15,7 @@ from mifuzzy.errors import MifuzzyError, first_few
 from mifuzzy.estimators.options import Number, check_option
 from mifuzzy.labels import match_label, plain_label
 
+_BLANKS = ("", "nan", "<NA>")  # What a gap becomes when labels are turned into text.
 _MANY_CLASSES = 20
 _TOO_MANY_CLASSES = 50
 
@@ -96,6 +97,8 @@ def encode_classes(y: NDArray) -> tuple[NDArray, NDArray[np.int64]]:
             "NeuroFuzzyRegressor (--model neuro-fuzzy-regressor). If they are classes, give "
             "them as text."
         )
+    if blank := [label for label in classes.tolist() if label in _BLANKS]:
+        raise MifuzzyError(f"y holds {blank[0]!r}, which is no label. Fill it in, or leave it out.")
     if len(classes) < 2:
         raise MifuzzyError(
             f"There is only one class to learn from, {str(classes[0])!r}. "

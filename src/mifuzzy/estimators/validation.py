@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags, as_bags, check_finite, is_rows
 from mifuzzy.bags.columns import default_names, find_columns
-from mifuzzy.bags.kinds import Categories, text_of
+from mifuzzy.bags.kinds import BAGS_FOR_NO_VALUE, Categories, text_of
 from mifuzzy.bags.leaks import check_leaks
 from mifuzzy.bags.recoding import with_seen_categories
 from mifuzzy.bags.stores import blocks, is_in_memory, rows_of, spread_rows
-from mifuzzy.errors import MifuzzyError, first_few, unused_name
+from mifuzzy.errors import MifuzzyError, first_few, unused_name, warn
 from mifuzzy.logic.variables import Variable
 
 if TYPE_CHECKING:
@@ -179,6 +179,19 @@ def refuse_gaps(bags: Bags, system: "FuzzySystem") -> None:
     for start, block in blocks(bags.read, bags.n_instances, bags.n_features):
         if not np.isfinite(block).all():
             check_finite(np.where(used, block, 0), bags, start)
+
+
+def warn_of_empty_columns(bags: Bags, system: "FuzzySystem") -> None:
+    """Say so if a used column has no value at all, in more bags than may lack one by chance."""
+    if len(bags) < BAGS_FOR_NO_VALUE or not (empty := np.isnan(bags.read(0, 1)[0])).any():
+        return
+    names = np.array(bags.feature_names or [variable.name for variable in system.inputs])
+    answered = [v.name for v in system.used_inputs if v.gaps or v.fill is not None]
+    empty &= np.isin(names, answered)  # The system itself warns of any other gap.
+    for _, block in blocks(bags.read, bags.n_instances, bags.n_features, 64):
+        if not (empty := empty & np.isnan(block).all(axis=0)).any():
+            return
+    warn(f"Column {first_few(names[empty])} is wholly empty, and the model uses it.")
 
 
 def _used_columns(system: "FuzzySystem") -> list[int]:

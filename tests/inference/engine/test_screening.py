@@ -87,6 +87,11 @@ def test_single_bags_far_outside_are_answered_marked_and_counted(dtype, block_si
         assert LEARNED.classify(new[7:8]).tolist() == [1]
 
 
+def test_a_single_bag_in_smaller_units_is_marked_too():
+    with pytest.warns(mf.MifuzzyWarning, match="In 1 of 1 bags .* far .*'age'"):
+        assert LEARNED.explain(instances(1, 1) * [1, 1, 0.01]).far[0] == ("age",)
+
+
 def test_dense_rules_on_large_bags_are_screened_too():
     names, bags = [f"e{i}" for i in range(40)], np.random.default_rng(0).normal(size=(6, 300, 40))
     rule = mf.Rule(mf.And([mf.Condition(n, mf.Gaussian(0, 5)) for n in names]), mf.Linear("y", 1))

@@ -39,11 +39,13 @@ def read_table(table: Table, options: ReadOptions) -> Draft:
     spacers = [i for i in table.spacers if choice.left_out.get(table.names[i]) == "empty"]
     cells = load_cells(table, choice, suspects + spare + spacers)
     _check_spacers(table, cells, spacers)
-    ids = labelling.read_ids(table, cells, roles["bag"]) if "bag" in roles else None
+    ids = labelling.distinct_of(cells.values[roles["bag"]]) if "bag" in roles else None
     owners = None if ids is None else ids.codes
     n_rows = len(cells.numbers)
     grouping = Grouping(np.arange(n_rows + 1), None) if owners is None else group_rows(owners)
     features = read_features(table, cells, choice, options, owners)
+    if ids is not None:  # Only now, so that a row of units is called one.
+        labelling.check_ids(table, cells, roles["bag"], ids)
     features.shown |= _spare_text(table, cells, spare, options, owners)
     if options.embeddings is not None:
         _embed(features, table, choice, options.embeddings)

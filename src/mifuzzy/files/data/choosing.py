@@ -208,6 +208,8 @@ def _choose_inputs(table: Table, choice: Choice, free: list[int], options: ReadO
                 f"{error} If an input has another name there, say so with --rename COLUMN=INPUT "
                 "(rename=). If it is in a table of labels, give that with --labels."
             ) from None
+    if dropped := [table.names[column] for column in choice.features if column in choice.dropped]:
+        raise MifuzzyError(f"--drop names {first_few(dropped)}, which the model uses.")
     if options.kinds:
         kinds = map(options.kinds.__getitem__, choice.feature_names)
         choice.wanted = dict(zip(choice.features, kinds, strict=True))

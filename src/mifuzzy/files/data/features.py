@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from mifuzzy.bags.kinds import Coded, Feature, read_column
+from mifuzzy.bags.kinds import BAGS_FOR_NO_VALUE, Coded, Feature, read_column
 from mifuzzy.errors import MifuzzyError, first_few
 from mifuzzy.files.data.choosing import Choice
 from mifuzzy.files.data.options import ReadOptions
@@ -20,7 +20,6 @@ LEFT_OUT = ("dates", "free text", "ids")
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|average|mean)\b.*", re.I)
 _FIRST_ROWS = 64
-_BAGS_FOR_NO_VALUE = 20  # Fewer may all lack a value that is often lacking.
 
 
 @dataclass
@@ -76,7 +75,7 @@ def read_features(
             table.notes.append(Caution(f"Column {name!r} is empty, so it is no feature."))
             continue
         n_bags = len(matrix) if owners is None else owners.max() + 1
-        by_chance = n_bags < (_BAGS_FOR_NO_VALUE if name in options.with_gaps else 2)
+        by_chance = n_bags < (BAGS_FOR_NO_VALUE if name in options.with_gaps else 2)
         if not by_chance and choice.features[index] not in choice.kept:
             raise MifuzzyError(
                 f"Column {name!r} of {table.source} is wholly empty, and the model uses it. Fill "
@@ -101,6 +100,8 @@ def read_text(
     """Read a column of text, and any numbers in it by the file's decimal mark."""
     series = (cells.texts if column in cells.texts else cells.values)[column].cast(pl.String)
     declared = table.declared.get(column)
+    if declared == "dates" and not (wanted or keep):
+        wanted = declared
     if wanted == "category" and declared is None:  # One gap makes pandas write the code 3 as 3.0.
         series = series.str.replace(r"^(-?\d+)[.,]0$", "${1}")
     texts = series.drop_nulls().unique()

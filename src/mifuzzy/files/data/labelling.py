@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mifuzzy.bags.columns import folded
 from mifuzzy.bags.grouping import Grouping
-from mifuzzy.bags.kinds import EMPTY_MARKS, read_column
+from mifuzzy.bags.kinds import EMPTY_MARKS, STAND_IN, read_column, stand_ins
 from mifuzzy.errors import MifuzzyError, first_few
 from mifuzzy.files.data.tables.numbers import parse_numbers
 from mifuzzy.files.data.tables.table import Cells, Table
@@ -48,8 +48,12 @@ def are_empty(table: Table, column: int, series: pl.Series) -> NDArray[np.bool_]
     """Tell which cells of a column are marks for "no value". A declared value is none."""
     if series.dtype != pl.String:
         return series.is_null().to_numpy()
-    marks = [""] if table.declared.get(column) == "category" else EMPTY_MARKS
-    marks = [*marks, *(mark.lower() for mark in table.na)]
+    marks = ["", *table.na]
+    if table.declared.get(column) != "category":
+        marks += EMPTY_MARKS
+        if len(series) < _FEW or series.str.contains(STAND_IN).any():
+            marks += stand_ins(list({*series.to_list()} - {None}))
+    marks = [mark.lower() for mark in marks]
     if len(series) < _FEW:  # A call to polars costs as much as this many cells.
         return np.array([(cell or "").lower() in marks for cell in series.to_list()], bool)
     return series.str.to_lowercase().is_in(marks).fill_null(True).to_numpy()
@@ -57,16 +61,20 @@ def are_empty(table: Table, column: int, series: pl.Series) -> NDArray[np.bool_]
 
 def read_ids(table: Table, cells: Cells, column: int) -> Distinct:
     """Read a column of ids as they were typed."""
-    series = cells.values[column]
-    ids = None if series.has_nulls() else distinct_of(series)
-    if ids is None or are_empty(table, column, ids.distinct).any():
+    check_ids(table, cells, column, ids := distinct_of(cells.values[column]))
+    return ids
+
+
+def check_ids(table: Table, cells: Cells, column: int, ids: Distinct) -> None:
+    """Refuse a row without an id."""
+    if are_empty(table, column, ids.distinct).any():
+        series = cells.values[column]
         row = int(are_empty(table, column, series).argmax())
         mark = f" ({series[row]!r} is a mark for that)" if series[row] else ""
         raise MifuzzyError(
             f"Column {table.names[column]!r} is empty in {cells.place(row)} of {table.source}"
             f"{mark}. Every row needs an id there: fill it in, or delete the row."
         )
-    return ids
 
 
 def has_labels(table: Table, cells: Cells, column: int) -> bool:

@@ -64,9 +64,12 @@ class Screen:
         length = np.ptp(self.trained, axis=1)
         length = np.where(length > 0, length, np.maximum(np.abs(self.trained[:, 0]), 1))
         self.near = self.trained + np.outer(length, [-1, 1])
-        # Smaller units shrink a column towards 0, which may be no way off by that measure.
-        inner = np.where(self.trained * [1, -1] > 0, self.trained / 2, [-inf, inf])
-        self.familiar = _overlap(self.near, inner)
+        # Smaller units shrink values towards 0, which may be no way off by that measure. One
+        # value must shrink more than a whole column, and from a range that keeps clear of 0.
+        clear = self.trained * [1, -1]
+        tenth = np.where(clear > length[:, None] / 10, self.trained / 10, [-inf, inf])
+        self.near = _overlap(self.near, tenth)
+        self.familiar = _overlap(self.near, np.where(clear > 0, self.trained / 2, [-inf, inf]))
         self.bounds = _overlap(self.ranges, self.familiar).clip(-float_info.max, float_info.max)
         self.bounds[~self.used] = -inf, inf
         self._by_dtype: dict[np.dtype, NDArray] = {}

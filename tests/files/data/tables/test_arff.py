@@ -26,7 +26,7 @@ def test_each_declared_class_is_its_own(write, classes):
 
 
 @pytest.mark.parametrize(
-    "row", ["2,b%why", "2 b", "2\tb", "2, 'b' % it's, so", "2 '\\u0062'", "2,b,{3}"]
+    "row", ["2,b%why", "2 b", "2\tb", "2, 'b' % it's, so", "2 '\\u0062'", "2,b,{3}", "2 b {3}"]
 )
 def test_rows_as_the_format_allows_them(write, row):
     bags, y = read_bags(write(FLAT % "a, b" + f"1,a\n{row}\n", "t.arff"))
@@ -70,3 +70,9 @@ def test_the_relations_name_may_count_the_labels(write):
 def test_two_lines_are_never_one_bag(write):
     with pytest.raises(MifuzzyError, match=r"Lines 9 and 11 .* both bag 'a'"):
         read_bags(write(RELATIONAL + 'a,"5",0,1\n', "t.arff"))
+
+
+def test_a_declared_date_is_a_date_in_any_form(write):
+    text = FLAT.replace("x numeric", "x numeric\n@attribute\td\tdate\tyyyyMMdd") % "a,b"
+    dataset = read_dataset(write(text + "1,20240131,a\n2,20240201,b\n", "t.arff"))
+    assert dataset.left_out == {"d": "dates"} and dataset.bags.notes["d"][1] == "20240201"

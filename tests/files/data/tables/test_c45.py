@@ -64,3 +64,20 @@ def test_rows_must_agree_with_the_names(read, names, message):
 def test_names_in_prose_leave_a_plain_table(read):
     prose = "1. Title: Iris Plants\n\n2. Sources: R.A. Fisher\n\n3. Past usage: much. See below."
     assert read(prose, "1.5,0,2,a\n2.5,1,3,b\n", label=3).bags.n_features == 3
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "b: 0, 1.\nattributes excluded:\nb.",
+        "b: 0, 1.\nattributes included: a.",
+        "case weight: continuous.",
+    ],
+)
+def test_what_the_names_file_sets_aside_is_no_feature(read, rest):
+    assert read(f"good, bad.\na: continuous.\n{rest}\n").bags.feature_names == ("a",)
+
+
+def test_a_value_that_does_not_apply_is_a_gap(read):
+    bags = read("good, bad.\nb: x, y.\n", "y,good\nN/A,bad\n").bags
+    assert str(bags.instances.tolist()) == "[[0.0], [nan]]"

@@ -222,6 +222,11 @@ def test_a_table_from_r_has_a_header_that_is_one_name_short(read, separator):
     assert list(read(content, instance=0)[0].instance_names) == ["0", "2", "1", "3"]
 
 
+def test_quotation_marks_as_r_escapes_them(tmp_path):
+    (path := tmp_path / "r.txt").write_text('"x" "y"\n"1" 1.5 "a \\"b\\""\n"2" 2.5 "c"\n')
+    assert list(read_bags(path, label="y")[1]) == ['a "b"', "c"]
+
+
 def test_a_spare_cell_in_every_row_is_not_taken_for_a_row_name(read):
     with pytest.raises(MifuzzyError, match=r"Line 2 .* 4 cell"):
         read("id,mine,x\na,no,1,5\nb,yes,2,5\n")

@@ -14,14 +14,11 @@ _VALUE = re.compile(rf"\s*({_QUOTED}|[^,\t]*)\s*(?:,|\t|$)")
 _TOKEN = re.compile(rf"{_QUOTED}|\S+")
 _BEFORE_COMMENT = re.compile(rf"""(?:{_QUOTED}|[^%])*+""")
 _LABEL_COUNT = re.compile(r"@relation\s+['\"].*[:\s]-C\s+(-?\d+)", re.IGNORECASE)  # As in MEKA.
-_KINDS = {
-    "numeric": "number",
-    "real": "number",
-    "integer": "number",
+_KINDS = dict.fromkeys(("numeric", "real", "integer"), "number") | {
     "string": "text",
-    "date": "text",
+    "date": "dates",
 }
-_WEIGHT = re.compile(r",\s*\{[\d.eE+-]+\}$")
+_WEIGHT = re.compile(r"[,\s]\s*\{[\d.eE+-]+\}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -74,7 +71,7 @@ def _read_header(lines: Iterator[tuple[int, str]], source: str) -> _Header:
         if keyword == "@data" and names and (start is None or inner is not None):
             return _Header(names, declared, allowed, inner, _labels(len(names), inner, n_labels))
         name, kind = found.groups() if (found := _ATTRIBUTE.fullmatch(line)) else ("", "?")
-        word = kind.lower().replace("[", " ").partition(" ")[0]
+        word = re.split(r"[\s[]", kind.lower())[0]
         if word in _KINDS:
             declared[len(names)] = _KINDS[word]
             names.append(_unquoted(name))

@@ -13,6 +13,7 @@ _COMMA = re.compile(r"(?<!\\),")
 _TYPE = re.compile(r"continuous\b.*|discrete\s*\d*|ignore|label|date|time|timestamp", re.DOTALL)
 _KINDS = {"cont": "number", "disc": "category"}
 _IGNORED = ("ignore", "label")
+_WEIGHT, _INCLUDED, _EXCLUDED = "case weight", "attributes included", "attributes excluded"
 _ID_NAME = re.compile(r"bag.*|(.*[ _-])?(id|name)", re.IGNORECASE)
 _BAGS_FOR_IDS = 20
 _LABEL = "class"
@@ -24,6 +25,9 @@ def open_c45(data: str, names: str, source: str, notes: list[str]) -> DeclaredTa
     attributes = [found for entry in entries if (found := _ATTRIBUTE.fullmatch(entry))]
     # One that is worked out from others, with :=, has no cell.
     types = {_name(found[1]): found[2] for found in attributes if not found[2].startswith("=")}
+    included, excluded = (_listed(types.pop(entry, "")) for entry in (_INCLUDED, _EXCLUDED))
+    unused = {*excluded, _WEIGHT} | (types.keys() - included if any(included) else set())
+    unused |= {name for name, kind in types.items() if kind in _IGNORED}
     lines = (_COMMENT.sub("", line).strip().removesuffix(".") for line in split_lines(data))
     records = [(number, _values(line)) for number, line in enumerate(lines, start=1)]
     rows = [row for _, row in records if len(row) > 1]
@@ -48,7 +52,8 @@ def open_c45(data: str, names: str, source: str, notes: list[str]) -> DeclaredTa
         roles=roles | _names_of_rows(rows, columns, kinds, roles["label"]),
         declared={i: _KINDS.get(kind[:4], "text") for i, kind in enumerate(kinds)},
         allowed={i: _listed(kind) for i, kind in enumerate(kinds) if not _TYPE.fullmatch(kind)},
-        set_aside={i: "the .names file ignores it" for i, k in enumerate(kinds) if k in _IGNORED},
+        set_aside={i: "the .names file ignores it" for i, n in enumerate(columns) if n in unused},
+        gaps=("?", "N/A"),
         notes=notes,
         decimal=".",
         records=lambda: records,

@@ -176,7 +176,7 @@ def _records(
 ) -> Iterator[Record]:
     """Yield each record with the number of its last line."""
     if separator == " ":
-        lines = (line.strip() + "\n" for line in lines)
+        lines = (line.strip().replace('\\"', '""') + "\n" for line in lines)  # R escapes quotes.
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     done = 0
     try:

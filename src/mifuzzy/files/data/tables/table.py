@@ -50,7 +50,7 @@ class Table:
     spacers: list[int] = field(default_factory=list)  # Columns that only leave a gap.
     nested: list[int] = field(default_factory=list)  # Columns of lists, which cannot be read.
     unnamed: list[int] = field(default_factory=list)  # Columns that the header leaves blank.
-    # What the file says that a column is: "number", "category" or "text".
+    # What the file says that a column is: "number", "category", "dates" or "text".
     declared: dict[int, str] = field(default_factory=dict)
     set_aside: dict[int, str] = field(default_factory=dict)  # Why each is a feature only if kept.
     na: Sequence[str] = ()  # The caller's own words for a gap, in any column.
@@ -162,6 +162,7 @@ class DeclaredTable(RecordTable):
     """Rows under a header that lists the values of each category, with ? for a gap."""
 
     allowed: dict[int, Sequence[str]]
+    gaps: Sequence[str] = ("?",)
 
     def __post_init__(self) -> None:
         for column, listed in self.allowed.items():  # 0 and 1 read as no and yes, as elsewhere.
@@ -175,7 +176,8 @@ class DeclaredTable(RecordTable):
         for columns in (cells.values, cells.texts):
             for column, series in columns.items():
                 listed = self.allowed.get(column, ())
-                columns[column] = series = series if "?" in listed else series.replace("?", None)
+                marks = [mark for mark in self.gaps if mark not in listed]
+                columns[column] = series = series.replace(marks, None) if marks else series
                 if listed and len(strays := (~series.is_in(listed)).arg_true()):
                     raise MifuzzyError(
                         f"Column {self.names[column]!r} of {self.source} holds "
