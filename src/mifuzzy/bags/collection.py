@@ -8,7 +8,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from mifuzzy.bags import building, stores
+from mifuzzy.bags import building, stores, subsets
 from mifuzzy.bags.aligning import check_order, checked_categories, checked_names, one_each
 from mifuzzy.bags.columns import Column, Columns, find_columns
 from mifuzzy.bags.grouping import check_offsets
@@ -270,21 +270,7 @@ class Bags:
 
     def part(self, first: int, stop: int) -> "Bags":
         """Return bags `first` to `stop` for a pass over them: a view, with no labels or places."""
-        offsets = self.offsets[first : stop + 1]
-        start, end = int(offsets[0]), int(offsets[-1])
-        part = type(self).__new__(type(self))
-        vars(part).update(
-            _store=stores.take_rows(self._store, offsets[:-1], np.diff(offsets)),
-            feature_names=self.feature_names,
-            categories=self.categories,
-            na=self.na,
-            of_rows=self.of_rows,
-            first_row=self.first_row + start,
-            source_rows=None if self.source_rows is None else self.source_rows[start:end],
-        )
-        if not self.of_rows:
-            part.offsets, part.ids = offsets - start, self.ids[first:stop]
-        return part
+        return subsets.consecutive(self, first, stop)
 
     def thinned(self, positions: Sequence[NDArray]) -> "Bags":
         """Return a view of the same bags, each with only its instances at `positions`."""
@@ -371,30 +357,7 @@ class Bags:
                     "Index bags by a position, a slice, a mask or a list of positions."
                 )
             index = np.asarray(index, None if len(index) else int)
-        return self._subset(index)
-
-    def _subset(self, index: slice | NDArray) -> "Bags":
-        starts = self.offsets[:-1][index]
-        sizes = self.offsets[1:][index] - starts
-        if not len(starts):
-            raise MifuzzyError("No bags were chosen.")
-
-        def per_instance(values: Any) -> Any:
-            taken = None if values is None else stores.take_rows(values, starts, sizes)
-            return np.asarray(taken) if stores.is_in_memory(taken) else taken
-
-        return self._changed(
-            stores.take_rows(self._store, starts, sizes),
-            offsets=stores.offsets_of(sizes),
-            ids=self.ids[index],
-            labels=None if self.labels is None else self.labels[index],
-            groups=None if self.groups is None else self.groups[index],
-            notes={name: per_instance(values) for name, values in self.notes.items()},
-            instance_names=per_instance(self.instance_names),
-            coordinates=per_instance(self.coordinates),
-            source_rows=None,
-            first_row=0,
-        )
+        return subsets.chosen(self, index)
 
     def _changed(self, store: Any, **attributes: Any) -> "Bags":
         if stores.is_in_memory(store) and stores.is_small(store):
