@@ -5,6 +5,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 import mifuzzy as mf
 from mifuzzy.datasets import make_concept_bags
+from mifuzzy.learning.optimization.objectives import BagLoss
 
 TRAINING = make_concept_bags(n_irrelevant=2, random_state=0)
 TEST = make_concept_bags(n_irrelevant=2, random_state=1)
@@ -134,3 +135,26 @@ def test_musk1(public_data):
     scores = cross_val_predict(mf.MIMamdaniClassifier(), bags, y, cv=folds, method="predict_proba")
     assert roc_auc_score(y, scores[:, 1]) > 0.88
     assert log_loss(y, scores) < 0.5
+
+
+def test_untuned_with_a_count_it_is_the_paper_s_two_stages(monkeypatch):
+    monkeypatch.setattr(BagLoss, "__call__", None)  # No step may follow the labels' loss.
+    rules = mf.MIMamdaniClassifier(2, tune=False).fit(*TRAINING).system_.rules
+    assert [rule.quantifier for rule in rules] == [mf.Some(), mf.Some()]
+    assert {type(each.term) for rule in rules for each in rule.conditions} == {mf.Gaussian}
+
+
+def test_a_class_marked_by_anything_odd_is_found_by_what_is_ordinary():
+    def documents(seed):
+        random, y = np.random.default_rng(seed), np.arange(120) % 2
+        counts = np.zeros((120, 8, 300))
+        counts[y == 1, 0] = random.random((60, 300)) * (random.random((60, 300)) < 0.01)
+        return counts + (np.arange(300) < 20) * random.normal(0, 0.1, counts.shape), y
+
+    model = mf.MIMamdaniClassifier().fit(*documents(0))
+    assert model.system_.rules[0].quantifier == mf.AtLeastShare(1.0)
+    assert model.concept_class_ == 0
+
+
+def test_a_huge_count_of_rules_is_capped():
+    assert len(mf.MIMamdaniClassifier(100_000).fit(*TRAINING).system_.rules) <= 64

@@ -154,3 +154,17 @@ def test_public_bags(public_data, name, least):
         cross_val_score(mf.NeuroFuzzyClassifier(), bags, y, cv=folds, scoring="roc_auc").mean()
         > least
     )
+
+
+def test_a_term_s_name_matches_its_place_in_the_data():
+    random = np.random.default_rng(0)
+    X = np.column_stack(
+        [random.integers(2, size=400), random.integers(1, 4, 400), random.random(400)]
+    )
+    y = X[:, 0] + (X[:, 1] == 3) + X[:, 2] + random.normal(0, 0.3, 400) > 1.4
+    flag, stage, _ = mf.NeuroFuzzyClassifier(n_terms=3).fit(X, y).system_.inputs
+    assert {name: term([0, 1]).tolist() for name, term in flag.terms.items()} == {
+        "no": [1, 0],
+        "yes": [0, 1],
+    }
+    assert min(stage.terms["low"](1), stage.terms["high"](3)) > 0.999

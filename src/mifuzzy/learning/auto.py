@@ -1,12 +1,19 @@
 """One search, and then MI-Mamdani's concepts if they do as well as weighted rules."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from mifuzzy.learning import defaults
+from mifuzzy.learning.conditions import SOME
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.mi_mamdani import Description, MamdaniRecipe
 from mifuzzy.learning.neuro_fuzzy import within_limits
+from mifuzzy.learning.optimization.models import Models
 from mifuzzy.learning.selection.base_learners import BaseLearners
+from mifuzzy.learning.selection.calibration import Calibration
+from mifuzzy.learning.selection.holdout import Holdout
 from mifuzzy.learning.selection.rule_base import RuleBase
 from mifuzzy.learning.selection.stacking import learn_each, smallest_stack
 from mifuzzy.runtime import progress
@@ -25,31 +32,50 @@ class AutoRecipe:
         """Return concepts of the `likely` class, or of either if none is, or weighted rules."""
         n_rules = self.n_rules or READABLE_RULES + RULES_A_FURTHER_CLASS * (len(packed.members) - 2)
         learners = BaseLearners(packed, n_rules, self.max_conditions, likely)
-        holdout = learners.holdout
         with progress.stage(0, 0.7):
             found = learn_each(learners)
-            stack = smallest_stack(holdout, found)
+            stack = smallest_stack(learners.holdout, found)
         with progress.stage(0.7, 0.8, "trying concepts"):
-            recipe, options = MamdaniRecipe(None, self.max_conditions), []
-            narrow = found.get("narrow") if len(packed.members) == 2 else None
-            if narrow is not None and not holdout.is_beaten(
-                holdout.validate(narrow), stack.validation
-            ):
-                label = int(narrow.head.weights[-1].sum() > 0) if likely is None else likely
-                own = packed.against_rest(label)
-                options.append(
-                    Description.of(
-                        label, own, recipe.rules_from(own, narrow.premises, stack.validation)
-                    )
-                )
-            for label, rules in learners.witness_rules.items() if "witnesses" in found else ():
-                if rules is not None:
-                    own = packed.against_rest(label)
-                    options.append(Description.of(label, own, recipe.from_witnesses(own, rules)))
-            best = min(options, key=lambda each: each.validation.loss, default=None)
-            if best and holdout.does_as_well(
-                best.validation, stack.validation, defaults.AUTO_ERRORS
-            ):
-                return [recipe.opened(best)]
+            recipe = MamdaniRecipe(None, self.max_conditions)
+            for concepts in _as_concepts(recipe, learners, found, stack.validation):
+                if _does_as_well(learners.holdout, concepts, stack.validation):
+                    return [recipe.finished(concepts)]
         with progress.stage(0.8, 1, "distilling into fewer rules"):
             return within_limits(packed, stack, [*found.values()], n_rules, self.max_conditions)
+
+
+def _does_as_well(holdout: Holdout, concepts: Description, best: Calibration) -> bool:
+    """A few short concepts of bags are worth a little accuracy. Others must be shown no worse."""
+    if concepts.packed.on_bags and concepts.models.size <= defaults.FEW_CONDITIONS:
+        return holdout.explained(concepts.validation) >= defaults.SHARE_KEPT * holdout.explained(
+            best
+        )
+    return holdout.does_as_well(concepts.validation, best, defaults.AUTO_ERRORS)
+
+
+def _as_concepts(
+    recipe: MamdaniRecipe, learners: BaseLearners, found: dict[str, Models], best: Calibration
+) -> Iterator[Description]:
+    """Yield the search's best short rules, and then its others, as MI-Mamdani concepts."""
+    packed = learners.packed
+    if len(packed.members) > 2:
+        return
+    # A rival that is as good as a concept may be, and still be chosen.
+    slack = (1 - defaults.SHARE_KEPT) * max(learners.holdout.explained(best), 0) * packed.on_bags
+    rival = best._replace(losses=best.losses + slack)
+    searched = [found[name] for name in ("narrow", "stepwise") if name in found]
+    for models in searched:
+        votes = models.head.weights[-1, 0] * models.inputs[-1].std(axis=1)
+        label = int(votes.sum() > 0) if learners.likely is None else learners.likely
+        # Concepts all speak for one class, so most of these rules must.
+        if (votes if label else -votes).sum() > defaults.ONE_SIDED_VOTES * np.abs(votes).sum():
+            own, rules = packed.against_rest(label), models.premises.with_quantifiers(SOME)
+            yield Description.of(label, own, recipe.tuned_from(own, rules.without_empty(), rival))
+    if packed.on_bags and 0 < packed.n_graded <= defaults.SHORT:
+        for label in (0, 1) if learners.likely is None else [learners.likely]:
+            own = packed.against_rest(label)
+            yield Description.of(label, own, recipe.from_instances(own, rival))
+    for label, rules in learners.witness_rules.items() if "witnesses" in found else ():
+        if rules is not None:
+            own = packed.against_rest(label)
+            yield Description.of(label, own, recipe.from_witnesses(own, rules))

@@ -31,7 +31,7 @@ def learn_cluster_rules(packed: PackedBags, n_rules: int | None, length: int | N
     if not scaling.is_numeric.all() or scaling.has_gaps.any():
         # Categories and gaps have no centre, so a search for short rules competes.
         count = n_rules or defaults.CLUSTER_CRISP_RULES * len(packed.members)
-        options.append(BaseLearners(packed, count, length, None).stepwise())
+        options.append(BaseLearners(packed, count, length, None).mended())
     models = holdout.smallest(options, LENIENT)
     return finish(packed.without_folds(), [models], holdout.validate(models).factors)
 

@@ -103,6 +103,12 @@ class Premises:
         order = np.argsort(self.scales == 0, axis=2, kind="stable")
         return self.take_slots(order[:, :, : max(self.lengths.max(), 1)])
 
+    def without_empty(self) -> "Premises":
+        """Drop the empty rules. Models share one shape, so one with fewer repeats some."""
+        used = self.lengths > 0
+        order, counts = np.argsort(~used, axis=1, kind="stable"), used.sum(axis=1)[:, None].clip(1)
+        return self.take_rules(np.take_along_axis(order, np.arange(counts.max()) % counts, axis=1))
+
     def joined(self, other: "Premises") -> "Premises":
         """Return each rule with the conditions of the other's rule as well."""
         pairs = zip(self.conditions, other.conditions, strict=True)

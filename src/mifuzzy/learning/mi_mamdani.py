@@ -15,9 +15,15 @@ from mifuzzy.learning.initialization.beam_search import BeamSearch
 from mifuzzy.learning.initialization.candidate_conditions import (
     extreme_conditions,
     narrow_conditions,
+    shoulder_conditions,
     with_crisp_conditions,
 )
-from mifuzzy.learning.initialization.candidates import Candidates, around_instances, around_middle
+from mifuzzy.learning.initialization.candidates import (
+    Candidates,
+    around_instances,
+    around_middle,
+    open_or_closed,
+)
 from mifuzzy.learning.initialization.linear import along_directions
 from mifuzzy.learning.initialization.stepwise import stepwise_rules
 from mifuzzy.learning.optimization.diverse_density import DiverseDensity, density_widths
@@ -29,21 +35,25 @@ from mifuzzy.learning.selection import pruning
 from mifuzzy.learning.selection.base_learners import witness_rules
 from mifuzzy.learning.selection.calibration import Calibration, calibrated_bias
 from mifuzzy.learning.selection.holdout import LENIENT, STRICT, Holdout
+from mifuzzy.learning.selection.redundancy import merge_values, tidied
 from mifuzzy.learning.selection.rule_base import within_range
 from mifuzzy.runtime import progress
 
-RIDGE = 0.03
 _MOST_RULES = 64  # For one class. Each is searched for, and tuned against all the others.
-_STRONGEST = Strongest(sharpness=2.0)
+_STRONGEST = Strongest(sharpness=defaults.RULE_SHARPNESS)
 
 
 @dataclass(frozen=True, eq=False)
 class Description:
-    """The rules that describe one class, and the bags labelled as that class against the rest."""
+    """The rules that describe one class, and the bags labelled as that class against the rest.
+
+    `scores` and `validation` are of the models that held bags out, before any last touches.
+    """
 
     label: int
     packed: PackedBags
     models: Models
+    scores: NDArray
     validation: Calibration
 
     @property
@@ -52,7 +62,7 @@ class Description:
 
     @classmethod
     def of(cls, label: int, packed: PackedBags, models: Models) -> "Description":
-        return cls(label, packed, models, Holdout(packed).validate(models))
+        return cls(label, packed, models, models.scores, Holdout(packed).validate(models))
 
 
 @dataclass(frozen=True)
@@ -74,7 +84,7 @@ class MamdaniRecipe:
         if self.n_rules is not None and self.n_rules > (most := _MOST_RULES * len(packed.targets)):
             return replace(self, n_rules=most).learn(packed, likely, label)
         if label is None and len(packed.targets) == 1:
-            return [self.opened(self._describe_either(packed, likely))]
+            return [self.finished(self._describe_either(packed, likely))]
         labels = list(range(len(packed.targets))) if label is None else [label]
         counts = [self.n_rules] * len(labels)
         if label is None and self.n_rules is not None:
@@ -84,7 +94,7 @@ class MamdaniRecipe:
             with progress.stage(done / len(labels), (done + 1) / len(labels)):
                 if count != 0:
                     found.append(replace(self, n_rules=count)._describe(packed, each, None))
-        return [*map(self.opened, found)]
+        return [*map(self.finished, found)]
 
     def _describe_either(self, packed: PackedBags, likely: int | None) -> Description:
         label = int(packed.targets[0, 0]) if likely is None else likely
@@ -104,136 +114,150 @@ class MamdaniRecipe:
     def _describe(self, packed: PackedBags, label: int, rival: Calibration | None) -> Description:
         """Learn rules for one class against the rest from each kind of start; keep the best."""
         packed = packed.against_rest(label)
-        holdout = Holdout(packed)
-        with progress.stage(0, 0.4, "searching for broad concepts"):
-            broad = [self._instance_starts(packed)] if packed.n_graded else []
-            options = [self.rules_from(packed, starts, rival) for starts in broad]
-        with progress.stage(0.4, 0.8, "searching for narrow concepts"):
-            rival = rival or next(map(holdout.validate, options), None)
-            options.append(self.rules_from(packed, self._searched_starts(packed), rival))
-        with progress.stage(0.8, 0.9, "trying one long rule"):
-            for start in self._long_starts(packed) if broad and self.n_rules in (None, 1) else ():
-                untuned = fit_models(packed, replace(start, by_min=self.by_min), _STRONGEST, RIDGE)
-                if holdout.best([*options, untuned]) is untuned:
-                    options.append(self.rules_from(packed, untuned.premises, None))
-        with progress.stage(0.9, 1, "looking for witnesses"):
-            best, count = holdout.best(options), self.n_rules or defaults.WITNESS_RULES
-            if (
-                self.tune
-                and not holdout.is_perfect(best)
-                and (
-                    rules := witness_rules(
-                        packed,
-                        count,
-                        holdout.validate(best)
-                        if rival is None
-                        else min(rival, holdout.validate(best), key=lambda each: each.loss),
-                    )
+        holdout, options = Holdout(packed), list[Models]()
+
+        def to_beat() -> Calibration | None:
+            known = [*map(holdout.validate, options), *[rival] * (rival is not None)]
+            return min(known, key=lambda each: each.loss, default=None)
+
+        with progress.stage(0, 0.3, "searching for broad concepts"):
+            if packed.n_graded:
+                options.append(self.from_instances(packed, rival))
+        with progress.stage(0.3, 0.6, "searching for narrow concepts"):
+            options.append(self._rules_from(packed, _from_search(self, packed), to_beat()))
+        with progress.stage(0.6, 0.7, "trying one long rule"):
+            for start in _single_rules(self, packed):
+                untuned = fit_models(
+                    packed, replace(start, by_min=self.by_min), _STRONGEST, defaults.CONCEPT.ridge
                 )
-            ):
+                if holdout.best([*options, untuned]) is untuned:
+                    options.append(self._rules_from(packed, untuned.premises, None))
+        with progress.stage(0.7, 1, "looking for witnesses"):
+            count = self.n_rules or defaults.WITNESS_RULES
+            unexplained = self.tune and not holdout.is_perfect(holdout.best(options))
+            if unexplained and (rules := witness_rules(packed, count, to_beat())):
                 options.append(self.from_witnesses(packed, rules))
-        models = holdout.smallest(options, 0.0)
-        return Description.of(label, packed, models)
+        return Description.of(label, packed, holdout.smallest(options, 0.0))
 
-    def from_witnesses(self, packed: PackedBags, rules: Premises) -> Models:
-        """Return rules that were trained on instances, within the limits, with their head."""
-        rules = replace(rules, by_min=self.by_min)
-        rules = pruning.shortening(
-            packed,
-            rules,
-            self.max_conditions or rules.shape[2],
-            partial(self._tuned, packed, steps=20),
-        )
-        models = fit_models(packed, rules, _STRONGEST, RIDGE)
-        return models if self.n_rules else pruning.fewest_rules(packed, models, STRICT)
-
-    def opened(self, description: Description) -> Description:
-        """Return tuned rules, one-sided wherever the data shows no fall on a side."""
-        if not self.tune:
-            return description
-        models = pruning.open_idle_sides(
-            description.packed, description.models, defaults.PRICE_OF_SIDE
-        )
-        return replace(
-            description,
-            models=replace(models, premises=within_range(description.packed, models.premises)),
-        )
-
-    def _long_starts(self, packed: PackedBags) -> list[Premises]:
-        linear = along_directions(packed, packed.targets)
-        return (
-            [linear, around_middle(packed)]
-            if self.tune
-            else [replace(linear, sides=0 * linear.sides)]
-        )
-
-    def _searched_starts(self, packed: PackedBags) -> Premises:
-        conditions = with_crisp_conditions(
-            packed, narrow_conditions(packed), extreme_conditions(packed, NEAR)
-        )
-        count = self.n_rules or int(np.clip(packed.n_bags // 25, 4, 12))
-        found = BeamSearch(packed, only_for=True).grow(
-            replace(conditions, by_min=self.by_min), min(3, self.max_conditions or 3), max(8, count)
-        )
-        if any(levels.max() > 3 for levels in packed.scaling.levels.values()):  # Sets of values.
-            start = Candidates(packed, found)
-            mended = stepwise_rules(
+    def _rules_from(
+        self, packed: PackedBags, starts: Premises, rival: Calibration | None
+    ) -> Models:
+        """Run FCMI from the starts, and tune its concepts if that is wanted."""
+        stage = partial(self._tuned if self.tune else self._concepts, packed)
+        starts = pruning.shortening(packed, starts, self.max_conditions or starts.shape[2], stage)
+        if self.tune:
+            return self.tuned_from(
                 packed,
-                start.take(start.for_max(count)),
-                conditions,
-                count,
-                found.shape[2],
-                defaults.STEPWISE,
+                self._concepts(packed, starts, defaults.FCMI_STEPS_BEFORE_TUNING).premises,
+                rival,
             )
-            found = concatenate([found, mended.premises.with_quantifiers(SOME)])
-        candidates = Candidates(packed, found)
-        candidates.favor *= 0.98**candidates.premises.lengths
-        return candidates.take(candidates.for_max(count))
+        if self.n_rules is None:  # FCMI would split a true concept between spare ones.
+            starts = self._fewest(packed, self._tuned(packed, starts)).premises
+        return self._concepts(packed, starts)
 
-    def _instance_starts(self, packed: PackedBags) -> Premises:
-        count = self.n_rules or int(np.clip(packed.n_bags // 50, 3, 8))
-        candidates = around_instances(
-            packed, max(192, 4 * count), by_range=True, by_min=self.by_min
-        )
-        return candidates.take(candidates.for_max(count))
-
-    def rules_from(self, packed: PackedBags, starts: Premises, rival: Calibration | None) -> Models:
-        def retrain(premises: Premises, steps: int = 20) -> Models:
-            return self._tuned(packed, premises, steps)
-
-        def concepts(premises: Premises, steps: int = 60) -> Models:
-            return fit_models(packed, self._concepts(packed, premises, steps), _STRONGEST, RIDGE)
-
-        holdout = Holdout(packed)
-        length = self.max_conditions or starts.shape[2]
-        premises = pruning.shortening(packed, starts, length, retrain if self.tune else concepts)
-        if not self.tune and self.n_rules is not None:
-            return concepts(premises)
-        # Only tuned rules show which concepts are spare: FCMI would split a true one in two.
-        models = retrain(self._concepts(packed, premises, 8) if self.tune else premises)
-        if self.tune and holdout.is_beaten(holdout.validate(models), rival):
+    def tuned_from(
+        self, packed: PackedBags, concepts: Premises, rival: Calibration | None
+    ) -> Models:
+        """Tune concepts on the labels and prune them, unless they are far behind the `rival`."""
+        holdout, retrain = Holdout(packed), partial(self._tuned, packed)
+        models = retrain(concepts)
+        if holdout.is_beaten(holdout.validate(models), rival):
             return models
-        if self.n_rules is None:
-            models = pruning.fewest_rules(packed, models, LENIENT if length <= SHORT else 0.0)
-        if not self.tune:
-            return concepts(models.premises)
-        models = pruning.halve_while_as_good(packed, retrain(models.premises, 30), SHORT, retrain)
+        models = retrain(self._fewest(packed, models).premises, 1.5)
+        models = pruning.halve_while_as_good(packed, models, SHORT, retrain)
         if models.premises.shape[2] > SHORT:
             return models
         lean = pruning.drop_idle_conditions(packed, models)
         return lean if lean.size == models.size else retrain(lean.premises)
 
-    def _concepts(self, packed: PackedBags, starts: Premises, steps: int) -> Premises:
+    def from_instances(self, packed: PackedBags, rival: Calibration | None) -> Models:
+        return self._rules_from(packed, _at_instances(self, packed), rival)
+
+    def from_witnesses(self, packed: PackedBags, rules: Premises) -> Models:
+        """Return rules that were trained on instances, within the limits, with their head."""
+        length, retrain = self.max_conditions or rules.shape[2], partial(self._tuned, packed)
+        rules = pruning.shortening(packed, replace(rules, by_min=self.by_min), length, retrain)
+        models = fit_models(packed, rules, _STRONGEST, defaults.CONCEPT.ridge)
+        return models if self.n_rules else pruning.fewest_rules(packed, models, STRICT)
+
+    def finished(self, description: Description) -> Description:
+        """Make the last model one-sided where the data shows no fall, and drop its spare rules."""
+        if not self.tune:
+            return description
+        final, rules = description.packed.without_folds(), description.models.premises[-1:]
+        models = fit_models(final, within_range(final, rules), _STRONGEST, defaults.CONCEPT.ridge)
+        if self.n_rules is None:
+            models = tidied(final, models, defaults.PRICE_OF_CONCEPT * (rules.shape[2] <= SHORT))
+        return replace(
+            description, models=pruning.open_idle_sides(final, models, defaults.PRICE_OF_SIDE)
+        )
+
+    def _fewest(self, packed: PackedBags, models: Models) -> Models:
+        if self.n_rules is not None:
+            return models
+        errors = LENIENT if models.premises.shape[2] <= SHORT else 0.0
+        return pruning.fewest_rules(packed, merge_values(packed, models), errors)
+
+    def _concepts(
+        self, packed: PackedBags, starts: Premises, steps: int = defaults.FCMI_STEPS
+    ) -> Models:
         """Run FCMI, and give each concept its widths."""
         objective = DiverseDensity(self.fuzzifier)
         no_head = Head(np.zeros(0, np.float32), np.zeros(0, np.float32))
         concepts = train_conditions(packed, objective, starts, no_head, Schedule(steps))
-        return density_widths(packed, concepts, objective) if self.density_widths else concepts
+        concepts = density_widths(packed, concepts, objective) if self.density_widths else concepts
+        return fit_models(packed, concepts, _STRONGEST, defaults.CONCEPT.ridge)
 
-    def _tuned(self, packed: PackedBags, premises: Premises, steps: int) -> Models:
-        dropout = 0.4 if premises.shape[2] > SHORT and not self.by_min else 0.0
-        schedule = Schedule(steps, center_rate=0.08, scale_rate=0.15, ridge=RIDGE, dropout=dropout)
+    def _tuned(self, packed: PackedBags, premises: Premises, effort: float = 1) -> Models:
+        schedule, long = defaults.CONCEPT, premises.shape[2] > SHORT and not self.by_min
+        schedule = replace(
+            schedule, steps=int(effort * schedule.steps), dropout=long * schedule.dropout
+        )
         return tune(packed, premises, _STRONGEST, schedule)
+
+
+def _at_instances(recipe: MamdaniRecipe, packed: PackedBags) -> Premises:
+    count = recipe.n_rules or int(
+        np.clip(packed.n_bags // defaults.BROAD_CONCEPTS[0], *defaults.BROAD_CONCEPTS[1:])
+    )
+    starts = around_instances(
+        packed, max(defaults.CLOSE_CANDIDATES, 4 * count), by_range=True, by_min=recipe.by_min
+    )
+    return starts.take(starts.for_max(count))
+
+
+def _from_search(recipe: MamdaniRecipe, packed: PackedBags) -> Premises:
+    count = recipe.n_rules or int(
+        np.clip(packed.n_bags // defaults.NARROW_CONCEPTS[0], *defaults.NARROW_CONCEPTS[1:])
+    )
+    length = min(defaults.NARROW_LENGTH, recipe.max_conditions or SHORT)
+    # The paper's concepts are Gaussians. Tuned ones may be one-sided from the start.
+    extremes = extreme_conditions(packed, None if recipe.tune else NEAR)
+    graded = [narrow_conditions(packed), extremes]
+    graded += [shoulder_conditions(packed, defaults.SHOULDER_QUANTILES[1])] * recipe.tune
+    conditions = replace(with_crisp_conditions(packed, *graded), by_min=recipe.by_min)
+    starts = open_or_closed(
+        packed, BeamSearch(packed, only_for=True).grow(conditions, length, max(8, count))
+    )
+    picked = starts.take(starts.for_max(count))
+    if any(
+        levels.max() > 3 for levels in packed.scaling.levels.values()
+    ):  # Look for sets of values.
+        mended = stepwise_rules(packed, picked, conditions, count, length, defaults.STEPWISE)
+        starts = Candidates(packed, concatenate([picked, mended.premises.with_quantifiers(SOME)]))
+        picked = starts.take(starts.for_max(count))
+    return picked
+
+
+def _single_rules(recipe: MamdaniRecipe, packed: PackedBags) -> list[Premises]:
+    if not packed.n_graded or recipe.n_rules not in (None, 1):
+        return []
+    linear = along_directions(packed, packed.targets)
+    return (
+        [linear, around_middle(packed)]
+        if recipe.tune
+        else [replace(linear, sides=0 * linear.sides)]
+    )
 
 
 def logistic_link(
@@ -248,9 +272,11 @@ def logistic_link(
     scores = np.zeros((packed.n_models, *raw.shape), np.float32)
     for each, values in zip(descriptions, outputs.astype(np.float32), strict=True):
         targets, weights = each.packed.targets, packed.weights[-1:]
-        head = fit_head(values[None, None], targets, weights, LogisticLoss(), RIDGE)
+        head = fit_head(
+            values[None, None], targets, weights, LogisticLoss(), defaults.CONCEPT.ridge
+        )
         slopes[each.label], raw[each.label] = max(head.weights.item(), 0), values
-        scores[:, each.label] = each.models.scores[:, 0]
+        scores[:, each.label] = each.scores[:, 0]
     # Two classes have one score: the second's less the first's.
     contrast = np.array([[-1, 1]]) if n_classes == 2 else np.eye(n_classes)
     slopes *= Holdout(packed).calibrate([contrast @ scores]).factors[0]

@@ -30,6 +30,7 @@ from mifuzzy.learning.selection.pruning import (
     open_idle_sides,
     shortening,
 )
+from mifuzzy.learning.selection.redundancy import tidied
 from mifuzzy.learning.selection.rule_base import RuleBase, finish
 from mifuzzy.learning.selection.stacking import Stack, learn_each, smallest_stack
 from mifuzzy.runtime import progress
@@ -147,7 +148,10 @@ def within_limits(
         ]
         rivals = [holdout.best(small).premises[-1:]] if small else []
         (lessons, student), factors = distil(final, whole, rivals, n_rules, length), np.ones(1)
-    return finish(lessons, [open_idle_sides(lessons, student, defaults.PRICE_OF_SIDE)], factors)
+    student = tidied(
+        lessons, open_idle_sides(lessons, student, defaults.PRICE_OF_SIDE), defaults.PRICE_OF_VOTE
+    )
+    return finish(lessons, [student], factors)
 
 
 def _refined(packed: PackedBags, start: Premises) -> Models:

@@ -103,7 +103,8 @@ class PackedBags:
 
     def by_bag(self, function: Callable[..., NDArray], *arguments: Any) -> NDArray:
         """Gather `function(block, *arguments)`, whose last axis runs along the block's places."""
-        return np.concatenate(self.blocks.map(_in_order, function, *arguments), axis=-1)
+        parts = self.blocks.map(_in_order, function, *arguments)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
 
     def pooled(self, premises: Premises) -> NDArray[np.float32]:
         """Return each bag's distance to each rule, of shape (models, rules, bags)."""
@@ -196,7 +197,8 @@ def _relabel(block: Block, targets: NDArray, n_models: int) -> Block:
 
 
 def _in_order(block: Block, function: Callable[..., NDArray], *arguments: Any) -> NDArray:
-    return function(block, *arguments).take(np.argsort(block.bags), axis=-1)
+    result = function(block, *arguments)
+    return result if block.of_rows else result.take(np.argsort(block.bags), axis=-1)
 
 
 def _draw_instances(block: Block, counts: NDArray, seed: int) -> tuple[NDArray, NDArray]:

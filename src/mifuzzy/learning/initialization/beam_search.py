@@ -58,6 +58,10 @@ class BeamSearch:
         """
         n_bags, alone = self.packed.n_bags, self.merits(conditions)[:, 0]
         n_features, n_parents = (np.clip(n_bags // n, *ends) for n, ends in defaults.BEAM_START)
+        # In a bag, other instances hide a condition's worth until it is paired. On rows none do.
+        n_parents = (
+            n_parents if self.packed.on_bags else min(n_parents, defaults.BEAM_START_ON_ROWS)
+        )
         in_use, allowed = scanning.on_best_features(conditions, alone, n_features)
         additions, best = conditions[:, in_use], _best(alone, n_parents)
         parents, parent_merits = conditions.take_rules(best), _take(alone, best)

@@ -1,10 +1,12 @@
 """Starting rules from instances, and picking the candidates that explain the labels best."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.learning import defaults
-from mifuzzy.learning.conditions import EVERY, NEAR, SOME, Premises
+from mifuzzy.learning.conditions import CRISP, EVERY, NEAR, SOME, Premises, concatenate
 from mifuzzy.learning.data.blocks import truths
 from mifuzzy.learning.data.kernels import EXCLUDED
 from mifuzzy.learning.data.packing import PackedBags
@@ -91,6 +93,16 @@ class Candidates:
     @property
     def _targets(self) -> NDArray:
         return centered(self.packed.targets, self.packed.weights)
+
+
+def open_or_closed(packed: PackedBags, found: Premises) -> Candidates:
+    """Offer each rule also with its open sides closed, which training cannot do."""
+    closed = replace(found, sides=found.sides * (found.sides == CRISP))
+    candidates = Candidates(packed, rules := concatenate([closed, found]))
+    candidates.favor *= defaults.FAVOR_FOR_SHORT ** (
+        rules.lengths + (abs(rules.sides) == 1).sum(axis=2)
+    )
+    return candidates
 
 
 def around_instances(

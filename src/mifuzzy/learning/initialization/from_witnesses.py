@@ -48,8 +48,9 @@ class InstanceLabels:
     def rules(self, count: int) -> Premises:
         """Return `count` rules for each model, whose strongest tells a witness from the rest."""
         packed, random = self.packed, self.packed.random
-        rows, weights = self._sample()
-        n_positive = defaults.WITNESS_ROWS[0]
+        thinning = min(1, (defaults.MANY_FEATURES / packed.n_graded) ** 0.5)  # Wide rows cost more.
+        n_positive, n_negative = (int(thinning * count) for count in defaults.WITNESS_ROWS)
+        rows, weights = self._sample(n_positive, n_negative)
         points = self._instances[rows]
         starts = [_mixture(points[:n_positive], own[:n_positive], count, random) for own in weights]
         start = Premises.of(np.arange(packed.n_graded), NEAR, *np.stack(starts, axis=1))
@@ -71,15 +72,13 @@ class InstanceLabels:
             rules.scales * defaults.WITNESS_TIGHTNESS / typical_distances(nearest)
         )
 
-    def _sample(self) -> tuple[NDArray, NDArray]:
+    def _sample(self, *counts: int) -> tuple[NDArray, NDArray]:
         """Draw witnesses, then other instances, and weigh the draws for each model."""
         shares, owners, positive = self._found.shares, self._owners, self._positive[self._owners]
         even, rows, weights = 1 / np.bincount(owners)[owners], [], []
         sides = shares * positive, even * ~positive
         proposals = sides[0].mean(axis=0), (shares.mean(axis=0) + even) * ~positive
-        for side, chances, count, total in zip(
-            sides, proposals, defaults.WITNESS_ROWS, (100, 800), strict=True
-        ):
+        for side, chances, count, total in zip(sides, proposals, counts, (100, 800), strict=True):
             rows.append(draw(chances, count, self.packed.random))
             own = (side * self._weights[:, owners])[:, rows[-1]] / chances[rows[-1]]
             weights.append(total * own / (own.sum(axis=1, keepdims=True) + 1e-9))

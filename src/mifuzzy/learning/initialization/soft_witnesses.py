@@ -95,7 +95,9 @@ class _Bags:
 
     def discriminant(self, features: NDArray, found: Witnesses, random: Generator) -> NDArray:
         """Return Fisher's scores (models, instances), each fold's from the other folds."""
-        sample = features[draw(0.7 * found.shares[-1] + 0.3 * self.even, _SAMPLE, random)]
+        sample = features[
+            draw(0.7 * found.shares[-1] + 0.3 * self.even, min(_SAMPLE, len(features)), random)
+        ]
         sample -= sample.mean(axis=0)
         covariance = sample.T @ sample
         covariance.flat[:: len(covariance) + 1] += (
@@ -124,7 +126,7 @@ def _kernels(points: NDArray, bags: _Bags, shares: NDArray, random: Generator) -
         shares
         * np.where(bags.positive, 2 / bags.positive.sum(), 1 / (~bags.positive).sum())[bags.owners]
     )
-    centers = points[draw(chances, defaults.WITNESS_KERNELS, random)]
+    centers = points[draw(chances, min(defaults.WITNESS_KERNELS, len(points) // 10 + 1), random)]
     # The last two columns of a point are its squared length and 1.
     lifted = np.column_stack([2 * centers[:, :-2], -centers[:, -1], -centers[:, -2]])
     exponents = points @ (lifted.T * np.resize(np.float32([1, 3]), len(centers)))

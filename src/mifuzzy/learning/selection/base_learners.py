@@ -6,11 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from mifuzzy.learning import defaults
-from mifuzzy.learning.conditions import CRISP, Premises, concatenate
+from mifuzzy.learning.conditions import Premises, concatenate
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.initialization import candidate_conditions as candidate
 from mifuzzy.learning.initialization.beam_search import BeamSearch
-from mifuzzy.learning.initialization.candidates import Candidates, around_instances, around_middle
+from mifuzzy.learning.initialization.candidates import (
+    Candidates,
+    around_instances,
+    around_middle,
+    open_or_closed,
+)
 from mifuzzy.learning.initialization.from_witnesses import InstanceLabels
 from mifuzzy.learning.initialization.linear import along_directions
 from mifuzzy.learning.initialization.stepwise import stepwise_rules
@@ -19,6 +24,7 @@ from mifuzzy.learning.optimization.objectives import SUM
 from mifuzzy.learning.selection import pruning
 from mifuzzy.learning.selection.calibration import Calibration
 from mifuzzy.learning.selection.holdout import LENIENT, Holdout
+from mifuzzy.learning.selection.redundancy import merge_values
 
 
 class BaseLearners:
@@ -57,7 +63,7 @@ class BaseLearners:
 
     def counting(self) -> Models | None:
         """The same, for concepts that need several of a bag's instances."""
-        if not self.packed.on_bags:
+        if not (self.packed.on_bags and self._has_bags_enough):
             return None
         count, search = (
             self._count(*defaults.COUNTING_RULES),
@@ -73,8 +79,11 @@ class BaseLearners:
         picked = variants.take(variants.for_sum(min(count, self.n_rules), 0.02))
         return self._fewest(fit_models(self.packed, picked, SUM, defaults.NARROW.ridge))
 
-    def stepwise(self) -> Models:
+    def stepwise(self) -> Models | None:
         """Short rules that each mend what the others get wrong, for categories and thresholds."""
+        return self.mended() if self._has_bags_enough else None
+
+    def mended(self) -> Models:
         packed, count = self.packed, min(self.n_rules, self._count(*defaults.STEPWISE_RULES))
         found = Candidates(packed, self._beam)
         rules = [found.take(found.for_sum(count, 0.05))]
@@ -135,6 +144,11 @@ class BaseLearners:
             if len(self.packed.members) == 2
         }
 
+    @property
+    def _has_bags_enough(self) -> bool:
+        """Among more features than the bags can judge, a long search only finds noise."""
+        return self.packed.n_bags >= defaults.BAGS_A_FEATURE * self.packed.n_graded
+
     @cached_property
     def _extremes(self) -> Premises:
         return candidate.extreme_conditions(self.packed)
@@ -150,13 +164,7 @@ class BaseLearners:
         )
 
     def _tuned(self, found: Premises, count: int) -> Models:
-        # Training cannot close the open side of a condition, so each rule also starts closed.
-        closed = replace(found, sides=found.sides * (found.sides == CRISP))
-        starts = Candidates(self.packed, concatenate([closed, found]))
-        rules = starts.premises
-        starts.favor *= defaults.FAVOR_FOR_SHORT ** (
-            rules.lengths + (abs(rules.sides) == 1).sum(axis=2)
-        )
+        starts = open_or_closed(self.packed, found)
         picked = starts.take(starts.for_sum(min(count, self.n_rules), 0.05))
         return tune(
             self.packed, picked, SUM, replace(defaults.NARROW, steps=defaults.NARROW.steps // 2)
@@ -166,7 +174,7 @@ class BaseLearners:
         if self.holdout.is_beaten(self.holdout.validate(models), self.rival):
             return None
         for done in range(2):  # Rules tuned together show their spare ones only once cut down.
-            lean = pruning.fewest_rules(self.packed, models, LENIENT)
+            lean = pruning.fewest_rules(self.packed, merge_values(self.packed, models), LENIENT)
             lean = pruning.drop_idle_conditions(self.packed, lean)
             if done and lean.size == models.size:
                 break
@@ -185,6 +193,8 @@ def witness_rules(packed: PackedBags, n_rules: int, rival: Calibration | None) -
     if not (packed.on_bags and packed.n_graded and packed.n_models > 1):
         return None
     labels, holdout = InstanceLabels(packed), Holdout(packed)
-    if holdout.is_beaten(holdout.calibrate([labels.bag_scores]), rival):
+    if rival and not holdout.does_as_well(
+        holdout.calibrate([labels.bag_scores]), rival, defaults.WITNESS_ERRORS
+    ):
         return None
     return labels.rules(min(n_rules, defaults.WITNESS_RULES))

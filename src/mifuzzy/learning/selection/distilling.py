@@ -14,7 +14,6 @@ from mifuzzy.learning.conditions import Premises, concatenate
 from mifuzzy.learning.data.blocks import Block, lay_out
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.initialization.candidates import Candidates, around_instances
-from mifuzzy.learning.optimization.losses import Head
 from mifuzzy.learning.optimization.models import Models, tune
 from mifuzzy.learning.optimization.objectives import SUM
 from mifuzzy.learning.selection.pruning import shortening
@@ -31,26 +30,35 @@ def distil(
 
     The student is made from the teacher's rules, or is one of the `rivals` if that is truer to it.
     """
-    lessons, rules = _lessons(packed, teacher.premises, teacher.head), teacher.premises
-    if length < rules.shape[2]:
-        starts = (
-            [around_instances(lessons, max(256, 4 * n_rules), True, 1.0, 0.8).premises]
-            if packed.n_graded
-            else []
+    rules = teacher.premises
+    if min(length, rules.shape[2]) > defaults.MANY_FEATURES:
+        # Dropout keeps long rules general at a fraction of the cost of noisy copies.
+        lessons, schedule = _answered(packed, teacher), defaults.LONG_STUDENT
+    else:
+        lessons, schedule = _answered(_with_noise(packed, teacher), teacher), defaults.STUDENT
+
+    def taught(premises: Premises, effort: float) -> Models:
+        dropout = schedule.dropout * (premises.shape[2] > defaults.MANY_FEATURES)
+        return tune(
+            lessons,
+            premises,
+            SUM,
+            replace(schedule, steps=int(effort * schedule.steps), dropout=dropout),
         )
+
+    if shortened := length < rules.shape[2]:
+        count, starts = max(256, 4 * n_rules), [rules]
+        if packed.n_graded:
+            starts.append(around_instances(lessons, count, True, *defaults.STUDENT_START).premises)
         # Spare rules learn too, and the best are kept once they are short.
-        rules = _most_useful(
-            lessons, concatenate([*starts, rules]), min(2 * n_rules, n_rules + 16), 0.5
-        )
+        rules = _most_useful(lessons, concatenate(starts), min(2 * n_rules, n_rules + 16), 0.5)
         with progress.stage(0, 0.7):
-            rules = shortening(lessons, rules, length, lambda long: _taught(lessons, long, 0.4), 2)
-            rules = _taught(lessons, rules, 0.75).premises
+            rules = taught(
+                shortening(lessons, rules, length, lambda long: taught(long, 0.4), 2), 0.75
+            ).premises
     with progress.stage(0.7, 1):
         options = [_most_useful(lessons, rules, n_rules, defaults.STUDENT_PICKING), *rivals]
-        students = [
-            _taught(lessons, each, 2 if length < teacher.premises.shape[2] else 1)
-            for each in options
-        ]
+        students = [taught(each, 1 + shortened) for each in options]
     return lessons, min(students, key=lambda student: student.losses(lessons).sum())
 
 
@@ -59,28 +67,28 @@ def _most_useful(lessons: PackedBags, rules: Premises, count: int, ridge: float)
     return candidates.take(candidates.for_sum(count, ridge)).compacted()
 
 
-def _taught(lessons: PackedBags, premises: Premises, effort: float) -> Models:
-    schedule = replace(defaults.STUDENT, steps=int(effort * defaults.STUDENT.steps))
-    return tune(lessons, premises, SUM, schedule)
+def _answered(packed: PackedBags, teacher: RuleBase) -> PackedBags:
+    answers = packed.loss.expected(teacher.head.scores(packed.strengths(teacher.premises)))[0]
+    return packed.relabelled(answers.astype(np.float32), packed.loss)
 
 
-def _lessons(packed: PackedBags, teacher: Premises, head: Head) -> PackedBags:
+def _with_noise(packed: PackedBags, teacher: RuleBase) -> PackedBags:
     """Return the bags and noisy copies of them, as noisy as the teacher's judgement can bear."""
     n_values = int(packed.sizes.sum()) * packed.n_features
     copies = min(
         defaults.STUDENT_BAGS // packed.n_bags, defaults.STUDENT_COPIES, _MOST_VALUES // n_values
     )
+    if not copies:
+        return packed
     seed = int(packed.random.integers(2**32))
-    for noise in defaults.STUDENT_NOISE if copies else ():
+    for noise in defaults.STUDENT_NOISE:
         trial = _with_copies(packed, 1, noise, seed)
-        scores = head.scores(trial.strengths(teacher))[0]
+        scores = teacher.head.scores(trial.strengths(teacher.premises))[0]
         pairs = (scores - scores.mean(axis=1, keepdims=True)).reshape(-1, 2).T
         products = pairs @ pairs.T
         if products[0, 1] >= defaults.STUDENT_FIDELITY * np.sqrt(products[0, 0] * products[1, 1]):
             break
-    lessons = _with_copies(packed, copies, noise, seed) if copies else packed
-    answers = packed.loss.expected(head.scores(lessons.strengths(teacher)))[0]
-    return lessons.relabelled(answers.astype(np.float32), packed.loss)
+    return _with_copies(packed, copies, noise, seed)
 
 
 def _with_copies(packed: PackedBags, copies: int, noise: float, seed: int) -> PackedBags:

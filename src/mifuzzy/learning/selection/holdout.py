@@ -60,6 +60,12 @@ class Holdout:
         bound = rises.mean() + standard_errors * rises.std() / np.sqrt(len(rises))
         return bool(bound <= self._loss.margin + _RELATIVE_MARGIN * large.loss)
 
+    def explained(self, own: Calibration) -> float:
+        """Return the fall in mean loss from that of the targets' mean."""
+        mean = weighted_mean(self._targets, self._weights[None])[0]
+        losses = self._loss.values(self._loss.neutral(mean), self._targets) * self._weights
+        return float(losses.mean()) - own.loss
+
     def is_perfect(self, models: Models) -> bool:
         """Say whether no other model could do better by enough to matter."""
         own = self.validate(models)

@@ -98,7 +98,9 @@ def drop_idle_conditions(packed: PackedBags, models: Models) -> Models:
     n_slots = models.premises.shape[2]
     for _ in range(n_slots - 1):
         rules, masks = models.premises, np.eye(n_slots, dtype=bool)
-        rises = _rises(packed, models, [rules.with_scales(rules.scales * ~mask) for mask in masks])
+        rises = loss_rises(
+            packed, models, [rules.with_scales(rules.scales * ~mask) for mask in masks]
+        )
         rises[(rules.scales == 0) | (rules.lengths == 1)[:, :, None]] = np.inf
         idle = masks[rises.argmin(axis=2)] & (rises < defaults.PRICE_OF_CONDITION)
         if not idle.any():
@@ -126,7 +128,7 @@ def open_idle_sides(packed: PackedBags, models: Models, price: float) -> Models:
     sides = [np.where(mask, np.int8(side), few.sides) for side in (ABOVE, BELOW) for mask in masks]
     rises = np.full((2, *rules.shape), np.inf)
     rises[..., :n_slots] = np.split(
-        _rises(packed, models, [replace(few, sides=s) for s in sides]), 2, 2
+        loss_rises(packed, models, [replace(few, sides=s) for s in sides]), 2, 2
     )
     # Where either side would do, the one away from the mean is the one that the data lacks.
     outward = np.array([rules.centers > 0, rules.centers <= 0])
@@ -146,7 +148,7 @@ def open_idle_sides(packed: PackedBags, models: Models, price: float) -> Models:
     return trial
 
 
-def _rises(packed: PackedBags, models: Models, variants: list[Premises]) -> NDArray:
+def loss_rises(packed: PackedBags, models: Models, variants: list[Premises]) -> NDArray:
     """Return the rise in log loss (models, rules, variants) as one rule becomes its variant."""
     strengths, rises = packed.strengths(models.premises), []
     trials = packed.strengths(concatenate(variants)).reshape(

@@ -64,9 +64,8 @@ def _as_printed(packed: PackedBags, premises: Premises) -> Premises:
 def within_range(packed: PackedBags, premises: Premises) -> Premises:
     """Say "above" or "below" for "near" a value beyond the data, which on the data is the same."""
     scaling, features, centers = packed.scaling, premises.features, premises.centers
-    margins = scaling.breadths[features] / 4
-    beyond = (centers > scaling.highest[features] + margins) * ABOVE
-    beyond += (centers < scaling.lowest[features] - margins) * BELOW
+    beyond = (centers > scaling.highest[features]) * ABOVE
+    beyond += (centers < scaling.lowest[features]) * BELOW
     return replace(
         premises, sides=np.where(premises.sides == NEAR, beyond, premises.sides).astype(np.int8)
     )

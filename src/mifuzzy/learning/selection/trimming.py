@@ -21,7 +21,7 @@ def unexplained_outliers(data: TrainingSet) -> NDArray[np.bool_]:
     if packed.n_models == 1:
         return far
     learners = BaseLearners(packed, 4, None, 1)
-    holdout, scores = learners.holdout, learners.stepwise().scores
+    holdout, scores = learners.holdout, learners.mended().scores
     foretold = (
         holdout.calibrate([scores]).loss < defaults.FORETOLD * holdout.calibrate([0 * scores]).loss
     )
