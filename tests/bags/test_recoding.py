@@ -102,3 +102,10 @@ def test_yes_and_no_are_one_and_zero_for_a_model():
     words, bits = pd.DataFrame({"k": ["Yes", "no"]}), pd.DataFrame({"k": [True, False]})
     assert as_bags(words, ["k"]).instances.tolist() == [[1], [0]]
     assert as_bags(bits, ["k"], (("no", "yes"),)).instances.tolist() == [[1], [0]]
+
+
+def test_frames_that_are_alike_give_only_the_used_columns():
+    frames = [pd.DataFrame({"note": [[i]], "b": [i], "a": [i + 0.5]}) for i in range(2)]
+    for given in (frames, frames[:1], [frame[["b", "a"]] for frame in frames]):
+        bags = as_bags(given, ["z", "a"], used=[1])
+        assert bags.feature_names == ("a",) and bags.instances[0].tolist() == [0.5]

@@ -90,15 +90,20 @@ def _joined_frames(frames: list[Any], reading: Reading) -> tuple[Any, set[str]]:
     by_model = reading.in_order(names) is None
     if reading.names is not None and by_model:
         names = [reading.names[position] for position in reading.needed]
-    frames = [_with_columns(frame, names, bag, by_model) for bag, frame in enumerate(frames)]
-    if cells.is_pandas(frames[0]):
-        import pandas as pd
-
-        joined = pd.concat(frames, ignore_index=True)
-    else:
+    if not cells.is_pandas(frames[0]):
         import polars as pl
 
+        frames = [_with_columns(frame, names, bag, by_model) for bag, frame in enumerate(frames)]
         joined = pl.concat(frames, how="vertical_relaxed")
+    else:
+        import pandas as pd
+
+        # Picking columns is slow in pandas, so frames that are alike are joined first.
+        if not all(frame.columns.equals(frames[0].columns) for frame in frames[1:]):
+            frames = [_with_columns(each, names, bag, by_model) for bag, each in enumerate(frames)]
+        joined = pd.concat(frames, ignore_index=True) if len(frames) > 1 else frames[0]
+    if reading.names is not None:
+        return joined, set()
     # Categoricals of different values lose their type when they are joined.
     types = zip(names, frames[0].dtypes, joined.dtypes, strict=True)
     return joined, {n for n, was, now in types if cells.is_declared(was) > cells.is_declared(now)}
@@ -127,9 +132,11 @@ def notes_of(X: Any, inputs: Collection[str]) -> dict[str, NDArray]:
     shared = set.intersection(*(set(cells.column_names(frame)) for frame in frames))
     names = [n for n in cells.column_names(frames[0]) if n in shared and folded(n) not in taken]
     joined, notes = _joined_frames(frames, Reading(names))[0] if names else None, {}
-    for column, name in enumerate(names):
+    columns = find_columns(names, cells.column_names(joined), "") if names else []
+    for name, column in zip(names, columns, strict=True):
+        series = cells.series_at(joined, column)
         with suppress(MifuzzyError):  # Lists are no notes.
-            if isinstance(found := cells.cells_of(cells.series_at(joined, column), name), Coded):
+            if isinstance(found := cells.cells_of(series, name), Coded):
                 notes[name] = np.array([*found.texts, ""], object)[found.codes]
     return notes
 

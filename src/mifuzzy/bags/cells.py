@@ -45,7 +45,9 @@ def column_names(frame: Any) -> list[str]:
     """Return the names of an opened frame's columns as text, whatever their type."""
     if not is_pandas(frame):
         return frame.columns
-    names = [name if type(name) is str else text_of(name) for name in frame.columns.tolist()]
+    names = np.asarray(frame.columns, object).tolist()  # Quicker than the index's own tolist.
+    if set(map(type, names)) != {str}:
+        names = list(map(text_of, names))
     check_distinct(names, "the frame")
     return names
 

@@ -15,6 +15,8 @@ from mifuzzy.errors import MifuzzyError, warn
 
 Names = tuple[str, ...] | None
 
+_FEW = 4096  # Rows or cells, below which a library's calls cost more than its work.
+
 
 class Matrix(NamedTuple):
     """A table's features as floats, and what is needed to read them."""
@@ -92,6 +94,8 @@ def to_matrix(table: Any, source: str = "the data", reading: Reading = Reading()
 
 def _chosen_columns(frame: Any, source: str, reading: Reading) -> Matrix:
     own, names = column_names(frame), reading.names or ()
+    if reading.used is None and own == names:
+        return frame_matrix(frame, range(len(own)), own, source, reading)
     if (columns := reading.in_order(own)) is None:
         wanted = [names[position] for position in reading.needed]
         columns = find_columns(wanted, own, source)
@@ -129,8 +133,11 @@ def frame_matrix(
 
 def _block(frame: Any, columns: Sequence[int], reading: Reading) -> NDArray | None:
     """Return columns that are all plain numbers in one call, which is many times quicker."""
-    whole, short = list(columns) == list(range(frame.shape[1])), len(frame) < 4096
+    whole, short = list(columns) == list(range(frame.shape[1])), len(frame) < _FEW
     if is_pandas(frame):
+        is_tiny = not whole and reading.names is not None and len(frame) * frame.shape[1] < _FEW
+        if is_tiny and (block := frame.to_numpy()).dtype.kind in "iuf":  # Quicker than to pick.
+            return block.take(columns, axis=1).astype(float_type(block.dtype), copy=False)
         frame = frame if whole else frame.iloc[:, list(columns)]
         plain = short and reading.names is not None  # Trying is quicker than asking for the types.
         plain = plain or all(isinstance(t, np.dtype) and t.kind in "iuf" for t in frame.dtypes)

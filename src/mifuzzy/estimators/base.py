@@ -207,8 +207,12 @@ class RuleLearner(TransformerMixin, BaseEstimator):
         names = [variable.name for variable in system.inputs]
         validation.remember_features(self, len(names), names if record.named_features else None)
 
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():  # Its own check takes as long as a small prediction.
+            check_is_fitted(self)
+
     def _matched(self, X: Any) -> Bags:
-        check_is_fitted(self)
+        self._check_fitted()
         bags = validation.check_width(validation.match_system(X, self.system_, self.record_), self)
         if self._missing == "error":
             validation.refuse_gaps(bags, self.system_)
@@ -222,7 +226,7 @@ class RuleLearner(TransformerMixin, BaseEstimator):
         return bags, labels, targets.check_weights(sample_weight, bags)
 
     def _whole_bags(self, X: Any) -> Bags:
-        check_is_fitted(self)
+        self._check_fitted()
         if self.record_.on_bags:
             validation.refuse_rows(X, self.record_.bag_column)
         return self._matched(X)

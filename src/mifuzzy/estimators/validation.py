@@ -166,18 +166,17 @@ def match_system(X: Any, system: "FuzzySystem", record: "FitRecord") -> Bags:
     names = tuple(variable.name for variable in system.inputs)
     categories = tuple(variable.categories or None for variable in system.inputs)
     as_they_are = isinstance(X, Bags) and X.feature_names == names and not X.categories
-    used = None if as_they_are else _used_columns(system) or None  # To pick would copy them.
+    used = None if as_they_are else system.used_columns or None  # To pick would copy them.
     known = categories if any(categories) else None
     return as_bags(X, names, known, used=used, na=record.na, named=record.named_features)
 
 
 def refuse_gaps(bags: Bags, system: "FuzzySystem") -> None:
     """Refuse an empty cell in a column that the rules use, in bags from `match_system`."""
-    used = np.ones(bags.n_features, bool)
-    if bags.n_features == len(system.inputs):
-        used = np.isin(np.arange(bags.n_features), _used_columns(system))
     for start, block in blocks(bags.read, bags.n_instances, bags.n_features):
         if not np.isfinite(block).all():
+            is_whole = bags.n_features == len(system.inputs)
+            used = np.isin(np.arange(bags.n_features), system.used_columns) | (not is_whole)
             check_finite(np.where(used, block, 0), bags, start)
 
 
@@ -192,11 +191,6 @@ def warn_of_empty_columns(bags: Bags, system: "FuzzySystem") -> None:
         if not (empty := empty & np.isnan(block).all(axis=0)).any():
             return
     warn(f"Column {first_few(names[empty])} is wholly empty, and the model uses it.")
-
-
-def _used_columns(system: "FuzzySystem") -> list[int]:
-    used = {variable.name for variable in system.used_inputs}
-    return [column for column, variable in enumerate(system.inputs) if variable.name in used]
 
 
 def check_width(bags: Bags, estimator: Any) -> Bags:

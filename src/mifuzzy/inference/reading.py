@@ -25,8 +25,7 @@ def needed_bags(X: Any, system: KnowledgeBase) -> tuple[KnowledgeBase, Bags]:
     if names is not None and len(names) == len(inputs) and not system.has_categories:
         with suppress(MifuzzyError):  # To take the data whole is quicker than to pick columns.
             return system, _with_inputs(X, inputs)
-    used = {variable.name for variable in system.used_inputs}
-    bags = _with_inputs(X, inputs, [i for i, each in enumerate(inputs) if each.name in used])
+    bags = _with_inputs(X, inputs, system.used_columns)
     return system if bags.feature_names is None else system.narrowed, bags
 
 

@@ -177,18 +177,18 @@ class _Classes(_Reasons):
         """
         rule, alarms = leaders(contributions, 0.0), self.alarms[chosen]
         lacking = np.flatnonzero((rule < 0) & (alarms | (not self.engine.system.trained)))
-        if len(lacking):
-            rows = None if fired.rows is None else fired.rows[lacking]
-            faint = Fired(fired.scores[:, lacking], fired.logarithmic, rows)
-            raised, zeros = self.consequents.raised(faint), np.zeros(len(contributions))
-            _, support = self.consequents.split_mixture(
-                raised, zeros, self.mixtures, chosen[lacking]
-            )
-            own = contributions[:, lacking]
+        if not len(lacking):
+            return rule
+        rows = None if fired.rows is None else fired.rows[lacking]
+        faint = Fired(fired.scores.take(lacking, axis=1), fired.logarithmic, rows)
+        raised, zeros = self.consequents.raised(faint), np.zeros(len(contributions))
+        _, support = self.consequents.split_mixture(raised, zeros, self.mixtures, chosen[lacking])
+        rule[lacking] = best = leaders(support, 0.0)
+        if (unsupported := (best < 0) & alarms[lacking]).any():
+            own = contributions.take(lacking, axis=1)
             least = leaders(np.where(own == 0, -np.inf, own), -np.inf)
             last = np.where(least < 0, leaders(self.consequents.ranks(faint, zeros)), least)
-            best = leaders(support, 0.0)
-            rule[lacking] = np.where((best < 0) & alarms[lacking], last, best)
+            rule[lacking[unsupported]] = last[unsupported]
         return rule
 
 

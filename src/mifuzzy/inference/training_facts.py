@@ -78,10 +78,9 @@ def _decimals(low: float, high: float) -> int:
 def _rounded(low: float, high: float) -> tuple[float, float]:
     """Round outwards to a hundredth of the range or finer, so that it prints short."""
     decimals = _decimals(low, high)
-    step, ends = 10.0**-decimals, (round(low, decimals), round(high, decimals))
-    return round(ends[0] - step * (ends[0] > low), decimals) + 0.0, round(
-        ends[1] + step * (ends[1] < high), decimals
-    ) + 0.0
+    step, bottom, top = 10.0**-decimals, round(low, decimals), round(high, decimals)
+    bottom, top = bottom - step * (bottom > low), top + step * (top < high)
+    return round(bottom, decimals) + 0.0, round(top, decimals) + 0.0
 
 
 def _with_mean(variable: Variable, values: NDArray) -> Variable:

@@ -47,9 +47,10 @@ def validate(system: KnowledgeBase) -> set[str]:
     _check_options(system)
     inputs = {variable.name: variable for variable in system.inputs}
     outputs = {variable.name: variable for variable in system.outputs}
+    numbers = {variable.name for variable in system.inputs if not variable.categories}
     for index, rule in enumerate(system.rules):
         try:
-            with_gaps.update(_check_conditions(rule, inputs))
+            with_gaps.update(_check_conditions(rule, inputs, numbers))
             for consequent in rule.consequents:
                 _check_consequent(system, consequent, inputs, outputs)
         except MifuzzyError as error:
@@ -99,14 +100,16 @@ def _named(name: str, variables: Mapping[str, Variable], role: str) -> Variable:
     return variables[name]
 
 
-def _check_conditions(rule: Rule, inputs: Mapping[str, Variable]) -> Iterator[str]:
+def _check_conditions(
+    rule: Rule, inputs: Mapping[str, Variable], numbers: set[str]
+) -> Iterator[str]:
     for condition in rule.conditions:
-        name, term = condition.variable, condition.term
-        variable = inputs[name] if name in inputs else _named(name, inputs, "input")
         if condition.or_missing:
-            yield name
-        if type(term) in _LEARNED_SETS and not variable.categories:
+            yield condition.variable
+        if type(condition.term) in _LEARNED_SETS and condition.variable in numbers:
             continue
+        name, term = condition.variable, condition.term
+        variable = _named(name, inputs, "input")
         if not isinstance(term, str | Term):
             check_set(term, f"A term of {name!r} that is not a name")
         variable.resolve(term)

@@ -89,7 +89,9 @@ class Decision:
 
     def scores(self, raw: NDArray) -> NDArray:
         """Return the class scores of raw values, both of shape (n, n_classes)."""
-        return np.asarray(self.bias or 0.0) + np.asarray(self.slope or 1.0) * raw
+        scores = np.multiply(raw, self.slope or 1.0, dtype=float)
+        scores += self.bias or 0.0
+        return scores
 
     def probabilities(self, scores: NDArray) -> NDArray:
         """Return the probabilities of class scores, both of shape (n, n_classes)."""
@@ -109,6 +111,8 @@ class Decision:
     def choose(self, probabilities: NDArray) -> NDArray:
         """Return the column of the predicted class for each row of probabilities."""
         if self.threshold is None or self.positive is None:
+            if len(self.classes) == 2:  # NumPy is slow along short rows.
+                return (probabilities[:, 1] > probabilities[:, 0]).astype(np.intp)
             return probabilities.argmax(axis=1)
         positive, ranked = self.position(self.positive), probabilities.copy()
         ranked[:, positive] = np.where(ranked[:, positive] >= self.threshold, 2.0, -1.0)

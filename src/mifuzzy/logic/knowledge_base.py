@@ -70,6 +70,12 @@ class KnowledgeBase:
         return tuple(v for v in self.inputs if v.name in names or v.name in self.formula_inputs)
 
     @cached_property
+    def used_columns(self) -> list[int]:
+        """The positions of the `used_inputs` among the inputs."""
+        used = {variable.name for variable in self.used_inputs}
+        return [column for column, variable in enumerate(self.inputs) if variable.name in used]
+
+    @cached_property
     def narrowed(self) -> "KnowledgeBase":
         """The same rules without the inputs that they do not use."""
         if len(self.used_inputs) in (0, len(self.inputs)):

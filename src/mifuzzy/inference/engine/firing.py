@@ -38,9 +38,8 @@ def fire(
 ) -> list[NDArray]:
     """Fire the rules on each run of bags, and join the arrays that `finish` makes of the runs.
 
-    It is also given the witnesses, of shape (n_rules, n_bags).
-     Unless the reader is `pooled`, each instance stands alone, and quantifiers are ignored. Unless
-    `witnessed`, the witnesses mean nothing.
+    It is also given the witnesses, of shape (n_rules, n_bags), which mean nothing unless
+    `witnessed`. Unless the reader is `pooled`, each instance stands alone, without quantifiers.
     """
     bags, n_rules = reader.bags, max(len(antecedents.quantifiers), 1)
     single, total = reader.single, reader.total

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import chain
 from math import inf
 from sys import float_info
 from typing import Any, NamedTuple
@@ -15,7 +16,6 @@ from mifuzzy.bags.stores import spread_rows
 from mifuzzy.errors import MifuzzyError, first_few, warn
 from mifuzzy.inference.engine.kernels import assemble, reading_of
 from mifuzzy.logic.knowledge_base import KnowledgeBase
-from mifuzzy.logic.variables import Variable
 from mifuzzy.runtime import progress
 
 # Fewer bags or values than these may all be extreme cases, and say nothing about their column.
@@ -58,8 +58,10 @@ class Screen:
         self.fills = np.array([None if v.gaps else v.fill for v in inputs], float)
         keeps = [v.gaps and (v.name not in formulas or v.fill is not None) for v in inputs]
         self.keeps_gaps = ~self.used | keeps
-        self.ranges = np.array([_range(variable) for variable in inputs], float)
-        self.trained = np.array([v.training_range or (-inf, inf) for v in inputs], float)
+        self.ranges = _ends(
+            [(0, len(v.categories) - 1) if v.categories else v.range for v in inputs]
+        )
+        self.trained = _ends([variable.training_range for variable in inputs])
         # Far is more than the training range's own length beyond it.
         length = np.ptp(self.trained, axis=1)
         length = np.where(length > 0, length, np.maximum(np.abs(self.trained[:, 0]), 1))
@@ -175,19 +177,15 @@ class Reader:
     def noticed(self, what: str) -> tuple[NDArray, NDArray]:
         """Return the bag and the column of each notice of one kind. A pair may come twice."""
         own = [notice for notice in self.notices if notice.what == what]
-        return np.concatenate([_NONE, *(n.bags for n in own)]), np.concatenate(
-            [_NONE, *(n.columns for n in own)]
-        )
+        bags = np.concatenate([_NONE, *(notice.bags for notice in own)])
+        return bags, np.concatenate([_NONE, *(notice.columns for notice in own)])
 
     def report(self) -> None:
         """Refuse a column in other units. Warn once of each kind of notice, with its count."""
         if not self.notices:
             return
-        counts = np.bincount(self.noticed("unfamiliar")[1])
-        if (
-            len(suspects := np.flatnonzero(counts > self.total / 20))
-            and len(self.bags) >= _FEW_BAGS
-        ):
+        suspects = np.flatnonzero(np.bincount(self.noticed("unfamiliar")[1]) > self.total / 20)
+        if len(suspects) and len(self.bags) >= _FEW_BAGS:
             self.screen.refuse_other_units(self.bags, suspects)
         for what in sorted({notice.what for notice in self.notices} & _WARNINGS.keys()):
             bags, columns = (np.flatnonzero(np.bincount(each)) for each in self.noticed(what))
@@ -214,9 +212,9 @@ class Reader:
         self._notice("varying", changes, first_row, self.screen.bag_level)
 
 
-def _range(variable: Variable) -> tuple[float, float]:
-    codes = (0, len(variable.categories) - 1) if variable.categories else None
-    return codes or variable.range or (-inf, inf)
+def _ends(ranges: list[Any]) -> NDArray:
+    ends = chain.from_iterable([each or (-inf, inf) for each in ranges])
+    return np.fromiter(ends, float).reshape(-1, 2)
 
 
 def _overlap(first: NDArray, second: NDArray) -> NDArray:

@@ -55,9 +55,9 @@ class Shortlist:
             # Data in single precision is centred in it, so that origin must be exact there.
             self.origin = origin.astype(np.float32).astype(float)
             shifted = (centers - self.origin[columns]) * scales
-            matrix = np.zeros((2 * n_inputs, len(counts)), np.float32)
-            np.add.at(matrix, (columns, owners), weights)
-            np.add.at(matrix, (columns + n_inputs, owners), -2 * weights * shifted)
+            cells, size = columns * len(counts) + owners, n_inputs * len(counts)
+            halves = [np.bincount(cells, each, size) for each in (weights, -2 * weights * shifted)]
+            matrix = np.array(halves, np.float32).reshape(2 * n_inputs, -1)
             sides = np.zeros((len(counts), 3, n_inputs), np.float32)
             sides[owners, :, columns] = np.column_stack([shifted, below / scales, above / scales])
             self.constants = np.bincount(owners, weights * shifted**2)
