@@ -27,3 +27,11 @@ def test_an_index_of_row_numbers_is_not_taken_for_ids(index):
 def test_masked_labels_are_refused():
     with pytest.raises(MifuzzyError, match="labels has masked values"):
         Bags.from_list(PARTS, labels=np.ma.masked_equal([1, -9, 0], -9))
+
+
+@pytest.mark.parametrize("index", [[1, 2, 3], [1.0, 2.0, 3.0]])
+def test_ids_that_pandas_read_as_numbers_still_show_another_order(index):
+    labels = pd.Series([5, 6, 7], index)
+    assert Bags.from_list(PARTS, ids=["001", "002", "003"], labels=labels).labels[0] == 5
+    with pytest.raises(MifuzzyError, match="in the order"):
+        Bags.from_list(PARTS, ids=["003", "001", "002"], labels=labels)

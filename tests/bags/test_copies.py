@@ -56,3 +56,10 @@ def test_a_table_pasted_twice_is_paired_despite_its_gaps():
 )
 def test_rows_that_are_equal_by_chance_are_no_copies(rows):
     assert copies_joined(as_bags(rows)) is None
+
+
+def test_oversampled_rows_and_a_tripled_survey_are_copies():
+    rows = RANDOM.normal(size=(200, 4))
+    assert copies_joined(as_bags(np.vstack([rows, *[rows[:5]] * 39]))).max() == 199
+    answers = np.unique(RANDOM.integers(0, 5, (200, 6)), axis=0)
+    assert copies_joined(as_bags(np.tile(answers, (3, 1)))).max() == len(answers) - 1

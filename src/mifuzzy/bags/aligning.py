@@ -1,6 +1,7 @@
 """Checking that what comes with bags lines up with them: labels, names, notes and the like."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,14 @@ def check_order(values: Any, name: str, ids: NDArray | None, bag_column: str | N
     if type(index).__name__ == "RangeIndex" and index.name is None:
         return
     keys, own = np.asarray(index).astype(str), ids.astype(str)
-    misplaced = np.isin(keys[keys != own], own)  # 7 beside "007" is no sign of another order.
+    with suppress(ValueError):  # pandas reads the id 007 as 7, or as 7.0.
+        if index.dtype.kind in "iuf" and np.abs(numbers := own.astype(float)).max() < 2**53:
+            keys, own = np.asarray(index, float), numbers
+    misplaced = np.isin(keys[keys != own], own)
     # Whole numbers under another name may be the rows of some other table.
     if misplaced.any() and (is_named or index.dtype.kind not in "iu" or misplaced.all()):
         raise MifuzzyError(
-            f"{name} is in the order {first_few(keys, 3)}, but the bags are in the order "
+            f"{name} is in the order {first_few(index, 3)}, but the bags are in the order "
             f"{first_few(ids, 3)}. Line them up with {name}.loc[bags.ids] or, if the index is not "
             f"the bags' ids, give {name}.to_numpy()."
         )

@@ -14,7 +14,8 @@ _WHOLE_VALUES = 2**22  # Larger data is first told apart by a few cells of each 
 _FIRST_COLUMNS = 6
 _SAMPLE_VALUES = 2**20
 _CHANCE = 0.05
-_COMMON_SHARE = 0.1
+_COPIES_COUNTED = 3  # Columns that go together make larger sets than independent ones would.
+_COMMON_SHARE = 0.2  # A set larger than a fold cannot be kept to one.
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -51,19 +52,20 @@ def _copies(bags: "Bags") -> tuple[NDArray, NDArray]:
         return suspects, suspects
     _, firsts, sets, sizes = np.unique(hashes, True, True, True)
     is_common = sizes > max(_COMMON_SHARE * len(bags), 5)  # Such as a row of zeros.
-    real = (~is_common & ~_are_likely(bags, suspects[firsts]))[sets]
+    real = (~is_common & ~_are_likely(bags, suspects[firsts], sizes - 1))[sets]
     return suspects[real], suspects[firsts][sets][real]
 
 
-def _are_likely(bags: "Bags", chosen: NDArray) -> NDArray[np.bool_]:
-    """Tell which bags would turn up again if each cell were drawn from its column by chance."""
+def _are_likely(bags: "Bags", chosen: NDArray, n_copies: NDArray) -> NDArray[np.bool_]:
+    """Tell which bags would come again so often if each cell were drawn from its column."""
     n_rows = min(bags.n_instances, max(256, _SAMPLE_VALUES // bags.n_features))
     sample = np.sort(bags.take(stores.spread_rows(bags.n_instances, n_rows)).T)
     log_chance = np.zeros(len(chosen))
     for column, values in zip(sample, bags.take(bags.offsets[chosen]).T, strict=True):
         count = column.searchsorted(values, "right") - column.searchsorted(values)
         log_chance += np.log(np.maximum(count - 1, 1) / n_rows)
-    return log_chance * bags.sizes[chosen] > np.log(_CHANCE / len(bags))
+    log_expected = log_chance * bags.sizes[chosen] + np.log(len(bags))
+    return log_expected * np.minimum(n_copies, _COPIES_COUNTED) > np.log(_CHANCE)
 
 
 def _repeated(hashes: NDArray) -> NDArray[np.intp]:
