@@ -48,7 +48,7 @@ _RETURNS_FOR_IDS = 5
 _REPEATS_BY_CHANCE = 10  # Where a measure would have so many ties, values without any are ids.
 _ROWS_IN_SCATTERED_BAG = 12  # Scattered values that repeat more may well be a category.
 
-_FIRST_ROWS = 64
+_FIRST_ROWS, _SAMPLE = 64, 1024
 
 
 def check_leaks(
@@ -130,7 +130,9 @@ def _check_counters(bags: "Bags", unnamed: Collection[str]) -> None:
     whole, distinct = _are_whole(head), (head[1:] != head[:-1]).all(axis=0)
     for column, name in _suspects(bags, whole).items():
         is_unnamed = name in unnamed or _NO_NAME.fullmatch(name)
-        if distinct[column] and _counts_rows(_values(bags, column), name):
+        is_narrow = head[-1, column] - head[0, column] < bags.n_instances
+        may_count = distinct[column] and (is_narrow or _INDEX_NAME.fullmatch(name))
+        if may_count and _counts_rows(_values(bags, column), name):
             raise _refusal(name, "just the row number")
         if is_unnamed and _are_whole(_values(bags, column)):  # Also after rows are cut or joined.
             raise _refusal(name, "unnamed and holds whole numbers, as a saved index does")
@@ -155,19 +157,24 @@ def _check_record_ids(bags: "Bags", labels: NDArray, regression: bool) -> None:
     if len(bags) < _BAGS_FOR_IDS or bags.n_features == 1:
         return
     names = _suspects(bags, _are_whole(bags.read(0, _FIRST_ROWS)))
-    if names:  # The first bags rule out nearly every measure, by its ties.
-        head = bags.take(bags.offsets[:-1][:_FIRST_ROWS])
-        names = {
-            column: name
-            for column, name in names.items()
-            if _PERSON_NAME.fullmatch(name) or _seldom_tie(head[:, column])
-        }
+    if not names:
+        return
+    some = stores.spread_rows(len(bags), min(len(bags), _SAMPLE))
+    few = bags.take(bags.offsets[:-1][:_FIRST_ROWS])
     for column, name in names.items():
+        # Ties rule out most measures, and the labels of a sample in their order the rest.
+        may_count = not regression and _seldom_tie(few[:, column])
+        if may_count:
+            sample = _first_values(bags, column, some)
+            order = sample.argsort()[: np.count_nonzero(sample == sample)]
+            may_count = len(order) > 0 and _are_listed_by_class(labels[some[order]])
+        if not (may_count or _RECORD_NAME.fullmatch(name)):
+            continue
         values = _first_values(bags, column)
         values = values[known := values == values]
         if known.mean() < 0.8 or not _are_whole(values):
             continue
-        if not regression and _count_by_class(values, labels[known], name):
+        if may_count and _count_by_class(values, labels[known], name):
             unit = "row" if bags.of_rows else "bag"
             raise _refusal(name, f"just the {unit}'s number, in data that is listed class by class")
         if _RECORD_NAME.fullmatch(name) and _seldom_tie(values):
@@ -257,7 +264,7 @@ def _groups_rows(name: str, values: NDArray, is_text: bool, labels: NDArray) -> 
     """Return "surely" or "perhaps" if the values look like the ids of bags, and else nothing."""
     for count in (2**14, len(values)):  # A sample rules out most columns of a long table.
         rows = np.arange(0, len(values), max(1, len(values) // count))
-        order = rows[np.argsort(values[rows], kind="stable")]
+        order = rows[np.argsort(values[rows])]
         same, differ = np.diff(values[order]) == 0, labels[order[1:]] != labels[order[:-1]]
         if (same & differ).any():
             return ""
@@ -318,8 +325,8 @@ def _values(bags: "Bags", column: int) -> NDArray[np.float64]:
     return np.concatenate([block[:, column].astype(float) for _, block in blocks])
 
 
-def _first_values(bags: "Bags", column: int) -> NDArray[np.float64]:
-    starts = bags.offsets[:-1]
+def _first_values(bags: "Bags", column: int, chosen: NDArray | slice = slice(None)) -> NDArray:
+    starts = bags.offsets[:-1][chosen]
     firsts = bags.take(starts)[:, column] if bags.streams else bags.instances[starts, column]
     return firsts.astype(float)
 
