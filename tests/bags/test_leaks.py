@@ -141,8 +141,9 @@ def test_a_feature_that_decides_the_label_passes_sorted_or_not(y, rows):
         assert read_rows(values, name, y, rows).groups is None
 
 
-def test_a_category_that_decides_the_label_is_only_questioned():
-    country = RANDOM.integers(0, 40, 2000)
+@pytest.mark.parametrize("n_rows", [300, 2000])
+def test_a_category_that_decides_the_label_is_only_questioned(n_rows):
+    country = RANDOM.integers(0, 40, n_rows)
     frame = pd.DataFrame({"country": np.char.add("c", country.astype(str)), "y": country % 3 == 0})
     with pytest.warns(MifuzzyWarning, match="Each value of column 'country' has one label"):
         assert Bags.from_frame(frame, label="y").feature_names == ("country",)
@@ -172,6 +173,8 @@ def test_a_forgotten_group_column_is_offered_as_the_group():
     for ids in (patient, np.char.add("p", patient.astype(str))):
         with pytest.raises(MifuzzyError, match="--group 'donor'"):
             Bags.from_frame(frame.assign(donor=ids), bag="bag", label="y")
+    with pytest.warns(MifuzzyWarning, match="--group 'z'"):
+        assert Bags.from_frame(frame.assign(z=ids), bag="bag", label="y").n_features == 2
     with pytest.warns(MifuzzyWarning, match="--group 'donor_id'"):
         bags = Bags.from_frame(frame.assign(donor_id=ids), bag="bag", label="y")
     assert len(set(bags.groups)) == 30

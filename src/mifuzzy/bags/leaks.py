@@ -20,12 +20,12 @@ _INDEX_NAME = re.compile(r"column0|unnamed.*|_*index_*|id|idx|row([ _]?(id|no|nu
 _NO_NAME = re.compile(r"|unnamed: ?\d+(\.\d+)?|__index_level_\d+__", re.I)  # As pandas calls them.
 _BAG_NAME = re.compile(r"bag([ _]?id)?", re.I)
 _RECORD_NAME = re.compile(
-    rf"{ID_NAME.pattern}|(?i:.*[ _.-](no|nr)|(patient|subject|participant|case|slide|molecule"
-    r"|compound|image|file(name)?|document|specimen|sample|record(ing)?|session|serial|account)"
-    r"([ _.-]?(no|nr|number))?)"
+    rf"{ID_NAME.pattern}|(?i:.*[ _.-](no|nr)|(patient|subject|participant|donor|case|slide"
+    r"|molecule|compound|image|file(name)?|document|specimen|sample|record(ing)?|session|serial"
+    r"|account)([ _.-]?(no|nr|number))?)"
 )
 _PERSON_NAME = re.compile(
-    rf"{ID_NAME.pattern}|(?i:(patient|subject|participant)([ _.-]?(no|nr|number))?)"
+    rf"{ID_NAME.pattern}|(?i:(patient|subject|participant|donor)([ _.-]?(no|nr|number))?)"
 )
 _UNIT_NAME = re.compile(rf"{_RECORD_NAME.pattern}|(?i:(.*[ _.-])?(no|nr|number))")
 # A table sorted by such a measure can be, cell for cell, a table of bags listed class by class.
@@ -33,6 +33,11 @@ _MEASURE_NAME = re.compile(
     r"(.*[ _.-])?(age|(year|month|week|day|hour|minute|second)s?|date|time|duration|dose|level"
     r"|size|count|score|grade|floor|income|salary|price|amount|weight|height|length|depth"
     r"|distance|speed|temperature|tenure|experience|rank)([ _.(-].*)?",
+    re.I,
+)
+_CATEGORY_NAME = re.compile(
+    r"(.*[ _.-])?(country|state|region|county|district|city|town|species|type|kind|category"
+    r"|colou?r|brand|job|occupation|element)",
     re.I,
 )
 
@@ -205,7 +210,8 @@ def _are_listed_by_class(labels: NDArray) -> bool:
     if n_changes > len(labels) / 4 or not _are_classes(labels):
         return False
     counts = np.bincount(_classes(labels)[1])
-    return n_changes <= max(len(counts) - 1, (len(labels) - counts @ counts / len(labels)) / 5)
+    by_chance = len(labels) - counts @ counts / len(labels)
+    return bool(n_changes <= max(len(counts) - 1, by_chance / 5))
 
 
 def _check_hidden_units(
@@ -216,7 +222,7 @@ def _check_hidden_units(
         return bags
     units, role = ("rows", "bag") if bags.of_rows else ("bags", "group")
     for name, values, is_text in _possible_ids(bags, changes, dropped):
-        verdict = _groups_rows(name, values, is_text, labels)
+        verdict = _groups_rows(name, values, is_text, labels, bags.of_rows)
         remedy = f"say so with --{role} {name!r} ({role}=)"
         if verdict and (name in dropped or (name in bags.notes and not bags.of_rows)):
             if bags.groups is None:
@@ -260,7 +266,7 @@ def _possible_ids(
             yield name, values, is_text
 
 
-def _groups_rows(name: str, values: NDArray, is_text: bool, labels: NDArray) -> str:
+def _groups_rows(name: str, values: NDArray, is_text: bool, labels: NDArray, of_rows: bool) -> str:
     """Return "surely" or "perhaps" if the values look like the ids of bags, and else nothing."""
     for count in (2**14, len(values)):  # A sample rules out most columns of a long table.
         rows = np.arange(0, len(values), max(1, len(values) // count))
@@ -279,6 +285,9 @@ def _groups_rows(name: str, values: NDArray, is_text: bool, labels: NDArray) -> 
     in_runs, steps = len(ids) == n_groups, np.diff(ids)
     if _UNIT_NAME.fullmatch(name):
         return "surely"
+    # A fact of each bag, or a plain category, may simply decide the label.
+    if not of_rows or _CATEGORY_NAME.fullmatch(name):
+        return "perhaps" if is_text else ""
     if in_runs and is_text:
         return "surely" if n_groups >= _BAGS_FOR_IDS else "perhaps"
     if n_groups < _BAGS_FOR_IDS:

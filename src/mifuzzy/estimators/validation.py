@@ -101,7 +101,7 @@ def directions(
             f"monotonic_cst has {len(monotonic_cst)} entries, but there are {len(names)} features. "
             "Give one for each, or a dict by name."
         )
-    if unordered := [names[i] for i in np.flatnonzero(signs) if inputs[i].categories]:
+    if unordered := [names[i] for i in np.flatnonzero(signs).tolist() if inputs[i].categories]:
         raise MifuzzyError(
             f"monotonic_cst (--rising, --falling) names {first_few(unordered)}, whose values are "
             "categories and have no order."
