@@ -243,7 +243,7 @@ def _from_search(recipe: MamdaniRecipe, packed: PackedBags) -> Premises:
     if any(
         levels.max() > 3 for levels in packed.scaling.levels.values()
     ):  # Look for sets of values.
-        mended = stepwise_rules(packed, picked, conditions, count, length, defaults.STEPWISE)
+        mended = stepwise_rules(packed, [picked], conditions, count, length)
         starts = Candidates(packed, concatenate([picked, mended.premises.with_quantifiers(SOME)]))
         picked = starts.take(starts.for_max(count))
     return picked

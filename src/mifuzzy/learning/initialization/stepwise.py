@@ -6,46 +6,89 @@ This finds crisp, deep conjunctions and sets of values, which gradients cannot.
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import CRISP, Premises, concatenate
 from mifuzzy.learning.data.packing import PackedBags
-from mifuzzy.learning.defaults import Schedule
 from mifuzzy.learning.initialization.proposals import Proposer, Residuals
 from mifuzzy.learning.optimization.losses import weighted_mean
-from mifuzzy.learning.optimization.models import Models, fit_models, tune
+from mifuzzy.learning.optimization.models import Models, fit_models, retune
 from mifuzzy.learning.optimization.objectives import SUM
 from mifuzzy.learning.optimization.subsets import exchange
 from mifuzzy.runtime import progress
 
 
 def stepwise_rules(
-    packed: PackedBags,
-    start: Premises,
-    conditions: Premises,
-    n_rules: int,
-    length: int,
-    schedule: Schedule,
+    packed: PackedBags, starts: list[Premises], conditions: Premises, n_rules: int, length: int
 ) -> Models:
-    """Improve `start` into at most `n_rules` rules of `length` conditions, leaving spares empty."""
+    """Improve the best start into at most `n_rules` rules of `length` conditions.
+
+    Spare rules are left empty. Which start is best shows only after a few rounds.
+    """
     proposer, rounds = Proposer(packed, conditions, length), defaults.STEPWISE_ROUNDS
-    empty = Premises.of(0, 0, 0, np.zeros((packed.n_models, n_rules, 1)))
-    models = fit_models(
-        packed, concatenate([start, empty])[:, :n_rules].compacted(), SUM, schedule.ridge
-    )
-    runners_up = empty[:, :1]
+    searches = [_Search(packed, proposer, start, n_rules, length) for start in starts]
     for turn in range(rounds):
         with progress.stage(turn / rounds, (turn + 1) / rounds):
-            residuals = Residuals.of(packed, models)
-            proposals = proposer.propose(models, residuals, runners_up, turn)
-            rules, runners_up = _compete(packed, models, proposals, residuals, length)
-            ridge = _evident_ridge(packed, models) if models.size else schedule.ridge
-            if turn % 2 and ((rules.scales > 0) & (rules.sides != CRISP)).any():
-                steps = schedule.steps * (3 if turn == rounds - 1 else 1)
-                models = tune(packed, rules, SUM, replace(schedule, steps=steps, ridge=ridge))
-            else:
-                models = fit_models(packed, rules, SUM, ridge)
-    return models
+            if turn == defaults.STEPWISE_RACE:
+                searches = [min(searches, key=lambda each: each.models.losses(packed).sum())]
+            for search in searches:
+                search.exchange(turn)
+                if turn % 2:
+                    search.tune(3 if turn == rounds - 1 else 1)
+    return searches[0].models
+
+
+class _Search:
+    """The rules so far, the runners-up that may yet grow, and how many moves each model dares."""
+
+    def __init__(
+        self, packed: PackedBags, proposer: Proposer, start: Premises, n_rules: int, length: int
+    ) -> None:
+        self._packed, self._proposer, self._length = packed, proposer, length
+        empty = Premises.of(0, 0, 0, np.zeros((packed.n_models, n_rules, 1)))
+        rules = concatenate([start, empty])[:, :n_rules].compacted()
+        self.models, self._runners_up = (
+            fit_models(packed, rules, SUM, defaults.STEPWISE.ridge),
+            empty[:, :1],
+        )
+        self._most = max(defaults.STEPWISE_MOVES, n_rules // 2)
+        self._moves = np.full(packed.n_models, self._most)
+
+    def exchange(self, turn: int) -> None:
+        packed, models, n_rules = self._packed, self.models, self.models.premises.shape[1]
+        residuals = Residuals.of(packed, models)
+        proposals = self._proposer.propose(models, residuals, self._runners_up, turn)
+        rules, self._runners_up = _compete(
+            packed, models, proposals, residuals, self._moves, self._length
+        )
+        ridge = _evident_ridge(packed, models) if models.size else models.ridge
+        self.models = trial = fit_models(packed, rules, SUM, ridge)
+        # Least squares misjudges the log loss of bags that are fitted well. Then move less.
+        worse = _cost(packed, trial, models) > _cost(packed, replace(models, ridge=ridge), models)
+        self._moves = np.where(worse, np.maximum(self._moves // 3, 1), self._most)
+        if worse.any():
+            both = concatenate([trial.premises, models.premises])
+            rules = both.take_rules(np.arange(n_rules) + n_rules * worse[:, None]).compacted()
+            self.models = fit_models(packed, rules, SUM, ridge)
+
+    def tune(self, effort: int) -> None:
+        rules, schedule = self.models.premises, defaults.STEPWISE
+        if ((rules.scales > 0) & (rules.sides != CRISP)).any():
+            schedule = replace(schedule, steps=effort * schedule.steps, ridge=self.models.ridge)
+            self.models = retune(self._packed, self.models, schedule)
+
+
+def _cost(packed: PackedBags, models: Models, before: Models) -> NDArray:
+    """Return what each model minimises: its loss, its ridge and the price of its conditions."""
+    prices = (
+        defaults.STEPWISE_PRICE * before.dispersion(packed) * models.premises.lengths.sum(axis=1)
+    )
+    return (
+        models.losses(packed)
+        + models.ridge / 2 * (models.head.weights**2).sum(axis=(1, 2))
+        + prices
+    )
 
 
 def _evident_ridge(packed: PackedBags, models: Models) -> float:
@@ -56,7 +99,12 @@ def _evident_ridge(packed: PackedBags, models: Models) -> float:
 
 
 def _compete(
-    packed: PackedBags, models: Models, proposals: Premises, residuals: Residuals, length: int
+    packed: PackedBags,
+    models: Models,
+    proposals: Premises,
+    residuals: Residuals,
+    moves: NDArray,
+    length: int,
 ) -> tuple[Premises, Premises]:
     """Exchange rules for proposals by weighted least squares, at a price for each condition.
 
@@ -76,8 +124,8 @@ def _compete(
         np.where(lengths > 0, prices * lengths, np.inf),
         (np.arange(n) < n_rules) & (lengths > 0),
     )
-    for gram, cost, own in zip(grams, costs, chosen, strict=True):
-        exchange(gram, cost, own, n_rules, max(defaults.STEPWISE_MOVES, n_rules // 2))
+    for gram, cost, own, count in zip(grams, costs, chosen, moves, strict=True):
+        exchange(gram, cost, own, n_rules, count)
     order = np.argsort(~chosen, axis=1, kind="stable")[:, :n_rules]
     rules = pool.with_scales(pool.scales * chosen[:, :, None]).take_rules(order)
     promise = (grams[:, :n, n:] ** 2).sum(axis=2) / np.abs(grams[:, range(n), range(n)])

@@ -73,7 +73,10 @@ def tune(
     packed: PackedBags, premises: Premises, activation: Strengths, schedule: Schedule
 ) -> Models:
     """Train premises and their head together, on the bags' labels."""
-    start = fit_models(packed, premises, activation, schedule.ridge)
-    objective = BagLoss(packed.loss, activation)
+    return retune(packed, fit_models(packed, premises, activation, schedule.ridge), schedule)
+
+
+def retune(packed: PackedBags, start: Models, schedule: Schedule) -> Models:
+    objective = BagLoss(packed.loss, start.activation)
     trained = train_conditions(packed, objective, start.premises, start.centered_head, schedule)
-    return fit_models(packed, trained, activation, schedule.ridge)
+    return fit_models(packed, trained, start.activation, schedule.ridge)

@@ -89,18 +89,19 @@ class BaseLearners:
         rules = [found.take(found.for_sum(count, 0.05))]
         # Where most features are crisp, either class may be a union of pure conjunctions.
         for label in (
-            (0, 1) if len(packed.members) == 2 and 2 * packed.n_graded < packed.n_features else ()
+            (0, 1) if len(packed.members) == 2 and 4 * packed.n_graded < packed.n_features else ()
         ):
             own = packed.against_rest(label)
             search = BeamSearch(own, covering=True)
-            found = Candidates(own, search.grow(self._conditions, self.length, 2 * count))
+            found = Candidates(
+                own,
+                search.grow(
+                    self._conditions, min(self.length, defaults.COVER_LENGTH), defaults.COVER_WIDTH
+                ),
+            )
             found.favor *= 0.995**found.premises.lengths
             rules.append(found.take(found.for_cover(count)))
-        starts = [fit_models(packed, each, SUM, defaults.STEPWISE.ridge) for each in rules]
-        start = min(starts, key=lambda models: models.losses(packed).sum()).premises
-        return stepwise_rules(
-            packed, start, self._conditions, count, self.length, defaults.STEPWISE
-        )
+        return stepwise_rules(packed, rules, self._conditions, count, self.length)
 
     def single(self) -> Models | None:
         """Rules of one condition, for evidence that adds up feature by feature."""
