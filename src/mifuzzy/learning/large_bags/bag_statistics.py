@@ -1,103 +1,86 @@
-"""The passes that scouting makes over one large bag.
+"""The passes that instance selection makes over one large bag."""
 
-A "mean" here is of the standardised features and then of their squares: 2 * features numbers.
-"""
-
-from dataclasses import dataclass
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.bags import Bags, as_bags, check_finite
-from mifuzzy.bags.stores import spread_rows
-from mifuzzy.learning.data.kernels import readable
-from mifuzzy.learning.data.scaling import measure_features
+from mifuzzy.bags import Bags, check_finite
 from mifuzzy.learning.large_bags import kernels
+from mifuzzy.learning.large_bags.features import InstanceFeatures
 from mifuzzy.learning.large_bags.top_k import padded, top_k
+from mifuzzy.runtime.shards import Shard
 
-_MOST_PICKED = 16
-_SUMMARISED = 48  # Leading instances whose mean stands for a bag.
-_SAMPLE_VALUES = 2**20
+N_OUTLIERS = 4
 
 
-@dataclass(frozen=True, eq=False)
-class BagStatistics:
-    """Rough standard units, and how many instances of a bag to pick by each kind of score."""
+class Scorer(NamedTuple):
+    """A discriminant for each fold: `slopes` is (folds, features)."""
 
-    means: NDArray
-    factors: NDArray
-    count: int
-    with_extremes: bool
+    features: InstanceFeatures
+    slopes: NDArray[np.float32]
 
-    @classmethod
-    def of(cls, bags: Bags, quota: int) -> "BagStatistics":
-        """Make the statistics for a working set of about `quota` instances a bag."""
-        size = min(max(_SAMPLE_VALUES // bags.n_features, 256), 4096)
-        # The survey refuses what is not finite, and says where.
-        sample = np.nan_to_num(bags.take(spread_rows(bags.n_instances, size)), posinf=0, neginf=0)
-        scaling = measure_features(as_bags(sample), np.zeros((1, size)), True, 1)
-        precision = np.promote_types(bags.dtype, np.float32)
-        means, factors = sample[0].astype(float), np.ones(bags.n_features)
-        means[scaling.columns], factors[scaling.columns] = scaling.means, 1 / scaling.deviations
-        count, with_extremes = min(quota // 2, _MOST_PICKED), bags.n_features <= quota // 4
-        return cls(means.astype(precision), factors.astype(precision), count, with_extremes)
 
-    def survey(self, bag: Bags, number: int, summarised: NDArray) -> tuple[NDArray | None, ...]:
-        """Check every number, and pick the instances that stand out without labels.
+def summarise(
+    bag: Bags, number: int, features: InstanceFeatures, folds: NDArray, gaps_allowed: bool
+) -> tuple[NDArray | None, ...]:
+    """Check every number, and return what can be said of a bag without its label.
 
-        Those are the farthest from the mean, the nearest, and each feature's largest and smallest
-        if features are few. Returns them, the bag's mean, and the mean of its farthest.
-        """
-        sums = np.zeros((2, bag.n_features))
+    That is the positions of the instances farthest from the mean, of each column's first gap or
+    else -1, and the mean of the features. A bag of fold -1 has no mean.
+    """
+    gaps, sums = np.full(bag.n_features, -1, np.int32), []
 
-        def score(block: NDArray, first_row: int) -> NDArray:
-            lengths, own = np.empty(len(block), np.float32), np.zeros(sums.shape, np.float32)
-            kernels.measure_rows(readable(block), self.means, self.factors, own, lengths)
-            sums[:] += own
-            if not np.isfinite(lengths).all():
-                check_finite(block, bag, first_row)
-            scores = np.vstack([lengths, *([self.scaled(block).T] if self.with_extremes else [])])
-            return np.vstack([scores, -scores])
+    def score(block: NDArray, first_row: int) -> NDArray:
+        rows, means, factors = features.for_kernels(block)
+        lengths = np.empty((1, len(block)), np.float32)
+        sums.append(np.zeros((2, len(means)), np.float32))
+        kernels.measure_rows(rows, means, factors, sums[-1], lengths[0])
+        if not np.isfinite(lengths if rows.shape == block.shape else block).all():
+            check_finite(block, bag, first_row, allow_nan=gaps_allowed)
+            empty = np.isnan(block)
+            np.copyto(gaps, first_row + empty.argmax(axis=0), where=(gaps < 0) & empty.any(axis=0))
+        return np.nan_to_num(lengths)
 
-        with np.errstate(all="ignore"):
-            positions = top_k(bag, score, _SUMMARISED).positions
-            far, near = positions[:: len(positions) // 2]
-            picks = [padded(far, self.count // 3), padded(near, self.count // 6), positions[:, 0]]
-            if not summarised[number]:
-                return np.hstack(picks), None, None
-            mean = (sums.ravel() / bag.n_instances).astype(np.float32)
-            return np.hstack(picks), mean, self._leading_means(bag, far[None])[0]
+    with np.errstate(all="ignore"):
+        outliers = padded(top_k(bag, score, N_OUTLIERS).positions[0], N_OUTLIERS)
+    mean = np.sum(sums, axis=0).ravel() / np.float32(bag.n_instances)
+    return outliers, gaps, mean if folds[number] >= 0 else None
 
-    def scorer(
-        self, bag: Bags, number: int, weights: NDArray, folds: NDArray, summarised: bool
-    ) -> tuple[NDArray | None, ...]:
-        """Return each scorer's leading instances, and their mean. A bag of fold -1 is left out."""
-        if folds[number] < 0:
-            return None, None
-        n_scorers = len(weights) + -len(weights) % kernels.SCORERS_AT_ONCE
-        own = np.resize(weights[:, folds[number]], (n_scorers, 2, bag.n_features))
 
-        def score(block: NDArray, _: int) -> NDArray:
-            scores = np.empty((n_scorers, len(block)), np.float32)
-            kernels.score_rows(readable(block), self.means, self.factors, own, scores)
-            return scores[: len(weights)]
+def highest(
+    bag: Bags, number: int, scorers: Sequence[Scorer], folds: NDArray, count: int
+) -> tuple[NDArray | None]:
+    """Return the positions (scorers, count) that score highest. A bag of fold -1 has none."""
+    if folds[number] < 0:
+        return (None,)
+    groups = [
+        (features, np.array([each.slopes[folds[number]] for each in own]))
+        for features, own in groupby(scorers, lambda each: each.features)
+    ]
 
-        with np.errstate(all="ignore"):
-            positions = top_k(bag, score, _SUMMARISED).positions
-            means = self._leading_means(bag, positions) if summarised else None
-        return padded(positions, self.count), means
+    def score(block: NDArray, _: int) -> NDArray:
+        return np.vstack([_scores(block, *group) for group in groups])
 
-    def scaled(self, instances: NDArray) -> NDArray[np.float32]:
-        scaled = instances - self.means
-        scaled *= self.factors
-        return scaled.astype(np.float32, copy=False)
+    with np.errstate(all="ignore"):
+        return (padded(top_k(bag, score, count).positions, count),)
 
-    def _leading_means(self, bag: Bags, positions: NDArray) -> NDArray[np.float32]:
-        """Average each row of leaders. The first count most: a concept may have few instances."""
-        positions = positions[:, : np.clip(bag.n_instances // 16, 1, _SUMMARISED)]
-        rows, places = np.unique(positions, return_inverse=True)
-        shares = np.zeros((len(positions), len(rows)), np.float32)
-        by_rank = 1 / (np.arange(positions.shape[1]) + 6)
-        np.put_along_axis(shares, places.reshape(positions.shape), by_rank / by_rank.sum(), axis=1)
-        scaled = self.scaled(bag.take(rows))
-        return np.hstack([shares @ scaled, shares @ scaled**2])
+
+def evenly_spread(
+    bag: Bags, number: int, scorers: Sequence[Scorer], folds: NDArray, count: int
+) -> tuple[NDArray]:
+    """Return `count` positions for each scorer, at even steps through the order of its scores."""
+    slopes = np.array([each.slopes[folds[number]] for each in scorers])
+    scores = [_scores(block, scorers[0].features, slopes) for _, block in Shard(bag, 0, 0).blocks()]
+    steps = (np.arange(1, 2 * count, 2) * bag.n_instances) // (2 * count)
+    return (np.hstack(scores).argsort(axis=1)[:, steps].ravel(),)
+
+
+def _scores(block: NDArray, features: InstanceFeatures, slopes: NDArray) -> NDArray[np.float32]:
+    n_scorers = len(slopes) + -len(slopes) % kernels.SCORERS_AT_ONCE
+    weights = np.resize(slopes, (n_scorers, 2, slopes.shape[1] // 2))
+    scores = np.empty((n_scorers, len(block)), np.float32)
+    kernels.score_rows(*features.for_kernels(block), weights, scores)
+    return scores[: len(slopes)]

@@ -3,25 +3,42 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mifuzzy.runtime.compiling import reordering_kernel
+from mifuzzy.runtime.compiling import reordering_kernel, reordering_part
 
-SCORERS_AT_ONCE = 4
-_ROWS_AT_ONCE = 64  # They stay in the cache from one set of scorers to the next.
+SCORERS_AT_ONCE = 2
+FARTHEST = np.float32(8)  # In standard units. One wild value must not outweigh a bag.
+_HALF = np.float32(0.5)
 index = np.uint64
+
+
+@reordering_part
+def _tamed(value: np.float32) -> np.float32:
+    """Return a gap as the mean, and a far value as a nearer one."""
+    return min(max(value, -FARTHEST), FARTHEST) if value == value else np.float32(0)
+
+
+@reordering_kernel
+def write_rows(rows: NDArray, means: NDArray, factors: NDArray, vectors: NDArray) -> None:
+    """Fill `vectors` (rows, 2, features) with the values and their halved squares."""
+    for i in range(len(rows)):
+        for j in range(index(rows.shape[1])):
+            value = _tamed(np.float32((rows[i, j] - means[j]) * factors[j]))
+            vectors[i, 0, j], vectors[i, 1, j] = value, _HALF * value * value
 
 
 @reordering_kernel
 def measure_rows(
     rows: NDArray, means: NDArray, factors: NDArray, sums: NDArray, lengths: NDArray
 ) -> None:
-    """Fill in each row's squared length, and add the values and squares to `sums` (2, features)."""
+    """Add the same to `sums` (2, features), and fill in each row's untamed squared length."""
     for i in range(len(rows)):
         length = np.float32(0)
         for j in range(index(rows.shape[1])):
             value = np.float32((rows[i, j] - means[j]) * factors[j])
-            sums[0, j] += value
-            sums[1, j] += value * value
             length += value * value
+            value = _tamed(value)
+            sums[0, j] += value
+            sums[1, j] += _HALF * value * value
         lengths[i] = length
 
 
@@ -29,15 +46,13 @@ def measure_rows(
 def score_rows(
     rows: NDArray, means: NDArray, factors: NDArray, weights: NDArray, scores: NDArray
 ) -> None:
-    """Fill `scores` (scorers, rows). `weights` (scorers, 2, features) is for values and squares."""
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
+    """Fill `scores` (scorers, rows) with their sums under `weights` (scorers, 2, features)."""
+    for i in range(len(rows)):
         for p in range(0, len(weights), SCORERS_AT_ONCE):
-            for i in range(start, min(start + _ROWS_AT_ONCE, len(rows))):
-                a = b = c = d = np.float32(0)
-                for j in range(index(rows.shape[1])):
-                    value = np.float32((rows[i, j] - means[j]) * factors[j])
-                    a += value * (weights[p, 0, j] + value * weights[p, 1, j])
-                    b += value * (weights[p + 1, 0, j] + value * weights[p + 1, 1, j])
-                    c += value * (weights[p + 2, 0, j] + value * weights[p + 2, 1, j])
-                    d += value * (weights[p + 3, 0, j] + value * weights[p + 3, 1, j])
-                scores[p, i], scores[p + 1, i], scores[p + 2, i], scores[p + 3, i] = a, b, c, d
+            a = b = np.float32(0)
+            for j in range(index(rows.shape[1])):
+                value = _tamed(np.float32((rows[i, j] - means[j]) * factors[j]))
+                square = _HALF * value * value
+                a += value * weights[p, 0, j] + square * weights[p, 1, j]
+                b += value * weights[p + 1, 0, j] + square * weights[p + 1, 1, j]
+            scores[p, i], scores[p + 1, i] = a, b

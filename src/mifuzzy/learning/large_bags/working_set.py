@@ -7,15 +7,18 @@ from itertools import pairwise
 from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
-from mifuzzy.learning.conditions import Premises, concatenate
+from mifuzzy.learning.conditions import AVERAGE, Premises, concatenate
 from mifuzzy.learning.data.blocks import truths
 from mifuzzy.learning.data.packing import PackedBags, pack_bags
-from mifuzzy.learning.data.subsampling import NARROWEST, representatives
+from mifuzzy.learning.data.subsampling import NARROWEST
 from mifuzzy.learning.data.training_set import TrainingSet
-from mifuzzy.learning.large_bags import instance_selection
+from mifuzzy.learning.large_bags import tuned
+from mifuzzy.learning.large_bags.instance_labels import Describer, concepts_from_instances
+from mifuzzy.learning.large_bags.instance_selection import Selection, select_instances
 from mifuzzy.learning.large_bags.top_k import over_bags
 from mifuzzy.learning.large_bags.witness_mining import WitnessMiner
 from mifuzzy.learning.optimization.losses import fit_head
@@ -29,12 +32,15 @@ from mifuzzy.runtime.shards import Shards, open_pass, placing
 Result = TypeVar("Result")
 RuleGroups = Sequence[tuple[Premises, Strengths]]
 
-AFFORDABLE_VALUES = 2**23  # Data up to this size is learned from whole.
+AFFORDABLE_VALUES, _AFFORDABLE_INSTANCES = (
+    2**23,
+    2**16,
+)  # Data up to this size is learned from whole.
 WORKING_VALUES = 2**21
-MOST_SCOUTED_BAGS = 512
 _FEWEST_KEPT, _MOST_KEPT = 20, 512  # Instances of a bag in the first working set.
-_ROUNDS = (0.45, 0.85, 0.95, 1.0)  # Where each starts and ends, as a share of the fit.
-_CLOSE = 0.03  # A change in mean loss, from the working set to whole bags, that does not matter.
+_MOST_LEADING, _GAPS_KEPT = 16, 2
+_SELECTED = 0.35
+_ROUNDS = (0.55, 0.85, 0.95, 1.0)  # Where each starts and ends, as a share of the fit.
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,18 +63,32 @@ def learn_in_rounds(
     data: TrainingSet,
     learn: Callable[[PackedBags], Result],
     rules_of: Callable[[Result], RuleGroups],
+    describe: Describer | None = None,
 ) -> Learned[Result]:
     """Run a learner on bags of any size. `rules_of` gives the rules of the model that it keeps.
 
     Large bags are thinned to a working set. Rules that do otherwise on the whole bags have their
-    true witnesses added to it, and are learned again.
+    true witnesses added to it, and are learned again. Before that, `describe` may learn concepts
+    from single instances, and if those leave little to explain, they are the result.
     """
     quota = working_size(data.bags)
     if quota is None:
         return _learn(data, learn)
-    shards, outcomes = open_pass(data.bags, data.n_jobs), []
-    with progress.stage(0, _ROUNDS[0]):
-        kept = _first_working_set(data, shards, quota)
+    shards, random = open_pass(data.bags, data.n_jobs), np.random.default_rng([data.seed, 1])
+    with progress.stage(0, _SELECTED):
+        selection = select_instances(data, shards, random)
+    outcomes: list[tuple[float, Learned]] = []
+    with progress.stage(_SELECTED, _ROUNDS[0] - 0.05):
+        found = describe and concepts_from_instances(data, shards, selection, describe, random)
+    if found:
+        learned = Learned([found.description], found.packed, found.bags)
+        groups = rules_of(learned.result)
+        outcomes = [(_loss(found.packed, groups, found.packed.pooled(groups[0][0])), learned)]
+        if found.suffices:
+            progress.report(1)
+            return learned
+    with progress.stage(_ROUNDS[0] - 0.05, _ROUNDS[0]):
+        kept = _first_working_set(data.bags, shards, selection, quota, random)
     for start, stop in pairwise(_ROUNDS):
         middle = start + 0.7 * (stop - start)
         # A working set is too small to gain from a cluster.
@@ -77,12 +97,15 @@ def learn_in_rounds(
         packed, groups = learned.packed, rules_of(learned.result)
         premises = packed.scaling.rounded(concatenate([each for each, _ in groups]))
         with progress.stage(middle, stop, "checking the rules on whole bags"):
+            if selection.collective and isinstance(learned.result, RuleBase):
+                outcomes = [(0, _on_average(learned, shards))]
+                break
             witnesses, pooled = _fire(shards, packed, premises, quota)
         kept = list(map(np.union1d, kept, witnesses))
         hoped, real = (_loss(packed, groups, each) for each in (packed.pooled(premises), pooled))
         outcomes.append((real, replace(learned, bags=data.bags.thinned(kept), pooled=pooled)))
         outcomes = [min(outcomes, key=lambda outcome: outcome[0])]
-        if abs(real - hoped) <= _CLOSE:
+        if abs(real - hoped) <= tuned.CLOSE_LOSS:
             break
     progress.report(1)
     return outcomes[0][1]
@@ -91,12 +114,14 @@ def learn_in_rounds(
 def working_size(bags: Bags) -> int | None:
     """Return how many instances of each bag to start from, or None to take them all."""
     width = max(bags.n_features, NARROWEST)
-    if bags.n_instances * width <= AFFORDABLE_VALUES or bags.n_instances == len(bags):
+    if bags.n_instances <= min(
+        AFFORDABLE_VALUES // width, _AFFORDABLE_INSTANCES
+    ) or bags.n_instances == len(bags):
         return None
     quota = int(np.clip(WORKING_VALUES // (len(bags) * width), _FEWEST_KEPT, _MOST_KEPT))
     # A subsample holds enough middling bags, and passes that take them one by one would be slow.
     large = 1000 * bags.n_instances / len(bags) * width > AFFORDABLE_VALUES
-    if large and bags.n_instances > 3 * np.minimum(bags.sizes, quota).sum():
+    if large and bags.n_instances > 3 * np.minimum(bags.sizes, min(quota, tuned.POOL)).sum():
         return quota
     return _MOST_KEPT if bags.sizes.max() > 16 * _MOST_KEPT else None
 
@@ -110,12 +135,37 @@ def true_of_whole_bags(learned: Learned) -> RuleBase:
     if learned.pooled is None:
         return rules
     scores = rules.head.scores(packed.strengths(rules.premises))[0]
-    intended, strengths = packed.loss.expected(scores).astype(np.float32), truths(learned.pooled)
-    head = fit_head(strengths, intended, packed.weights[-1:], packed.loss, 1e-3)
-    # A rule that kept its sign keeps to any monotonic constraint, and to its own class.
-    weights = np.where(head.weights[0] * rules.weights > 0, head.weights[0], 0).astype(np.float64)
+    intended = packed.loss.expected(scores).astype(np.float32)
+    return _reweighted(rules, packed, learned.pooled, intended, 0.1)
+
+
+def _reweighted(
+    rules: RuleBase, packed: PackedBags, pooled: NDArray, targets: NDArray, ridge: float
+) -> RuleBase:
+    """Fit weights that keep their signs, and so any monotonic constraint and their own class."""
+    strengths, voters = truths(pooled), rules.weights != 0
+    spreads = strengths.std(axis=2, keepdims=True) + np.float32(1e-4)
+    while True:
+        head = fit_head(
+            strengths / spreads, targets, packed.weights[-1:], packed.loss, ridge, voters
+        )
+        weights = np.where(voters, head.weights[0] / spreads[0].T, 0).astype(np.float64)
+        if not (against := weights * rules.weights < 0).any():
+            break
+        voters = voters & ~against
+    used = voters.any(axis=0) if voters.any() else np.arange(len(voters.T)) == 0
     bias = calibrated_bias(packed, weights @ strengths[0])
-    return replace(rules, weights=weights, bias=bias)
+    return replace(rules, premises=rules.premises[:, used], weights=weights[:, used], bias=bias)
+
+
+def _on_average(learned: Learned, shards: Shards) -> Learned:
+    """Have rules that were learned on a fair sample speak of their bags on average."""
+    packed, premises = learned.packed, learned.result.premises.with_quantifiers(AVERAGE)
+    rules, (_, pooled) = (
+        replace(learned.result, premises=premises),
+        _fire(shards, packed, premises, 0),
+    )
+    return replace(learned, result=_reweighted(rules, packed, pooled, packed.targets, 1.0))
 
 
 def _learn(data: TrainingSet, learn: Callable[[PackedBags], Result]) -> Learned[Result]:
@@ -125,26 +175,24 @@ def _learn(data: TrainingSet, learn: Callable[[PackedBags], Result]) -> Learned[
         return Learned(learn(packed), packed, data.bags)
 
 
-def _first_working_set(data: TrainingSet, shards: Shards, quota: int) -> list[NDArray]:
-    """Return each bag's positions: those that scouting picks, and then random ones."""
-    bags, labels, random = data.bags, data.targets, np.random.default_rng([data.seed, 1])
-    if data.classes is None:
-        strata, targets = np.zeros(len(bags), np.int64), np.array([labels, -labels])
-    else:
-        strata, targets = labels, 1.0 * (labels == np.arange(len(data.classes))[:, None])
-    order, scouted = random.permutation(len(bags)), np.zeros(len(bags), bool)
-    scouted[order[representatives(strata[order], MOST_SCOUTED_BAGS)]] = True
-    folds = (order if data.groups is None else order[data.groups]) % instance_selection.N_FOLDS
-    picks, convinced = instance_selection.pick_instances(
-        bags, shards, quota, targets, folds, scouted
-    )
-    quota = min(quota, 2 * _FEWEST_KEPT) if convinced else quota  # More would dilute the concept.
+def _first_working_set(
+    bags: Bags, shards: Shards, selection: Selection, quota: int, random: Generator
+) -> list[NDArray]:
+    """Return each bag's positions: those that were selected, and then random ones."""
+    # A few gaps of every bag, in case they are its mark, and one of every column that has any.
+    gaps, holders = selection.gaps, (selection.gaps >= 0).argmax(axis=0)
+    gappy = [own[(holders == bag) & (own >= 0)] for bag, own in enumerate(gaps)]
+    if selection.collective:
+        return [*map(np.union1d, selection.fair_sample(shards, min(quota, tuned.POOL)), gappy)]
+    leading = selection.leading(shards, min(quota // 2, _MOST_LEADING))
+    picks = np.hstack([leading, selection.outliers, np.sort(gaps, axis=1)[:, -_GAPS_KEPT:]])
+    quota = min(quota, 2 * _FEWEST_KEPT) if selection.convincing else quota  # More would dilute.
     kept = []
-    for size, own in zip(bags.sizes.tolist(), map(np.unique, picks), strict=True):
+    for bag, size in enumerate(bags.sizes.tolist()):
+        own = np.setdiff1d(np.append(picks[bag], gappy[bag]), -1)
         drawn = random.choice(size, min(size, quota), replace=False)
-        kept.append(
-            np.union1d(own, drawn[~np.isin(drawn, own)][: max(quota - len(own), quota // 5)])
-        )
+        drawn = drawn[~np.isin(drawn, own)][: max(quota - len(own), quota // 5)]
+        kept.append(np.union1d(own, drawn))
     return kept
 
 

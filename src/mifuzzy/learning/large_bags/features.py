@@ -1,0 +1,101 @@
+"""What a discriminant sees of an instance: standardised columns, and their squares.
+
+Values of categories and gaps add columns of 0 and 1. Where columns are few, Gaussian kernels add
+more, since a concept among few features need not lie far out in any direction.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mifuzzy.bags import Bags, as_bags
+from mifuzzy.learning.data.kernels import readable
+from mifuzzy.learning.data.scaling import measure_features
+from mifuzzy.learning.large_bags import kernels, tuned
+
+_MOST_VALUES = 256  # Of all categories together, the commonest.
+
+
+@dataclass(frozen=True, eq=False)
+class InstanceFeatures:
+    """Rough standard units, and the columns that are added.
+
+    Attributes
+    ----------
+    gappy : the columns that have a flag for a gap
+    values : (2, flags), the column and the code of each value that has a flag
+    centers : (kernels, columns and flags), in standard units
+    """
+
+    means: NDArray
+    factors: NDArray
+    gappy: NDArray[np.int64]
+    values: NDArray[np.int64]
+    centers: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, bags: Bags, sample: NDArray) -> "InstanceFeatures":
+        """Measure a sample of the bags' instances, and centre kernels on the first of them."""
+        # The first pass refuses what is not finite, and says where.
+        sample = np.where(np.isinf(sample), 0, sample)
+        scaling = measure_features(as_bags(sample), np.zeros((1, len(sample))), True, 1)
+        means, factors = np.nan_to_num(sample[0]).astype(float), np.ones(bags.n_features)
+        means[scaling.columns], factors[scaling.columns] = scaling.means, 1 / scaling.deviations
+        counts = {
+            (column, code): count
+            for column, own in enumerate(bags.categories or ())
+            if own
+            for code, count in enumerate(_code_counts(sample[:, column], len(own)))
+        }
+        values = np.array(sorted(counts, key=counts.__getitem__)[-_MOST_VALUES:], np.int64)
+        factors[[column for column, _ in counts]] = 0
+        precision = np.promote_types(bags.dtype, np.float32)
+        plain = cls(
+            means.astype(precision),
+            factors.astype(precision),
+            np.flatnonzero(np.isnan(sample).any(axis=0)),
+            values.reshape(-1, 2).T,
+            np.empty((0, 0), np.float32),
+        )
+        return plain.around(sample)
+
+    def around(self, instances: NDArray) -> "InstanceFeatures":
+        """Return the same features with any kernels centred on the first of these instances."""
+        if len(self.means) > tuned.FEATURES_FOR_KERNELS:
+            return self
+        return replace(self, centers=self._flagged(instances[: tuned.SELECTION_KERNELS]))
+
+    def vectors(self, instances: NDArray) -> NDArray[np.float32]:
+        """Return all the columns and then their halved squares, of shape (instances, features)."""
+        rows, means, factors = self.for_kernels(instances)
+        vectors = np.empty((len(rows), 2, len(means)), np.float32)
+        kernels.write_rows(rows, means, factors, vectors)
+        return vectors.reshape(len(rows), -1)
+
+    def for_kernels(self, instances: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+        """Return rows with all the columns, and the means and factors that standardise them."""
+        if not (self.centers.size or self.gappy.size or self.values.size):
+            return readable(instances), self.means, self.factors
+        rows = self._flagged(instances)
+        rows = np.hstack([rows, self._kernels(rows)]) if self.centers.size else rows
+        zeros = np.zeros(rows.shape[1], np.float32)
+        return readable(rows), zeros, zeros + 1
+
+    def _kernels(self, rows: NDArray) -> NDArray[np.float32]:
+        lengths = np.vecdot(self.centers, self.centers)
+        rate = np.float32(tuned.KERNEL_RATE / max(lengths.mean(), 1))
+        exponents = rows @ (2 * rate * self.centers.T)
+        exponents -= rate * np.vecdot(rows, rows)[:, None]
+        exponents -= rate * lengths - np.float32(np.log(tuned.KERNEL_HEIGHT))
+        return np.exp(np.maximum(exponents, -20, out=exponents), out=exponents)
+
+    def _flagged(self, instances: NDArray) -> NDArray[np.float32]:
+        scaled = ((instances - self.means) * self.factors).clip(-kernels.FARTHEST, kernels.FARTHEST)
+        scaled[np.isnan(scaled)] = 0
+        flags = np.isnan(instances[:, self.gappy]), instances[:, self.values[0]] == self.values[1]
+        return np.hstack([scaled, *(each * np.float32(2) for each in flags)], dtype=np.float32)
+
+
+def _code_counts(codes: NDArray, n_values: int) -> NDArray[np.int64]:
+    return np.bincount(codes[codes >= 0].astype(np.int64), minlength=n_values)

@@ -1,0 +1,165 @@
+"""Concepts learned from single instances, where large bags show which of them are witnesses.
+
+A rule fitted to bags needs only each bag's plainest witness, and ranks the others no higher than
+the background. Fitted to a fair sample of the witnesses, it must cover them all. The strongest of
+such rules decides, so they say the same of a bag as of its instances.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy.optimize import isotonic_regression
+
+from mifuzzy.bags import Bags
+from mifuzzy.learning.conditions import Premises
+from mifuzzy.learning.data.packing import PackedBags, pack_bags
+from mifuzzy.learning.data.training_set import TrainingSet
+from mifuzzy.learning.initialization.soft_witnesses import draw
+from mifuzzy.learning.large_bags import tuned
+from mifuzzy.learning.large_bags.instance_selection import Selection
+from mifuzzy.learning.large_bags.pool import Pool
+from mifuzzy.learning.large_bags.top_k import over_bags
+from mifuzzy.learning.large_bags.witness_mining import WitnessMiner
+from mifuzzy.learning.mi_mamdani import Description
+from mifuzzy.learning.optimization.models import fit_models
+from mifuzzy.learning.selection.holdout import Holdout
+from mifuzzy.runtime import progress
+from mifuzzy.runtime.checkpoints import remembered
+from mifuzzy.runtime.shards import Shards, placing
+
+# It takes instances as bags of one, and the class of the witnesses. It may decline.
+Describer = Callable[[PackedBags, int], list[Description] | None]
+
+
+class Concepts(NamedTuple):
+    """Rules, the bags thinned to their witnesses, and whether little is left to explain."""
+
+    description: Description
+    packed: PackedBags
+    bags: Bags
+    suffices: bool
+
+
+def concepts_from_instances(
+    data: TrainingSet, shards: Shards, selection: Selection, describe: Describer, random: Generator
+) -> Concepts | None:
+    """Return concepts that mark one of two classes, or None if neither shows witnesses."""
+    label = int(np.argmax([pool.merit for pool in selection.pools]))
+    promising = selection.pools[label].merit >= tuned.PROMISING and not selection.collective
+    if len(data.classes or ()) != 2 or not promising:
+        return None
+    if (labelled := _first_labels(data, selection, label, random)) is None:
+        return None
+    best, others = None, np.flatnonzero(data.targets != label)
+    for done in range(tuned.MINING_ROUNDS):
+        with progress.stage(done / tuned.MINING_ROUNDS, (done + 1) / tuned.MINING_ROUNDS):
+            with progress.stage(0, 0.6), placing(None):
+                rows = pack_bags(_as_rows(data, labelled))
+                found = describe(rows, label)
+            if not found:
+                return None
+            with progress.stage(0.6, 1, "checking the rules on whole bags"):
+                own, witnesses = _on_whole_bags(data, shards, found[0])
+        best = min(best or own, own, key=lambda each: each.description.validation.loss)
+        if best.suffices:
+            break
+        # What the rules take for witnesses in the other class are their most useful lessons.
+        owners = random.choice(others, tuned.MINED_ROWS)
+        mistaken = witnesses[owners, random.integers(witnesses.shape[1], size=len(owners))]
+        labelled = np.hstack([labelled, [owners, mistaken, data.targets[owners]]])
+    return best
+
+
+def _on_whole_bags(
+    data: TrainingSet, shards: Shards, found: Description
+) -> tuple[Concepts, NDArray]:
+    """Choose how many instances the rules ask for. Return them, and each bag's witnesses."""
+    models, scaling = found.models, found.packed.scaling
+    rules = scaling.rounded(models.premises[-1:])
+    run = partial(
+        over_bags, shards, WitnessMiner.of(rules, scaling).fire, max(tuned.WITNESS_COUNTS)
+    )
+    witnesses = remembered(run, *rules.conditions)[0]
+    bags = data.bags.thinned([*map(np.unique, witnesses)])
+    with placing(None):
+        packed = pack_bags(replace(data, bags=bags), scaling).without_folds()
+    own = packed.against_rest(found.label)
+    # Among thousands of instances, one often passes for a witness. Several seldom do.
+    options = [
+        fit_models(
+            own, _tightened(own, rules.with_quantifiers(count)), models.activation, models.ridge
+        )
+        for count in tuned.WITNESS_COUNTS
+    ]
+    holdout = Holdout(own)
+    description = Description.of(found.label, own, holdout.smallest(options, 0.0))
+    entropy = holdout.calibrate([0 * description.models.scores]).loss
+    suffices = description.validation.loss <= tuned.LOSS_LEFT * entropy
+    return Concepts(description, packed, bags, suffices), witnesses
+
+
+def _tightened(packed: PackedBags, rules: Premises) -> Premises:
+    """Narrow all rules alike until the middle bag is half true: large bags come near anything."""
+    middle = np.median(packed.pooled(rules).min(axis=1))
+    stretch = np.clip(np.log(2) / (middle + 1e-9), 1, tuned.MOST_TIGHTENING)
+    return rules.with_scales(rules.scales * stretch)
+
+
+def witness_chances(pool: Pool, positive: NDArray) -> NDArray[np.float64]:
+    """Return the chance that an instance with each score is a witness, if its bag is positive.
+
+    That is the share by which positive bags have more instances of that score than the others.
+    """
+    masses = pool.distinct / pool.distinct.sum(axis=1, keepdims=True)
+    masses /= np.where(positive, positive.sum(), (~positive).sum())[:, None]
+    order, shares = pool.scores.argsort(axis=None), np.empty(masses.size)
+    labels = positive.repeat(masses.shape[1]).astype(float)
+    shares[order] = isotonic_regression(labels[order], weights=masses.ravel()[order] + 1e-15).x
+    return 2 - 1 / shares.reshape(masses.shape).clip(0.5)
+
+
+def _first_labels(
+    data: TrainingSet, selection: Selection, label: int, random: Generator
+) -> NDArray[np.int64] | None:
+    """Draw likely witnesses, and instances of the other class: look-alikes, then any.
+
+    Returns their bags, their positions and their classes, of shape (3, instances).
+    """
+    pool, numbers = selection.pools[label], np.flatnonzero(selection.pooled)
+    positive = data.targets[numbers] == label
+    chances = witness_chances(pool, positive)
+    witnesses = chances * (chances > tuned.LEAST_WITNESS_CHANCE) * pool.distinct * positive[:, None]
+    if not witnesses.any():
+        return None
+    others = pool.distinct * ~positive[:, None]
+    kinds = witnesses, (chances + 0.05) * others, pool.drawn * ~positive[:, None]
+    drawn = []
+    for kind, count in zip(kinds, tuned.INSTANCE_ROWS, strict=True):
+        totals = kind.sum(axis=1)  # A bag that is full of witnesses must not speak for all.
+        by_bag = data.weights[numbers] / (totals + totals.mean())
+        drawn.append(draw((kind * by_bag[:, None]).ravel(), count, random))
+    places, slots = np.divmod(np.concatenate(drawn), chances.shape[1])
+    # One gap of each column that has any, so that the rules say what a gap means.
+    gappy = np.flatnonzero((selection.gaps >= 0).any(axis=0))
+    holders = (selection.gaps[:, gappy] >= 0).argmax(axis=0)
+    owners = np.append(numbers[places], holders)
+    positions = np.append(pool.positions[places, slots], selection.gaps[holders, gappy])
+    targets = np.where(np.arange(len(owners)) < len(drawn[0]), label, 1 - label)
+    return np.array([owners, positions, targets])
+
+
+def _as_rows(data: TrainingSet, labelled: NDArray) -> TrainingSet:
+    owners, positions, targets = labelled[:, np.lexsort(labelled[1::-1])]
+    rows = data.bags.take(data.bags.offsets[owners] + positions)
+    return replace(
+        data,
+        bags=Bags(rows, np.arange(len(rows) + 1), categories=data.bags.categories),
+        targets=targets,
+        weights=np.ones(len(rows)),
+        groups=owners if data.groups is None else data.groups[owners],
+    )
