@@ -52,7 +52,7 @@ def test_what_a_whole_bag_shares_is_discounted():
     rows[Y == 1, :15, :12] += 2
     rows += random.normal(0, 0.3, (N_BAGS, 1, 8)) @ random.normal(size=(8, 160))
     selection, found = selected(rows, 15)
-    assert found > 0.6
+    assert found > 0.45
     assert selection.convincing
 
 

@@ -27,7 +27,7 @@ from mifuzzy.learning.large_bags.top_k import over_bags
 from mifuzzy.learning.large_bags.witness_mining import WitnessMiner
 from mifuzzy.learning.mi_mamdani import Description
 from mifuzzy.learning.optimization.models import fit_models
-from mifuzzy.learning.selection.holdout import Holdout
+from mifuzzy.learning.selection.holdout import LENIENT, Holdout
 from mifuzzy.runtime import progress
 from mifuzzy.runtime.checkpoints import remembered
 from mifuzzy.runtime.shards import Shards, placing
@@ -89,7 +89,8 @@ def _on_whole_bags(
     with placing(None):
         packed = pack_bags(replace(data, bags=bags), scaling).without_folds()
     own = packed.against_rest(found.label)
-    # Among thousands of instances, one often passes for a witness. Several seldom do.
+    # Among thousands of instances, one often passes for a witness. Several seldom do, so unless
+    # one tells all, the rules ask for as many as do well.
     options = [
         fit_models(
             own, _tightened(own, rules.with_quantifiers(count)), models.activation, models.ridge
@@ -97,8 +98,10 @@ def _on_whole_bags(
         for count in tuned.WITNESS_COUNTS
     ]
     holdout = Holdout(own)
-    description = Description.of(found.label, own, holdout.smallest(options, 0.0))
-    entropy = holdout.calibrate([0 * description.models.scores]).loss
+    entropy = holdout.calibrate([0 * options[0].scores]).loss
+    plain = holdout.validate(options[0]).loss <= tuned.LOSS_FOR_ONE * entropy
+    chosen = options[0] if plain else holdout.smallest(options[::-1], LENIENT)
+    description = Description.of(found.label, own, chosen)
     suffices = description.validation.loss <= tuned.LOSS_LEFT * entropy
     return Concepts(description, packed, bags, suffices), witnesses
 
@@ -113,13 +116,17 @@ def _tightened(packed: PackedBags, rules: Premises) -> Premises:
 def witness_chances(pool: Pool, positive: NDArray) -> NDArray[np.float64]:
     """Return the chance that an instance with each score is a witness, if its bag is positive.
 
-    That is the share by which positive bags have more instances of that score than the others.
+    That is the share by which positive bags have more instances of that score than the others,
+    less what chance could do.
     """
     masses = pool.distinct / pool.distinct.sum(axis=1, keepdims=True)
     masses /= np.where(positive, positive.sum(), (~positive).sum())[:, None]
     order, shares = pool.scores.argsort(axis=None), np.empty(masses.size)
     labels = positive.repeat(masses.shape[1]).astype(float)
-    shares[order] = isotonic_regression(labels[order], weights=masses.ravel()[order] + 1e-15).x
+    fitted = isotonic_regression(labels[order], weights=masses.ravel()[order] + 1e-15)
+    lengths, fewest = np.diff(fitted.blocks), min(positive.mean(), 1 - positive.mean())
+    errors = np.sqrt(fitted.x * (1 - fitted.x) / (2 * fewest * lengths.repeat(lengths)))
+    shares[order] = fitted.x - tuned.CHANCE_ERRORS * errors
     return 2 - 1 / shares.reshape(masses.shape).clip(0.5)
 
 

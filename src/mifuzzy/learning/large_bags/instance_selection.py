@@ -61,7 +61,7 @@ class Selection:
         return _convincing([pool.merit for pool in self.pools])
 
     def fair_sample(self, shards: Shards, count: int) -> NDArray[np.int64]:
-        """Return about `count` positions in every bag, whose scores are spread as all of its are."""
+        """Return about `count` positions in every bag, at even steps through its scores."""
         scorers = self.collective[1:]  # The first is minus the sum of the others, or nearly.
         run = partial(
             over_bags, shards, evenly_spread, scorers, self.folds, -(-count // len(scorers))

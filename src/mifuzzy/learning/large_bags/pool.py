@@ -64,8 +64,8 @@ def ranked_pool(
             features = features.around(instances[draw(shares.sum(axis=0).ravel(), SAMPLE, random)])
             vectors, slopes = features.vectors(instances), 0 * slopes
         step = _discriminant(vectors, shares, targets, folds, random)
-        slopes = tuned.POOL_MEMORY * slopes + step
-        scores = tuned.POOL_MEMORY * scores + (step @ vectors.T).reshape(scores.shape)
+        slopes = slopes + step
+        scores = scores + (step @ vectors.T).reshape(scores.shape)
     scores = within_folds(scores[own], folds)
     ranks = _ranks(scores, distinct)
     found = merit(np.array([(ranks**power).sum(axis=1) for power in _CUTS]), targets, folds)
