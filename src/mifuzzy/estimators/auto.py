@@ -31,6 +31,11 @@ class AutoRuleClassifier(RuleClassifier):
     feature_importances_ : array of shape (n_features,)
         Each feature's share in what the rules do.
 
+    References
+    ----------
+    Khalifa and Frigui (2015). Multiple Instance Mamdani Fuzzy Inference. International Journal of
+    Fuzzy Logic and Intelligent Systems 15(4).
+
     Examples
     --------
     >>> from mifuzzy.datasets import make_concept_bags

@@ -106,7 +106,9 @@ class _NeuroFuzzy(RuleLearner):
         recipe = NeuroFuzzyRecipe(n_rules, length, self.n_terms, self.tune_terms)
 
         def learn(packed: PackedBags, likely: int | None) -> RuleBase:
-            return recipe.learn(packed, start and premises_of(start, data, packed.scaling), likely)
+            return recipe.learn(
+                packed, None if start is None else premises_of(start, data, packed.scaling), likely
+            )
 
         return learn_system(self, data, learn, start and (start.inputs, start.rules))
 
@@ -127,6 +129,11 @@ class NeuroFuzzyClassifier(RuleClassifier, _NeuroFuzzy):
     system_ : FuzzySystem
     feature_importances_ : array of shape (n_features,)
         Each feature's share in what the rules add to the scores.
+
+    References
+    ----------
+    Jang (1993). ANFIS: Adaptive-Network-Based Fuzzy Inference System. IEEE Transactions on Systems,
+    Man, and Cybernetics 23(3).
 
     Examples
     --------
@@ -204,9 +211,13 @@ class NeuroFuzzyRegressor(RuleRegressor, _NeuroFuzzy):
     def _learn(self, data: TrainingSet) -> FuzzySystem:
         far = unexplained_outliers(data)
         if far.any():
+            values, unit = (
+                [f"{value:g}" for value in data.targets[far]],
+                ("row", "bag")[data.on_bags],
+            )
             warn(
-                f"The fit leaves out {counted(int(far.sum()), 'target')} far from all the others: "
-                f"{first_few(data.targets[far])}, of {'bag' if data.on_bags else 'row'} "
-                f"{first_few(data.bags.ids[far])}. Check for mistakes."
+                f"The fit leaves out {counted(len(values), 'target')} far from all the others: "
+                f"{first_few(values)}, of {unit} {first_few(data.bags.ids[far])}. "
+                "Check for mistakes."
             )
         return super()._learn(data[~far] if far.any() else data)

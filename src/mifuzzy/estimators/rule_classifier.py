@@ -35,6 +35,10 @@ class FuzzyRuleClassifier(RuleClassifier):
     feature_importances_ : array of shape (n_features,)
         Each feature's share in telling the clusters from the rest of the data.
 
+    References
+    ----------
+    Bezdek (1981). Pattern Recognition with Fuzzy Objective Function Algorithms. Plenum.
+
     Examples
     --------
     >>> X, y = [[0, 0], [0, 1], [1, 0], [8, 8], [8, 9], [9, 8]], ["a", "a", "a", "b", "b", "b"]

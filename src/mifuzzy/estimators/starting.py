@@ -25,7 +25,7 @@ from mifuzzy.learning.conditions import (
 )
 from mifuzzy.learning.data.scaling import Scaling
 from mifuzzy.learning.data.training_set import TrainingSet
-from mifuzzy.logic.quantifiers import AtLeastShare, Quantifier, Some
+from mifuzzy.logic.quantifiers import AtLeast, AtLeastShare, Quantifier
 from mifuzzy.logic.rules import And, Antecedent, Condition, Not
 from mifuzzy.logic.sets import Above, Below, FuzzySet, Gaussian
 from mifuzzy.logic.terms import Missing
@@ -156,7 +156,7 @@ def _quantifier(quantifier: Quantifier | None, usual_size: int) -> int:
     for code, known in QUANTIFIERS.items():
         if quantifier == known:
             return code
-    if quantifier is None or isinstance(quantifier, Some):
+    if not isinstance(quantifier, AtLeast | AtLeastShare):
         return SOME if quantifier is None else BOUNDED_SUM
     rank = int(quantifier.rank(usual_size))
     if rank > _HIGHEST_RANK:

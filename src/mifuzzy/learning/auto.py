@@ -13,7 +13,7 @@ from mifuzzy.learning.neuro_fuzzy import within_limits
 from mifuzzy.learning.optimization.models import Models
 from mifuzzy.learning.selection.base_learners import BaseLearners
 from mifuzzy.learning.selection.calibration import Calibration
-from mifuzzy.learning.selection.holdout import Holdout
+from mifuzzy.learning.selection.holdout import STRICT, Holdout
 from mifuzzy.learning.selection.rule_base import RuleBase
 from mifuzzy.learning.selection.stacking import learn_each, smallest_stack
 from mifuzzy.runtime import progress
@@ -50,7 +50,7 @@ def _does_as_well(holdout: Holdout, concepts: Description, best: Calibration) ->
         return holdout.explained(concepts.validation) >= defaults.SHARE_KEPT * holdout.explained(
             best
         )
-    return holdout.does_as_well(concepts.validation, best, defaults.AUTO_ERRORS)
+    return holdout.does_as_well(concepts.validation, best, STRICT / 2)
 
 
 def _as_concepts(
@@ -75,7 +75,7 @@ def _as_concepts(
         for label in (0, 1) if learners.likely is None else [learners.likely]:
             own = packed.against_rest(label)
             yield Description.of(label, own, recipe.from_instances(own, rival))
-    for label, rules in learners.witness_rules.items() if "witnesses" in found else ():
-        if rules is not None:
+    for label, trained in learners.witness_rules.items() if "witnesses" in found else ():
+        if trained is not None:
             own = packed.against_rest(label)
-            yield Description.of(label, own, recipe.from_witnesses(own, rules))
+            yield Description.of(label, own, recipe.from_witnesses(own, trained))

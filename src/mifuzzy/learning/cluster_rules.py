@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.packing import PackedBags
-from mifuzzy.learning.defaults import Schedule
 from mifuzzy.learning.initialization.from_clusters import around_clusters
 from mifuzzy.learning.optimization.models import Models, tune
 from mifuzzy.learning.optimization.objectives import Strengths
@@ -18,9 +17,6 @@ from mifuzzy.learning.selection.holdout import LENIENT, Holdout
 from mifuzzy.learning.selection.pruning import halve_while_as_good, shortening
 from mifuzzy.learning.selection.rule_base import RuleBase, finish
 from mifuzzy.runtime import progress
-
-_RULES_A_CLASS = (1, 2, 3, 4, 6, 8, 12, 16)
-_SCHEDULE = Schedule(40, center_rate=0.0, scale_rate=0.1, head_rate=0.1, ridge=0.01)
 
 
 def learn_cluster_rules(packed: PackedBags, n_rules: int | None, length: int | None) -> RuleBase:
@@ -39,10 +35,10 @@ def learn_cluster_rules(packed: PackedBags, n_rules: int | None, length: int | N
 def _from_clusters(packed: PackedBags, n_rules: int | None, length: int | None) -> Models:
     holdout, sizes = Holdout(packed), packed.members @ packed.weights[-1]
     n_rules = n_rules and min(
-        n_rules, max(packed.n_bags, len(sizes)), _RULES_A_CLASS[-1] * 4 * len(sizes)
+        n_rules, max(packed.n_bags, len(sizes)), defaults.CLUSTERS_A_CLASS[-1] * 4 * len(sizes)
     )
     options = [_tuned_clusters(packed, packed.share_out(n_rules or len(sizes)))]
-    for step, count in enumerate(_RULES_A_CLASS[1:] if n_rules is None else (), 1):
+    for step, count in enumerate(defaults.CLUSTERS_A_CLASS[1:] if n_rules is None else (), 1):
         # Two larger rule bases in a row that do not help end the search.
         stalled = holdout.smallest(options, LENIENT) not in options[-2:]
         if stalled or holdout.is_perfect(options[-1]) or 4 * count > sizes.max():
@@ -52,7 +48,7 @@ def _from_clusters(packed: PackedBags, n_rules: int | None, length: int | None) 
     models = holdout.smallest(options, LENIENT)
 
     def retrain(premises: Premises) -> Models:
-        return tune(packed, premises, models.activation, _SCHEDULE)
+        return tune(packed, premises, models.activation, defaults.CLUSTER)
 
     with progress.stage(0.8, 1, "choosing conditions"):
         if length is None:
@@ -65,4 +61,4 @@ def _from_clusters(packed: PackedBags, n_rules: int | None, length: int | None) 
 def _tuned_clusters(packed: PackedBags, counts: NDArray) -> Models:
     owners = np.repeat(np.arange(len(counts)), counts)
     voters = None if len(counts) == 2 else owners == np.arange(len(counts))[:, None]
-    return tune(packed, around_clusters(packed, counts), Strengths(voters), _SCHEDULE)
+    return tune(packed, around_clusters(packed, counts), Strengths(voters), defaults.CLUSTER)

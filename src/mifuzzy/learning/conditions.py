@@ -113,7 +113,8 @@ class Premises:
         """Return each rule with the conditions of the other's rule as well."""
         pairs = zip(self.conditions, other.conditions, strict=True)
         arrays: list[Any] = [np.concatenate(pair, axis=2) for pair in pairs]
-        return Premises(*arrays, quantifiers=self.quantifiers, by_min=self.by_min)
+        arrays += self.quantifiers, self.by_min
+        return Premises(*arrays)
 
     def with_quantifiers(self, quantifiers: ArrayLike) -> "Premises":
         return replace(self, quantifiers=_filled(quantifiers, self.shape[:2], np.int64))

@@ -27,70 +27,88 @@ class Schedule:
     dropout: float = 0.0
 
 
-SHORT = 8
-PRICE_OF_CONDITION = 1.5
-PRICE_OF_SIDE = 2.0
+# Pruning. Prices are in units of log likelihood. Tuned on the planted concepts and the needle.
+SHORT = 8  # The most conditions in a rule that can be read, and each tested for its use.
+PRICE_OF_CONDITION, PRICE_OF_SIDE, PRICE_OF_CONCEPT, PRICE_OF_VOTE = 1.5, 2.0, 3.0, 0.05
+TWINS = 0.97  # The correlation of strengths at which two rules say the same.
+FAVOR_FOR_SHORT = 0.95  # A candidate's gain is multiplied by this for each condition.
 
-INSTANCE_RULES = 24, 6
-MANY_FEATURES = 24
-BROAD_START = 3.5, 0.3
+# Hold-out selection: the margin of non-inferiority, as a share of the better loss, and the limits
+# of the factor that calibrates. Tuned on the classic suite and the planted concepts.
+RELATIVE_MARGIN, LEAST_FACTOR, LARGEST_FACTOR = 0.02, 0.05, 4.0
+STACKING_PRIORS, STACKING_RIDGE = {"instances": 0.65, "single": 0.5, "linear": 0.2}, 20.0
+
+# Base learners. A count is the usual number of rules, and the least for each class. Tuned on the
+# classic, wide and table suites.
+INSTANCE_RULES, SINGLE_RULES = (24, 6), (48, 8)
+MANY_FEATURES = 24  # Beyond this, rules around instances are broad and train with dropout.
+CLOSE_CANDIDATES, CLOSE = 192, Schedule(50)
+BROAD_CANDIDATES, BROAD_START = 384, (3.5, 0.3)  # Their tightness, and the share one-sided.
 BROAD = Schedule(24, center_rate=0.055, scale_rate=0.22, ridge=0.15, dropout=0.5)
-CLOSE = Schedule(50)
-SINGLE_RULES, SINGLE_RIDGE = (48, 8), 4.0
+SINGLE_CANDIDATES, SINGLE_RIDGE = 400, 4.0
 ORDINARY = Schedule(30, dropout=0.5)
+BAGS_A_FEATURE = 2  # With fewer, the stepwise and counting searches do not run.
+
+# The linear start. Tuned on the classic suite and on simulated correlated features.
+LINEAR_REACH = 4.0  # This far from a wide set's centre, its truth is nearly a straight line.
+LINEAR_ROUNDS, LINEAR_SHARPNESS, DIRECTION_RIDGE = 4, 3.0, 0.5
 LINEAR_TIGHTNESS, LINEAR_RIDGE = 3.0, 3.0
 
+# Candidate conditions, on rows and on bags, and the beam search. Tuned on the needle.
 NARROW_CENTERS = 4, 10
 SHOULDER_QUANTILES = (0.02, 0.12, 0.3, 0.5, 0.7, 0.88, 0.98), (0.1, 0.35, 0.65, 0.9)
-BEAM_START = (12, (12, 48)), (3, (48, 256))
-BEAM_SHORTLIST = 192
-BEAM_WIDTH = 16, 2
-BEAM_COUNTS = 2, 3, 5
-NARROW_LENGTH = 3
-NARROW_RULES, COUNTING_RULES = (8, 2), (3, 2)
-NARROW = Schedule(30, center_rate=0.08, ridge=0.03)
-FAVOR_FOR_SHORT = 0.95
+BEAM_FEATURES, BEAM_PARENTS = (12, 12, 48), (3, 48, 256)  # Bags for each; the least and the most.
+BEAM_PARENTS_ON_ROWS, BEAM_SHORTLIST, BEAM_WIDTH = 48, 192, (16, 2)
+NARROW_RULES, NARROW_LENGTH, NARROW = (8, 2), 3, Schedule(30, center_rate=0.08, ridge=0.03)
+COUNTING_RULES, BEAM_COUNTS = (3, 2), (2, 3, 5)
 COUNTS = 2, 3, 4, 5, 7, 10, BOUNDED_SUM, AVERAGE
 
-STEPWISE_RULES, STEPWISE_LENGTH = (24, 6), 5
-STEPWISE_ROUNDS, STEPWISE_MOVES, STEPWISE_PRICE = 8, 6, 0.7
-STEPWISE_CONDITIONS = 320
-STEPWISE_CHILDREN, STEPWISE_NEW_RULES, STEPWISE_RUNNERS_UP = 2, 10, 8
+# Stepwise search, its covering start, and sets of values. Tuned on the mixed suite.
+STEPWISE_RULES, STEPWISE_LENGTH, STEPWISE_CONDITIONS = (24, 6), 5, 320
+STEPWISE_ROUNDS, STEPWISE_RACE = 8, 4  # Rounds in all, and before one start is chosen.
+STEPWISE_CHILDREN, STEPWISE_NEW_RULES, STEPWISE_RUNNERS_UP, STEPWISE_MOVES = 2, 10, 8, 6
+STEPWISE_PRICE, STEPWISE_DAMPING, STEPWISE_RIDGES = 0.7, 0.005, (0.01, 3.0)
 STEPWISE_QUANTIFIERS = AVERAGE, 2, SOME, 3
-STEPWISE_DAMPING = 0.005
 STEPWISE = Schedule(10, center_rate=0.08, scale_rate=0.2)
+COVER_LENGTH, COVER_WIDTH, COVER_PRIOR = 3, 48, 10.0  # The prior is the m of an m-estimate.
 LEVEL_RIDGE, PRICE_OF_LEVEL = 5.0, 1.0
+COMMON_VALUE = 0.02  # The share of instances at which a value always has a level of its own.
+CLEAR_VALUE = 1.5  # Posterior deviations by which a rarer one must differ to leave the pool.
 
-WITNESS_ROUNDS, WITNESS_KERNELS = 16, 200
-WITNESS_RULES = 8
+# Soft witnesses, and the rules trained on them. Tuned on the witness suite.
+WITNESS_ROUNDS, WITNESS_FOLDS, WITNESS_MEMORY, WITNESS_SHARPNESS = 16, 32, 0.95, (0.8, 4.0)
+WITNESS_KERNELS, WITNESS_KERNEL_RATES, WITNESS_KERNEL_RIDGE = 200, (1.0, 3.0), 0.05
+WITNESS_FOCUS = 0.75  # The weight on a bag's likely witnesses, as against all its instances.
+WITNESS_FEWEST_KEPT = 12  # Of a bag's instances, as the unlikely ones are let go.
+WITNESS_ROWS, WITNESS_MASSES = (800, 2000), (100, 800)  # Of witnesses, and of other instances.
+WITNESS_RULES, WITNESS_NOISE, WITNESS_RIDGE = 8, 0.2, 0.3
 WITNESS = Schedule(60, center_rate=0.08, scale_rate=0.12, head_rate=0.1, ridge=0.03)
-WITNESS_NOISE = 0.2
-WITNESS_ROWS = 800, 2000
-WITNESS_TIGHTNESS = 1.0
-WITNESS_RIDGE = 0.3
 
-STACKING_PRIORS, STACKING_RIDGE = {"instances": 0.6, "single": 0.5, "linear": 0.2}, 15.0
+# MI-Mamdani. A count is the bags for each concept, the least and the most. Tuned on the classic
+# suite and the planted concepts.
+BROAD_CONCEPTS, NARROW_CONCEPTS = (50, 3, 8), (25, 4, 12)
+FCMI_STEPS, FCMI_STEPS_BEFORE_TUNING = 60, 8
+CONCEPT = Schedule(20, center_rate=0.08, scale_rate=0.15, ridge=0.03, dropout=0.4)
+RULE_SHARPNESS, INSTANCE_SHARPNESS = 2.0, 8.0  # The sharper, the fewer share a maximum's gradient.
+
+# The choice of concepts over weighted rules. Tuned on simulated alarms and the classic suite.
+FEW_CONDITIONS, SHARE_KEPT = 24, 0.9  # Concepts this small may keep this share of the fit.
+ONE_SIDED_VOTES = 0.6  # How far weighted rules must lean to one class to be tried as concepts.
+
+# Distilling. Noise is the largest at which the teacher's scores stay this well correlated. Tuned
+# on the classic and mixed suites.
+STUDENT_BAGS, STUDENT_COPIES, STUDENT_START = 1500, 10, (1.0, 0.8)
+STUDENT_NOISE, STUDENT_FIDELITY = (0.7, 0.45, 0.25, 0.12, 0.05), 0.85
 STUDENT = Schedule(40, scale_rate=0.2, ridge=0.03)
 LONG_STUDENT = Schedule(30, scale_rate=0.2, ridge=0.03, dropout=0.3)
-STUDENT_BAGS, STUDENT_COPIES = 1500, 10
-STUDENT_NOISE, STUDENT_FIDELITY = (0.7, 0.45, 0.25, 0.12, 0.05), 0.85
-STUDENT_PICKING = 0.1
-AUTO_ERRORS = 1.0
-FEW_CONDITIONS, SHARE_KEPT = 24, 0.9
-TARGET_FENCE, TARGET_GAP, FORETOLD = 2.0, 1.5, 0.75
-CLUSTER_CRISP_RULES = 3
-COVER_PRIOR = 10.0
-BEAM_START_ON_ROWS = 48
-BAGS_A_FEATURE = 2
-WITNESS_ERRORS = -1.0
-TWINS = 0.97
-CONCEPT = Schedule(20, center_rate=0.08, scale_rate=0.15, ridge=0.03, dropout=0.4)
-RULE_SHARPNESS = 2.0
-FCMI_STEPS, FCMI_STEPS_BEFORE_TUNING = 60, 8
-BROAD_CONCEPTS, NARROW_CONCEPTS = (50, 3, 8), (25, 4, 12)
-CLOSE_CANDIDATES = 192
-STUDENT_START = 1.0, 0.8
-PRICE_OF_VOTE, PRICE_OF_CONCEPT = 0.05, 3.0
-ONE_SIDED_VOTES = 0.6
-COVER_LENGTH, COVER_WIDTH = 3, 48
-STEPWISE_RACE = 4
+
+# Shared terms, refining a given system, and rules from clusters. Tuned on the table suite.
+TERM_RULES, TERMS = (24, 8), Schedule(60)
+REFINING = Schedule(60, center_rate=0.02, dropout=0.5)
+CLUSTERS_A_CLASS, CLUSTER_CRISP_RULES, CLUSTER_TIGHTNESS = (1, 2, 3, 4, 6, 8, 12, 16), 3, 2.0
+CLUSTER = Schedule(40, center_rate=0.0, scale_rate=0.1, head_rate=0.1, ridge=0.01)
+
+# Outliers. A feature's fences are in interquartile ranges of its distinct values. A target's are in
+# interdecile ranges, and it must be this many times as far out as the next. Tuned on simulations.
+FEATURE_FENCE, TARGET_FENCE, TARGET_GAP = 30, 2.0, 2.0
+FORETOLD = 0.75  # The share of the loss that may be left if features are to explain far targets.

@@ -40,7 +40,7 @@ from mifuzzy.learning.selection.rule_base import within_range
 from mifuzzy.runtime import progress
 
 _MOST_RULES = 64  # For one class. Each is searched for, and tuned against all the others.
-_STRONGEST = Strongest(sharpness=defaults.RULE_SHARPNESS)
+_STRONGEST = Strongest()
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +117,7 @@ class MamdaniRecipe:
         holdout, options = Holdout(packed), list[Models]()
 
         def to_beat() -> Calibration | None:
-            known = [*map(holdout.validate, options), *[rival] * (rival is not None)]
+            known = [*map(holdout.validate, options), *([rival] if rival else [])]
             return min(known, key=lambda each: each.loss, default=None)
 
         with progress.stage(0, 0.3, "searching for broad concepts"):
@@ -217,9 +217,7 @@ class MamdaniRecipe:
 
 
 def _at_instances(recipe: MamdaniRecipe, packed: PackedBags) -> Premises:
-    count = recipe.n_rules or int(
-        np.clip(packed.n_bags // defaults.BROAD_CONCEPTS[0], *defaults.BROAD_CONCEPTS[1:])
-    )
+    count = recipe.n_rules or packed.affords(*defaults.BROAD_CONCEPTS)
     starts = around_instances(
         packed, max(defaults.CLOSE_CANDIDATES, 4 * count), by_range=True, by_min=recipe.by_min
     )
@@ -227,9 +225,7 @@ def _at_instances(recipe: MamdaniRecipe, packed: PackedBags) -> Premises:
 
 
 def _from_search(recipe: MamdaniRecipe, packed: PackedBags) -> Premises:
-    count = recipe.n_rules or int(
-        np.clip(packed.n_bags // defaults.NARROW_CONCEPTS[0], *defaults.NARROW_CONCEPTS[1:])
-    )
+    count = recipe.n_rules or packed.affords(*defaults.NARROW_CONCEPTS)
     length = min(defaults.NARROW_LENGTH, recipe.max_conditions or SHORT)
     # The paper's concepts are Gaussians. Tuned ones may be one-sided from the start.
     extremes = extreme_conditions(packed, None if recipe.tune else NEAR)

@@ -98,20 +98,26 @@ class NeuroFuzzyRecipe:
             return (rules.sides != NEAR) | free
 
         if premises is None:
-            count = min(self.n_rules or max(24, 8 * len(packed.targets)), 256)
+            count = min(
+                self.n_rules
+                or max(defaults.TERM_RULES[0], defaults.TERM_RULES[1] * len(packed.targets)),
+                256,
+            )
             found = BeamSearch(packed).grow(
                 with_crisp_conditions(packed, terms[:, monotonic(terms)[0, :, 0]]),
                 min(self.max_conditions or 3, SHORT),
                 max(16, count),
             )
             candidates = Candidates(packed, found)
-            candidates.favor *= 0.95**candidates.premises.lengths
+            candidates.favor *= defaults.FAVOR_FOR_SHORT**candidates.premises.lengths
             premises = candidates.take(candidates.for_sum(count, 0.1))
-            models = fewest_rules(packed, fit_models(packed, premises, SUM, 0.3), 0.0)
+            models = fewest_rules(
+                packed, fit_models(packed, premises, SUM, defaults.TERMS.ridge), 0.0
+            )
             premises = drop_idle_conditions(packed, models).premises
         premises = in_terms(premises, terms, nearest_terms(premises, terms, n_terms))
         premises = premises.with_scales(premises.scales * monotonic(premises))
-        models = fit_models(packed, premises, SUM, 0.3)
+        models = fit_models(packed, premises, SUM, defaults.TERMS.ridge)
         if self.tune_terms:
             shared, objective = (
                 SharedTerms(
@@ -119,9 +125,9 @@ class NeuroFuzzyRecipe:
                 ),
                 BagLoss(packed.loss, SUM),
             )
-            values = train(packed, objective, shared, models.centered_head, Schedule(60))
+            values = train(packed, objective, shared, models.centered_head, defaults.TERMS)
             models, terms = (
-                fit_models(packed, shared.premises(values), SUM, 0.3),
+                fit_models(packed, shared.premises(values), SUM, defaults.TERMS.ridge),
                 shared.terms(values),
             )
         return models, terms[-1:]
@@ -155,5 +161,5 @@ def within_limits(
 
 
 def _refined(packed: PackedBags, start: Premises) -> Models:
-    dropout = 0.5 if start.shape[2] > 2 * SHORT else 0.0
-    return tune(packed, start, SUM, Schedule(60, center_rate=0.02, dropout=dropout))
+    dropout = defaults.REFINING.dropout * (start.shape[2] > 2 * SHORT)
+    return tune(packed, start, SUM, replace(defaults.REFINING, dropout=dropout))

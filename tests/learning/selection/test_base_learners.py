@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import mifuzzy as mf
-from mifuzzy.datasets import make_concept_bags, make_needle_bags
+from mifuzzy.datasets import make_concept_bags
 from mifuzzy.learning.selection.stacking import BASE_LEARNERS
 
 
@@ -31,8 +31,10 @@ def blobs(seed):
     return 0.6 * signs * centers[own] + random.normal(size=(200, 60)), own % 2
 
 
-def needle(seed):
-    return make_needle_bags(random_state=seed)
+def few_bags_many_features(seed):
+    bags, y = np.random.default_rng(seed).normal(size=(120, 6, 80)), np.arange(120) % 2
+    bags[y == 1, 0, :2] = 1.6
+    return bags, y
 
 
 def three_witnesses(seed):
@@ -69,7 +71,7 @@ PROBLEMS = {
     "linear": correlated,
     "single": additive,
     "instances": blobs,
-    "narrow": needle,
+    "narrow": few_bags_many_features,
     "counting": three_witnesses,
     "stepwise": sets_of_values,
     "ordinary": rare_words,

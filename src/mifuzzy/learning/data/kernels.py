@@ -97,8 +97,8 @@ def join_distances(columns: NDArray, conditions: tuple, by_min: bool, distances:
                 for i in instances:
                     u = _deviation(columns[feature_a, i], center_a, side_a)
                     v = _deviation(columns[feature_b, i], center_b, side_b)
-                    u, v, before = scale_a * u * u, scale_b * v * v, distances[rule, i]
-                    distances[rule, i] = max(before, u, v) if by_min else before + u + v
+                    of_a, of_b, before = scale_a * u * u, scale_b * v * v, distances[rule, i]
+                    distances[rule, i] = max(before, of_a, of_b) if by_min else before + of_a + of_b
             for slot in range(n_conditions):
                 feature, mask = features[rule, slot], excluded[rule, slot]
                 if mask == 0 or scales[rule, slot] == 0:

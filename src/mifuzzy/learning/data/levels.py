@@ -4,11 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
+from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import MOST_LEVELS
 from mifuzzy.runtime.shards import Shard, open_pass
-
-_COMMON = 0.02  # The share of the instances at which a value always has a level of its own.
-_CLEAR = 1.5  # Posterior deviations by which a rarer one must differ to leave the common pool.
 
 
 def find_levels(bags: Bags, targets: NDArray, n_jobs: int | None) -> dict[int, NDArray]:
@@ -32,8 +30,8 @@ def _pooled(sums: NDArray, variances: NDArray) -> NDArray:
     excess = (effects**2 / noise).sum(axis=1) - len(counts) - 2 * np.sqrt(2 * len(counts))
     between = (np.maximum(excess, 0) / (1 / noise).sum(axis=1))[:, None]
     shrinking = between / (between + noise)
-    clear = np.abs(effects) * np.sqrt(shrinking / noise) > _CLEAR
-    common = np.flatnonzero(counts > _COMMON * counts.sum())[: MOST_LEVELS // 2]
+    clear = np.abs(effects) * np.sqrt(shrinking / noise) > defaults.CLEAR_VALUE
+    common = np.flatnonzero(counts > defaults.COMMON_VALUE * counts.sum())[: MOST_LEVELS // 2]
     # A value joins those that have about the same effect on the output that it moves most.
     posterior, n_steps = effects * shrinking * clear, max(MOST_LEVELS // 4 // len(effects), 1)
     outputs = np.abs(posterior).argmax(axis=0)

@@ -92,6 +92,10 @@ class PackedBags:
             np.vstack([1 - self.targets, self.targets]) if len(self.targets) == 1 else self.targets
         )
 
+    def affords(self, bags_for_each: int, least: int, most: int) -> int:
+        """Return how many of a thing the bags can support."""
+        return min(max(self.n_bags // bags_for_each, least), most)
+
     def share_out(self, count: int) -> NDArray[np.int64]:
         """Deal `count` rules to the classes in turn, the largest class first."""
         ranks = np.argsort(np.argsort(-self.members @ self.weights[-1], kind="stable"))
@@ -176,7 +180,7 @@ def measure_scaling(data: TrainingSet, targets: NDArray) -> Scaling:
         return measure_features(data.bags, targets, data.gaps_allowed, data.n_jobs).arrays
 
     arrays: Any = remembered(measure, "scaling", data.bags.n_instances)
-    return Scaling(*arrays, levels=find_levels(data.bags, targets, data.n_jobs))
+    return replace(Scaling(*arrays), levels=find_levels(data.bags, targets, data.n_jobs))
 
 
 def _cut(bags: Bags, n_jobs: int | None) -> Shards:

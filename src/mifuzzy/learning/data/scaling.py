@@ -9,14 +9,12 @@ from numpy.typing import NDArray
 from mifuzzy.bags import Bags, check_finite
 from mifuzzy.bags.stores import spread_rows
 from mifuzzy.errors import MifuzzyError
+from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import CRISP, MOST_LEVELS, Premises
 from mifuzzy.learning.data import kernels
 from mifuzzy.logic.rounding import round_condition
 from mifuzzy.runtime.shards import Shard, open_pass
 
-# Tukey's fences, in interquartile ranges of a feature's distinct values. Values beyond them set no
-# scale, or all the others would look equal. Rules still see them as they are.
-_FENCES = 30
 _SAMPLE = 512
 _FEW_BINARY = 8
 
@@ -47,7 +45,7 @@ class Scaling:
 
     @property
     def levels_by_feature(self) -> dict[int, NDArray]:
-        crisp = np.flatnonzero(~self.is_graded)
+        crisp = np.flatnonzero(~self.is_graded).tolist()
         return {
             f: self.levels[c]
             for f, c in zip(crisp, self.columns[crisp], strict=True)
@@ -65,7 +63,7 @@ class Scaling:
 
     def __getitem__(self, features: NDArray) -> "Scaling":
         arrays: list[Any] = [array[features] for array in self.arrays]
-        return Scaling(*arrays, levels=self.levels)
+        return replace(Scaling(*arrays), levels=self.levels)
 
     def apply(self, instances: NDArray, spare: int = 0) -> NDArray[np.float32]:
         """Return scaled columns (features, instances), and then `spare` instances of 0."""
@@ -139,14 +137,19 @@ def measure_features(
 
 
 def _fences(sample: NDArray) -> tuple[NDArray, NDArray]:
-    """Return each column's middle distinct value, and how far from it the fences are."""
+    """Return each column's middle distinct value, and how far from it Tukey's fences are.
+
+    Values beyond them set no scale, or all the others would look equal. Rules still see them.
+    """
     ordered = np.sort(sample.T, axis=1)
     ranks = np.cumsum(np.isfinite(ordered) & (ordered != np.roll(ordered, 1, axis=1)), axis=1)
     low, middle, high = (
         ordered[np.arange(len(ranks)), (ranks > share * ranks[:, -1:]).argmax(axis=1)]
         for share in (0.25, 0.5, 0.74)
     )
-    return np.nan_to_num(middle), np.where(ranks[:, -1] >= 4, _FENCES * (high - low), np.inf)
+    return np.nan_to_num(middle), np.where(
+        ranks[:, -1] >= 4, defaults.FEATURE_FENCE * (high - low), np.inf
+    )
 
 
 def _moments(shard: Shard, middle: NDArray, reach: NDArray, gaps_allowed: bool) -> NDArray:

@@ -56,11 +56,13 @@ class BeamSearch:
         varied few rules are extended. The more bags, the wider the search that they can support.
         Models share the scans, but each takes only what its own bags would have proposed.
         """
-        n_bags, alone = self.packed.n_bags, self.merits(conditions)[:, 0]
-        n_features, n_parents = (np.clip(n_bags // n, *ends) for n, ends in defaults.BEAM_START)
+        alone = self.merits(conditions)[:, 0]
+        n_features, n_parents = (
+            self.packed.affords(*each) for each in (defaults.BEAM_FEATURES, defaults.BEAM_PARENTS)
+        )
         # In a bag, other instances hide a condition's worth until it is paired. On rows none do.
         n_parents = (
-            n_parents if self.packed.on_bags else min(n_parents, defaults.BEAM_START_ON_ROWS)
+            n_parents if self.packed.on_bags else min(n_parents, defaults.BEAM_PARENTS_ON_ROWS)
         )
         in_use, allowed = scanning.on_best_features(conditions, alone, n_features)
         additions, best = conditions[:, in_use], _best(alone, n_parents)

@@ -32,10 +32,10 @@ def with_crisp_conditions(packed: PackedBags, *graded: Premises) -> Premises:
         features = conditions.features[0, :, 0]
         numeric, gappy = scaling.is_numeric[features], scaling.has_gaps[features]
         parts += [conditions[:, numeric], conditions[:, numeric & gappy].with_excluded(GAP)]
-    crisp = []
-    for feature in np.flatnonzero(scaling.has_gaps):
+    crisp: list[tuple[int, np.uint64]] = []
+    for feature in np.flatnonzero(scaling.has_gaps).tolist():
         crisp += [(feature, GAP), (feature, ~GAP)]
-    for feature in np.flatnonzero(scaling.is_binary):
+    for feature in np.flatnonzero(scaling.is_binary).tolist():
         crisp += [(feature, ~NO), (feature, NO | GAP)]
     for feature, levels in scaling.levels_by_feature.items():
         bits, shown = level_bits(np.unique(levels)), packed.sample[0][:, feature]

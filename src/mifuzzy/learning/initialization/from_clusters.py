@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from mifuzzy.clustering.cmeans import TooFewRows
 from mifuzzy.clustering.points import Points
 from mifuzzy.clustering.selection import Search, Settings
+from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import NEAR, Premises
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.initialization.candidates import fit_widths
@@ -26,7 +27,9 @@ def around_clusters(packed: PackedBags, counts: NDArray) -> Premises:
     centers, variances = np.hstack(parts).reshape(2, packed.n_models, counts.sum(), -1)
     # Alone, a small cluster's spread is noisy, and 0 where a feature happens to be constant.
     scales = 1 / (variances + variances.mean(axis=1, keepdims=True) + 0.2)
-    return fit_widths(packed, Premises.of(features, NEAR, centers, scales), 2)[0]
+    return fit_widths(
+        packed, Premises.of(features, NEAR, centers, scales), defaults.CLUSTER_TIGHTNESS
+    )[0]
 
 
 def _clusters(rows: NDArray, count: int, seed: int) -> NDArray:

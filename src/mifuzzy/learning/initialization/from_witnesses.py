@@ -58,27 +58,27 @@ class InstanceLabels:
             points.shape, np.float32
         )
         targets, ones = (
-            np.float32([np.arange(len(rows)) < n_positive]),
+            (np.arange(len(rows)) < n_positive)[None].astype(np.float32),
             np.ones(len(rows), np.int64),
         )
         blocks = LocalShards([lay_out(points.T, ones, 0, targets, weights)], 1)
         as_rows = replace(
             packed, blocks=blocks, targets=targets, weights=weights, sizes=ones, batches=None
         )
-        rules = tune(as_rows, start, Nearest(sharpness=2.0), defaults.WITNESS).premises
+        rules = tune(as_rows, start, Nearest(), defaults.WITNESS).premises
         # Only the order of the distances is learned. One stretch makes them fit whole bags.
         nearest = packed.pooled(rules).min(axis=1, keepdims=True)
-        return rules.with_scales(
-            rules.scales * defaults.WITNESS_TIGHTNESS / typical_distances(nearest)
-        )
+        return rules.with_scales(rules.scales / typical_distances(nearest))
 
     def _sample(self, *counts: int) -> tuple[NDArray, NDArray]:
         """Draw witnesses, then other instances, and weigh the draws for each model."""
         shares, owners, positive = self._found.shares, self._owners, self._positive[self._owners]
         even, rows, weights = 1 / np.bincount(owners)[owners], [], []
-        sides = shares * positive, even * ~positive
-        proposals = sides[0].mean(axis=0), (shares.mean(axis=0) + even) * ~positive
-        for side, chances, count, total in zip(sides, proposals, counts, (100, 800), strict=True):
+        sides: list[NDArray] = [shares * positive, even * ~positive]
+        proposals: list[NDArray] = [sides[0].mean(axis=0), (shares.mean(axis=0) + even) * ~positive]
+        for side, chances, count, total in zip(
+            sides, proposals, counts, defaults.WITNESS_MASSES, strict=True
+        ):
             rows.append(draw(chances, count, self.packed.random))
             own = (side * self._weights[:, owners])[:, rows[-1]] / chances[rows[-1]]
             weights.append(total * own / (own.sum(axis=1, keepdims=True) + 1e-9))

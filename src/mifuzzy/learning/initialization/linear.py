@@ -7,13 +7,11 @@ stop at a few of them, and a sampled instance would bring the noise of all the o
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.blocks import Block, truths
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.initialization.candidates import centered, fit_widths
-
-_REACH = 4.0  # This far from a wide set's centre, its truth is nearly a straight line.
-_ROUNDS, _RIDGE, _SHARPNESS = 4, 0.5, 3.0
 
 
 def along_directions(packed: PackedBags, targets: NDArray, tightness: float = 1.0) -> Premises:
@@ -21,7 +19,7 @@ def along_directions(packed: PackedBags, targets: NDArray, tightness: float = 1.
     slopes = np.array([_directions(packed, targets, weights) for weights in packed.weights])
     sides, reach = (
         np.where(slopes < 0, -1, 1),
-        _REACH * packed.scaling.breadths[: packed.n_graded].clip(1),
+        defaults.LINEAR_REACH * packed.scaling.breadths[: packed.n_graded].clip(1),
     )
     scales = np.abs(slopes) / reach + 1e-9
     premises = Premises.of(np.arange(packed.n_graded), sides, sides * reach, scales)
@@ -51,14 +49,18 @@ def _directions(packed: PackedBags, targets: NDArray, weights: NDArray) -> NDArr
     breadths = packed.scaling.breadths[: packed.n_graded]
 
     def sharpened(slopes: NDArray) -> NDArray:
-        return slopes * _SHARPNESS / ((instances @ slopes.T).std(axis=0)[:, None] + 1e-9)
+        return (
+            slopes
+            * defaults.LINEAR_SHARPNESS
+            / ((instances @ slopes.T).std(axis=0)[:, None] + 1e-9)
+        )
 
     def fitted(direction: NDArray, targets: NDArray) -> NDArray:
         means = packed.by_bag(_means, direction) / breadths[:, None]
-        return sharpened(ridge_slopes(means, targets, weights, _RIDGE) / breadths)
+        return sharpened(ridge_slopes(means, targets, weights, defaults.DIRECTION_RIDGE) / breadths)
 
     slopes = fitted(np.zeros(packed.n_graded, np.float32), targets)
-    for _ in range(_ROUNDS - 1 if packed.on_bags else 0):
+    for _ in range(defaults.LINEAR_ROUNDS - 1 if packed.on_bags else 0):
         pairs = zip(slopes, targets[:, None], strict=True)
         slopes = sharpened(np.vstack([fitted(*pair) for pair in pairs]) + slopes / 2)
     return slopes

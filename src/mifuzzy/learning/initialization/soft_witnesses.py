@@ -16,10 +16,8 @@ from scipy.special import expit
 from mifuzzy.bags.stores import offsets_of
 from mifuzzy.learning import defaults
 
-_FOLDS = 32
 _MOST_COMPONENTS = 64
 _SAMPLE = 1500  # Instances from which a covariance is taken.
-_FEWEST_KEPT = 12  # Of a bag's instances, as the unlikely ones are let go.
 
 
 class Witnesses(NamedTuple):
@@ -36,7 +34,7 @@ def soft_witnesses(
     points, owners = _whitened(instances, random), np.repeat(np.arange(len(sizes)), sizes)
     kept, rounds = np.arange(len(owners)), defaults.WITNESS_ROUNDS
     scores = np.zeros((len(weights), len(owners)), np.float32)
-    found = Witnesses(scores, scores + 1 / sizes[owners].astype(np.float32))
+    found = Witnesses(scores, (scores + 1 / sizes[owners]).astype(np.float32))
     for turn in range(rounds):
         if turn >= rounds // 3 and turn % 2:
             leading = _leading(found.scores, owners[kept])
@@ -45,8 +43,8 @@ def soft_witnesses(
         step = bags.discriminant(
             _kernels(points[kept], bags, found.shares[-1], random), found, random
         )
-        scores = np.float32(0.95) * found.scores + _standardised(step)
-        sharpness = 0.8 + 3.2 * turn / (rounds - 1)
+        scores = defaults.WITNESS_MEMORY * found.scores + _standardised(step)
+        sharpness = np.interp(turn, [0, rounds - 1], defaults.WITNESS_SHARPNESS)
         found = Witnesses(scores, bags.shares(np.float32(sharpness) * _standardised(scores)))
     whole = Witnesses(*np.zeros((2, len(weights), len(owners)), np.float32))
     whole.scores[:] = found.scores.min()
@@ -95,20 +93,19 @@ class _Bags:
 
     def discriminant(self, features: NDArray, found: Witnesses, random: Generator) -> NDArray:
         """Return Fisher's scores (models, instances), each fold's from the other folds."""
-        sample = features[
-            draw(0.7 * found.shares[-1] + 0.3 * self.even, min(_SAMPLE, len(features)), random)
-        ]
+        focused = defaults.WITNESS_FOCUS * found.shares + (1 - defaults.WITNESS_FOCUS) * self.even
+        sample = features[draw(focused[-1], min(_SAMPLE, len(features)), random)]
         sample -= sample.mean(axis=0)
         covariance = sample.T @ sample
         covariance.flat[:: len(covariance) + 1] += (
-            0.05 * covariance.trace() / len(covariance) + 1e-6
+            defaults.WITNESS_KERNEL_RIDGE * covariance.trace() / len(covariance) + 1e-6
         )
         # As in boosting, bags that the scores so far get wrong count most.
         margins = _standardised(self.largest(found.scores)) * np.where(self.positive, 1, -1)
         sides = self.weights * expit(-margins) * np.array([[self.positive], [~self.positive]])
         masses = sides.astype(np.float32).repeat(self.sizes, axis=2)
-        masses *= np.array([found.shares, 0.75 * found.shares + 0.25 * self.even])
-        cuts = self.offsets[np.linspace(0, len(self.sizes), _FOLDS + 1).astype(int)]
+        masses *= np.array([found.shares, focused])
+        cuts = self.offsets[np.linspace(0, len(self.sizes), defaults.WITNESS_FOLDS + 1).astype(int)]
         folds = list(map(slice, cuts[:-1], cuts[1:]))
         sums = np.array([masses[:, :, fold] @ features[fold] for fold in folds])
         totals = np.array([masses[:, :, fold].sum(axis=2, keepdims=True) for fold in folds])
@@ -129,7 +126,9 @@ def _kernels(points: NDArray, bags: _Bags, shares: NDArray, random: Generator) -
     centers = points[draw(chances, min(defaults.WITNESS_KERNELS, len(points) // 10 + 1), random)]
     # The last two columns of a point are its squared length and 1.
     lifted = np.column_stack([2 * centers[:, :-2], -centers[:, -1], -centers[:, -2]])
-    exponents = points @ (lifted.T * np.resize(np.float32([1, 3]), len(centers)))
+    exponents = points @ (
+        lifted.T * np.resize(np.array(defaults.WITNESS_KERNEL_RATES, np.float32), len(centers))
+    )
     return np.exp(np.maximum(exponents, -20, out=exponents), out=exponents)
 
 
@@ -156,7 +155,7 @@ def _leading(scores: NDArray, owners: NDArray) -> NDArray[np.bool_]:
     leading = np.empty(len(owners), bool)
     leading[order] = (
         np.arange(len(owners)) - offsets_of(sizes)[owners]
-        < np.maximum(sizes // 2, _FEWEST_KEPT)[owners]
+        < np.maximum(sizes // 2, defaults.WITNESS_FEWEST_KEPT)[owners]
     )
     return leading
 

@@ -95,7 +95,7 @@ def _evident_ridge(packed: PackedBags, models: Models) -> float:
     """Return the ridge whose prior has the variance of the weights: MacKay's update."""
     count = np.count_nonzero(models.premises.lengths) * len(packed.targets)
     variance = (models.head.weights**2).sum() / count + 1e-9
-    return float(np.clip(models.dispersion(packed).mean() / variance, 0.01, 3))
+    return float(np.clip(models.dispersion(packed).mean() / variance, *defaults.STEPWISE_RIDGES))
 
 
 def _compete(

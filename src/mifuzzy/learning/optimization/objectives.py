@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.blocks import FARTHEST, Block, Pooling, truths
 from mifuzzy.learning.optimization.losses import Head, Loss
@@ -51,7 +52,7 @@ class Strongest(Strengths):
     Rules nearly as strong share the gradient; the sharper, the fewer.
     """
 
-    sharpness: float = 4.0
+    sharpness: float = defaults.RULE_SHARPNESS
 
     def forward(self, pooled: NDArray) -> NDArray:
         return truths(pooled.min(axis=1, keepdims=True))
@@ -79,7 +80,7 @@ class BagLoss:
 
     loss: Loss
     activation: Strengths
-    sharpness: float = 8.0
+    sharpness: float = defaults.INSTANCE_SHARPNESS
 
     def __call__(self, block: Block, premises: Premises, head: Head) -> Gradient:
         pooling, activation = Pooling(block, premises), self.activation

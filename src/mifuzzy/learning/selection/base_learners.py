@@ -50,9 +50,11 @@ class BaseLearners:
         if not packed.n_graded:
             return None
         if packed.n_graded <= defaults.MANY_FEATURES:
-            starts = around_instances(packed, max(192, 4 * count))
+            starts = around_instances(packed, max(defaults.CLOSE_CANDIDATES, 4 * count))
             return tune(packed, starts.take(starts.for_sum(count, 0.1)), SUM, defaults.CLOSE)
-        starts = around_instances(packed, max(384, 4 * count), True, *defaults.BROAD_START)
+        starts = around_instances(
+            packed, max(defaults.BROAD_CANDIDATES, 4 * count), True, *defaults.BROAD_START
+        )
         return tune(packed, starts.take(starts.for_sum(count)), SUM, defaults.BROAD)
 
     def narrow(self) -> Models | None:
@@ -108,7 +110,9 @@ class BaseLearners:
         packed, count = self.packed, self._count(*defaults.SINGLE_RULES)
         conditions = candidate.with_crisp_conditions(packed, self._extremes)
         best = np.argsort(-BeamSearch(packed).merits(conditions)[:, 0], axis=1)
-        starts = Candidates(packed, conditions.take_rules(best[:, : max(400, 2 * count)]))
+        starts = Candidates(
+            packed, conditions.take_rules(best[:, : max(defaults.SINGLE_CANDIDATES, 2 * count)])
+        )
         return fit_models(
             packed, starts.take(starts.for_sum(count, 0.4)), SUM, defaults.SINGLE_RIDGE
         )
@@ -194,8 +198,6 @@ def witness_rules(packed: PackedBags, n_rules: int, rival: Calibration | None) -
     if not (packed.on_bags and packed.n_graded and packed.n_models > 1):
         return None
     labels, holdout = InstanceLabels(packed), Holdout(packed)
-    if rival and not holdout.does_as_well(
-        holdout.calibrate([labels.bag_scores]), rival, defaults.WITNESS_ERRORS
-    ):
+    if rival and not holdout.does_as_well(holdout.calibrate([labels.bag_scores]), rival, LENIENT):
         return None
     return labels.rules(min(n_rules, defaults.WITNESS_RULES))

@@ -57,7 +57,7 @@ def distil(
                 shortening(lessons, rules, length, lambda long: taught(long, 0.4), 2), 0.75
             ).premises
     with progress.stage(0.7, 1):
-        options = [_most_useful(lessons, rules, n_rules, defaults.STUDENT_PICKING), *rivals]
+        options = [_most_useful(lessons, rules, n_rules, 0.1), *rivals]
         students = [taught(each, 1 + shortened) for each in options]
     return lessons, min(students, key=lambda student: student.losses(lessons).sum())
 
@@ -93,7 +93,7 @@ def _with_noise(packed: PackedBags, teacher: RuleBase) -> PackedBags:
 
 def _with_copies(packed: PackedBags, copies: int, noise: float, seed: int) -> PackedBags:
     """Follow each bag by its noisy copies."""
-    by_bag = packed.targets, packed.weights, packed.sizes
+    by_bag: list[NDArray] = [packed.targets, packed.weights, packed.sizes]
     targets, weights, sizes = (np.repeat(each, copies + 1, axis=-1) for each in by_bag)
     blocks = packed.blocks.derive(
         _copy_block, copies, noise, packed.scaling.is_numeric, seed, targets, weights

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.learning import defaults
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.optimization.losses import weighted_mean
 from mifuzzy.learning.optimization.models import Models
@@ -13,10 +14,6 @@ from mifuzzy.learning.selection.calibration import Calibration, calibrate
 # Standard errors in the test of non-inferiority. STRICT asks for proof that a model is no worse.
 # LENIENT, the one-standard-error rule, and RACING ask for evidence that it is worse.
 STRICT, LENIENT, RACING = 2.0, -1.0, -2.0
-
-_RELATIVE_MARGIN = 0.02
-_LARGEST_FACTOR = 4.0
-_LEAST_FACTOR = 0.05  # Even scores that fail on held-out bags keep a trace of their ranking.
 
 
 class Holdout:
@@ -35,7 +32,7 @@ class Holdout:
         mean = weighted_mean(targets, self._weights[None])[0]
         # As in Platt scaling: one doubtful bag keeps a perfect ranking from meaning certainty.
         self._targets = targets + (mean - targets) / (len(self._bags) + 1)
-        self._largest_factor = _LARGEST_FACTOR if len(unseen) and not seen else 1.0
+        self._largest_factor = defaults.LARGEST_FACTOR if len(unseen) and not seen else 1.0
         self._known: dict[Models, Calibration] = {}
 
     def calibrate(
@@ -43,7 +40,8 @@ class Holdout:
     ) -> Calibration:
         """Fit a factor to each kind of score (models, outputs, bags), on the held-out bags."""
         held_out = np.array([self._held_out(each) for each in scores])
-        bounds = _LEAST_FACTOR if len(scores) == 1 else 0.0, self._largest_factor
+        # Even scores that fail on held-out bags keep a trace of their ranking.
+        bounds = defaults.LEAST_FACTOR if len(scores) == 1 else 0.0, self._largest_factor
         return calibrate(held_out, self._targets, self._weights, self._loss, bounds, prior, ridge)
 
     def validate(self, models: Models) -> Calibration:
@@ -58,7 +56,7 @@ class Holdout:
         """
         rises = small.losses - large.losses
         bound = rises.mean() + standard_errors * rises.std() / np.sqrt(len(rises))
-        return bool(bound <= self._loss.margin + _RELATIVE_MARGIN * large.loss)
+        return bool(bound <= self._loss.margin + defaults.RELATIVE_MARGIN * large.loss)
 
     def explained(self, own: Calibration) -> float:
         """Return the fall in mean loss from that of the targets' mean."""
@@ -70,7 +68,8 @@ class Holdout:
         """Say whether no other model could do better by enough to matter."""
         own = self.validate(models)
         least = self._loss.values(self._loss.neutral(self._targets), self._targets) * self._weights
-        return self._models.any() and self.does_as_well(own, own._replace(losses=least), LENIENT)
+        held_out = len(self._training_weights) > 1
+        return held_out and self.does_as_well(own, own._replace(losses=least), LENIENT)
 
     def is_beaten(self, own: Calibration, rival: Calibration | None) -> bool:
         """Say whether half-finished models are so far behind a rival that they may as well stop."""

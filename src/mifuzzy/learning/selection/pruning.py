@@ -102,7 +102,11 @@ def drop_idle_conditions(packed: PackedBags, models: Models) -> Models:
             packed, models, [rules.with_scales(rules.scales * ~mask) for mask in masks]
         )
         rises[(rules.scales == 0) | (rules.lengths == 1)[:, :, None]] = np.inf
-        idle = masks[rises.argmin(axis=2)] & (rises < defaults.PRICE_OF_CONDITION)
+        # Where next to no loss is left, a condition that widens the margin saves little of it.
+        prices = np.minimum(
+            defaults.PRICE_OF_CONDITION, models.losses(packed) / models.dispersion(packed) / 3
+        )
+        idle = masks[rises.argmin(axis=2)] & (rises < prices[:, None, None])
         if not idle.any():
             break
         models = fit_models(
@@ -140,7 +144,8 @@ def open_idle_sides(packed: PackedBags, models: Models, price: float) -> Models:
     allowed = allowed + price * np.sqrt(near.sum(axis=(1, 2))) * models.dispersion(packed)
     for most in (price, price / 4, 0):  # Small rises can add up.
         opened = replace(
-            rules, sides=np.where(rises <= most, np.int8([ABOVE, BELOW])[side], rules.sides)
+            rules,
+            sides=np.where(rises <= most, np.array([ABOVE, BELOW], np.int8)[side], rules.sides),
         )
         trial = fit_models(packed, opened, models.activation, models.ridge)
         if (trial.losses(packed) <= allowed).all():
@@ -175,4 +180,4 @@ def _covariances(block: Block, premises: Premises, means: NDArray) -> tuple[NDAr
     slopes = (means - truths(pooling.pooled)) * block.weights[-len(means) :, None]
     # A bag far beyond a rule's reach would swamp the others.
     slopes *= FARTHEST / 4 / np.maximum(pooling.pooled, FARTHEST / 4)
-    return (premises.scales * pooling.moments(slopes, 8.0)[1],)
+    return (premises.scales * pooling.moments(slopes, defaults.INSTANCE_SHARPNESS)[1],)

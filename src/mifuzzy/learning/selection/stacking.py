@@ -67,8 +67,10 @@ def smallest_stack(holdout: Holdout, found: dict[str, Models]) -> Stack:
         if holdout.does_as_well(one[1], whole[1], STRICT):
             best = one
             break
-    for name in reversed(by_size):
+    for name in sorted(by_size[::-1], key=defaults.STACKING_PRIORS.__contains__):
         if name in best[0] and len(best[0]) > 1:
             fewer = stacked([other for other in best[0] if other != name])
-            best = fewer if holdout.does_as_well(fewer[1], whole[1], STRICT) else best
+            # Those that usually help stay unless shown to be idle. The others must show their use.
+            errors = STRICT if name in defaults.STACKING_PRIORS else 0.0
+            best = fewer if holdout.does_as_well(fewer[1], whole[1], errors) else best
     return Stack([found[name] for name in best[0]], best[1])
