@@ -77,4 +77,4 @@ class AutoRuleClassifier(RuleClassifier):
 
     def _learn(self, data: TrainingSet) -> FuzzySystem:
         recipe = AutoRecipe(limit(self.n_rules), limit(self.max_conditions))
-        return learn_system(self, data, recipe.learn)
+        return learn_system(self, data, recipe.learn, describe=recipe.describe)

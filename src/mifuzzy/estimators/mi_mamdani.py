@@ -9,8 +9,9 @@ from mifuzzy.estimators.options import Number, Whole
 from mifuzzy.estimators.systems import CLASSIFIER_PARAMETERS, learn_system, limit
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.labels import match_label
+from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.data.training_set import TrainingSet
-from mifuzzy.learning.mi_mamdani import MamdaniRecipe
+from mifuzzy.learning.mi_mamdani import Description, MamdaniRecipe
 
 
 class ConceptLearner(RuleClassifier):
@@ -28,7 +29,12 @@ class ConceptLearner(RuleClassifier):
     def _mamdani(self, data: TrainingSet, recipe: MamdaniRecipe, by_share: bool) -> FuzzySystem:
         classes, given = data.classes or (), self.concept_class
         label = None if given is None else classes.index(match_label(given, classes))
-        return learn_system(self, data, partial(recipe.learn, label=label), by_share=by_share)
+        learn = partial(recipe.learn, label=label)
+
+        def describe(rows: PackedBags, own: int) -> list[Description] | None:
+            return recipe.learn(rows, own, own) if recipe.tune and label in (None, own) else None
+
+        return learn_system(self, data, learn, by_share=by_share, describe=describe)
 
 
 class MIMamdaniClassifier(ConceptLearner):

@@ -13,6 +13,7 @@ from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.labels import match_label, settled_positive
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.data.training_set import TrainingSet
+from mifuzzy.learning.large_bags.instance_labels import Describer
 from mifuzzy.learning.large_bags.working_set import (
     Learned,
     RuleGroups,
@@ -63,7 +64,12 @@ def named_positive(estimator: Any, data: TrainingSet) -> Any:
 
 
 def learn_system(
-    estimator: Any, data: TrainingSet, learner: Learner, *settings: Any, by_share: bool = False
+    estimator: Any,
+    data: TrainingSet,
+    learner: Learner,
+    *settings: Any,
+    by_share: bool = False,
+    describe: Describer | None = None,
 ) -> FuzzySystem:
     """Return the learner's rules, and set the estimator's importances.
 
@@ -82,7 +88,7 @@ def learn_system(
         mean = float(np.average(data.targets, weights=data.weights))
         unit = mean, float(np.sqrt(np.average((data.targets - mean) ** 2, weights=data.weights)))
         data = replace(data, targets=(data.targets - mean) / (unit[1] or 1.0))
-    learned = learn_in_rounds(data, lambda packed: learner(packed, label), _groups)
+    learned = learn_in_rounds(data, lambda packed: learner(packed, label), _groups, describe)
     if isinstance(learned.result, RuleBase):
         rules = true_of_whole_bags(learned)
         own = _votes(data, rules, positive) if classes else _amounts(data, rules, *unit)

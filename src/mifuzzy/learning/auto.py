@@ -28,6 +28,13 @@ class AutoRecipe:
     n_rules: int | None
     max_conditions: int | None
 
+    def describe(self, instances: PackedBags, label: int) -> list[Description]:
+        """Return concepts of a class, from single instances that large bags have labelled."""
+        found = MamdaniRecipe(None, self.max_conditions).learn(instances, label, label)
+        if self.n_rules and found[0].models.premises.shape[1] > self.n_rules:
+            return MamdaniRecipe(self.n_rules, self.max_conditions).learn(instances, label, label)
+        return found
+
     def learn(self, packed: PackedBags, likely: int | None) -> list[Description] | RuleBase:
         """Return concepts of the `likely` class, or of either if none is, or weighted rules."""
         n_rules = self.n_rules or READABLE_RULES + RULES_A_FURTHER_CLASS * (len(packed.members) - 2)
@@ -38,10 +45,14 @@ class AutoRecipe:
         with progress.stage(0.7, 0.8, "trying concepts"):
             recipe = MamdaniRecipe(None, self.max_conditions)
             for concepts in _as_concepts(recipe, learners, found, stack.validation):
-                if _does_as_well(learners.holdout, concepts, stack.validation):
+                within = concepts.models.premises.shape[1] <= n_rules
+                if within and _does_as_well(learners.holdout, concepts, stack.validation):
                     return [recipe.finished(concepts)]
+        # A rule is short, or a concept over many features. Rules about witnesses are concepts too.
+        long = packed.n_graded > defaults.MANY_FEATURES or found.get("witnesses") in stack.parts
+        length = self.max_conditions or (None if long else defaults.READABLE_LENGTH)
         with progress.stage(0.8, 1, "distilling into fewer rules"):
-            return within_limits(packed, stack, [*found.values()], n_rules, self.max_conditions)
+            return within_limits(packed, stack, [*found.values()], n_rules, length)
 
 
 def _does_as_well(holdout: Holdout, concepts: Description, best: Calibration) -> bool:

@@ -10,11 +10,12 @@ from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.initialization.from_clusters import around_clusters
-from mifuzzy.learning.optimization.models import Models, tune
+from mifuzzy.learning.optimization.models import Models, fit_models, tune
 from mifuzzy.learning.optimization.objectives import Strengths
 from mifuzzy.learning.selection.base_learners import BaseLearners
 from mifuzzy.learning.selection.holdout import LENIENT, Holdout
 from mifuzzy.learning.selection.pruning import halve_while_as_good, shortening
+from mifuzzy.learning.selection.redundancy import tidied
 from mifuzzy.learning.selection.rule_base import RuleBase, finish
 from mifuzzy.runtime import progress
 
@@ -29,7 +30,11 @@ def learn_cluster_rules(packed: PackedBags, n_rules: int | None, length: int | N
         count = n_rules or defaults.CLUSTER_CRISP_RULES * len(packed.members)
         options.append(BaseLearners(packed, count, length, None).mended())
     models = holdout.smallest(options, LENIENT)
-    return finish(packed.without_folds(), [models], holdout.validate(models).factors)
+    final, factors = packed.without_folds(), holdout.validate(models).factors
+    if models.activation.voters is None:
+        last = fit_models(final, models.premises[-1:], models.activation, models.ridge)
+        models = tidied(final, last, defaults.PRICE_OF_VOTE)
+    return finish(final, [models], factors)
 
 
 def _from_clusters(packed: PackedBags, n_rules: int | None, length: int | None) -> Models:

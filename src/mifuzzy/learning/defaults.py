@@ -93,6 +93,7 @@ RULE_SHARPNESS, INSTANCE_SHARPNESS = 2.0, 8.0  # The sharper, the fewer share a 
 
 # The choice of concepts over weighted rules. Tuned on simulated alarms and the classic suite.
 FEW_CONDITIONS, SHARE_KEPT = 24, 0.9  # Concepts this small may keep this share of the fit.
+READABLE_LENGTH = 5  # Of weighted rules, where features are few.
 ONE_SIDED_VOTES = 0.6  # How far weighted rules must lean to one class to be tried as concepts.
 
 # Distilling. Noise is the largest at which the teacher's scores stay this well correlated. Tuned

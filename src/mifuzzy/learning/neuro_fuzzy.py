@@ -30,7 +30,7 @@ from mifuzzy.learning.selection.pruning import (
     open_idle_sides,
     shortening,
 )
-from mifuzzy.learning.selection.redundancy import tidied
+from mifuzzy.learning.selection.redundancy import merge_values, tidied
 from mifuzzy.learning.selection.rule_base import RuleBase, finish
 from mifuzzy.learning.selection.stacking import Stack, learn_each, smallest_stack
 from mifuzzy.runtime import progress
@@ -61,7 +61,11 @@ class NeuroFuzzyRecipe:
         else:
             return self._stacked(packed, likely)
         factors = holdout.validate(models).factors
-        return replace(finish(packed.without_folds(), [models], factors), terms=terms)
+        final = packed.without_folds()
+        if terms is not None:  # Rules that differed may have come to the same terms.
+            last = fit_models(final, models.premises[-1:], SUM, models.ridge)
+            models = tidied(final, last, defaults.PRICE_OF_VOTE)
+        return replace(finish(final, [models], factors), terms=terms)
 
     def _stacked(self, packed: PackedBags, likely: int | None) -> RuleBase:
         limited = self.n_rules is not None or self.max_conditions is not None
@@ -111,9 +115,8 @@ class NeuroFuzzyRecipe:
             candidates = Candidates(packed, found)
             candidates.favor *= defaults.FAVOR_FOR_SHORT**candidates.premises.lengths
             premises = candidates.take(candidates.for_sum(count, 0.1))
-            models = fewest_rules(
-                packed, fit_models(packed, premises, SUM, defaults.TERMS.ridge), 0.0
-            )
+            models = merge_values(packed, fit_models(packed, premises, SUM, defaults.TERMS.ridge))
+            models = fewest_rules(packed, models, 0.0)
             premises = drop_idle_conditions(packed, models).premises
         premises = in_terms(premises, terms, nearest_terms(premises, terms, n_terms))
         premises = premises.with_scales(premises.scales * monotonic(premises))

@@ -147,12 +147,12 @@ class PackedBags:
         return replace(self, blocks=blocks, weights=self.weights[-1:])
 
 
-def pack_bags(data: TrainingSet) -> PackedBags:
+def pack_bags(data: TrainingSet, scaling: Scaling | None = None) -> PackedBags:
     """Prepare a training set. Targets that are numbers should have a variance of about 1."""
     bags, groups, n_jobs = data.bags, data.groups, data.n_jobs
     n_classes = None if data.classes is None else len(data.classes)
     (encoded, loss), batches = encode_targets(data.targets, n_classes), None
-    random, scaling = np.random.default_rng(data.seed), measure_scaling(data, encoded)
+    random, scaling = np.random.default_rng(data.seed), scaling or measure_scaling(data, encoded)
     # Shuffled, every shard is a fair sample, however the bags were sorted.
     order = random.permutation(len(bags))
     encoded, weights = encoded.take(order, axis=1), data.weights[order]

@@ -51,19 +51,28 @@ def distil(
         if packed.n_graded:
             starts.append(around_instances(lessons, count, True, *defaults.STUDENT_START).premises)
         # Spare rules learn too, and the best are kept once they are short.
-        rules = _most_useful(lessons, concatenate(starts), min(2 * n_rules, n_rules + 16), 0.5)
+        rules = _most_useful(
+            lessons, concatenate(starts), min(2 * n_rules, n_rules + 16), 0.5, length
+        )
         with progress.stage(0, 0.7):
             rules = taught(
                 shortening(lessons, rules, length, lambda long: taught(long, 0.4), 2), 0.75
             ).premises
     with progress.stage(0.7, 1):
-        options = [_most_useful(lessons, rules, n_rules, 0.1), *rivals]
+        options = [_most_useful(lessons, rules, n_rules, 0.1, length), *rivals]
         students = [taught(each, 1 + shortened) for each in options]
     return lessons, min(students, key=lambda student: student.losses(lessons).sum())
 
 
-def _most_useful(lessons: PackedBags, rules: Premises, count: int, ridge: float) -> Premises:
-    candidates = Candidates(lessons, rules)
+def _most_useful(
+    lessons: PackedBags, rules: Premises, count: int, ridge: float, length: int
+) -> Premises:
+    candidates, scaling = Candidates(lessons, rules), lessons.scaling
+    if length <= defaults.SHORT:  # A short rule is read, so its numbers should lie in the data.
+        centers, features = rules.centers[0], rules.features[0]
+        outside = (centers > scaling.highest[features]) | (centers < scaling.lowest[features])
+        far = (outside & scaling.is_graded[features]).sum(axis=1) > rules.lengths[0] / 2
+        candidates.favor *= np.where(far, np.float32(1e-3), 1)
     return candidates.take(candidates.for_sum(count, ridge)).compacted()
 
 

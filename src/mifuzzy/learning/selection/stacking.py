@@ -67,7 +67,9 @@ def smallest_stack(holdout: Holdout, found: dict[str, Models]) -> Stack:
         if holdout.does_as_well(one[1], whole[1], STRICT):
             best = one
             break
-    for name in sorted(by_size[::-1], key=defaults.STACKING_PRIORS.__contains__):
+    for name in sorted(
+        found, key=lambda name: (name in defaults.STACKING_PRIORS, -found[name].size)
+    ):
         if name in best[0] and len(best[0]) > 1:
             fewer = stacked([other for other in best[0] if other != name])
             # Those that usually help stay unless shown to be idle. The others must show their use.
