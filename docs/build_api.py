@@ -7,6 +7,7 @@ import inspect
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -17,7 +18,6 @@ import mifuzzy
 TOPICS = {
     "Bags and files": ["bags", "files.data.reading", "files"],
     "Rule learners": [
-        "estimators.auto",
         "estimators.auto",
         "estimators.mi_mamdani",
         "estimators.neuro_fuzzy",
@@ -39,9 +39,11 @@ TOPICS = {
 INTRODUCTION = """# API reference
 
 Every name is an attribute of `mifuzzy`. Estimators also have scikit-learn's `get_params`,
-`set_params`, `score` and the like. `make docs` builds this page from the docstrings."""
+`set_params`, `score` and the like. The examples assume `from mifuzzy import *` and
+`import numpy as np`. `make docs` builds this page from the docstrings."""
 
 _SECTION = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
+_ITEM = re.compile(r"^- `(.*?)`", re.MULTILINE)
 _PROSE_SECTIONS = {"Notes", "References"}
 # Methods that the package's layers call on each other, and users do not.
 _PLUMBING = {"restore", "of", "steps", "knots", "part", "thinned", "deciding", "n_unshown"}
@@ -53,22 +55,28 @@ _PLUMBING |= {"operators", "idle_operators"}
 def page() -> str:
     """Return the whole reference as Markdown."""
     homes = [home for listed in TOPICS.values() for home in listed]
-    names = sorted(_public(mifuzzy), key=lambda pair: _place(pair[1], homes))
+    names = sorted(public_names(mifuzzy), key=lambda pair: _place(pair[1], homes))
     index, entries, described = ["| Topic | Names |", "|---|---|"], [], {}
     for topic, listed in TOPICS.items():
         own = [pair for pair in names if homes[_place(pair[1], homes)[0]] in listed]
         index.append(f"| {topic} | {', '.join(_link(name) for name, _ in own)} |")
         entries.append(f"## {topic}")
         for name, thing in own:
-            entries += [f"### {name}", _describe(name, thing), *_members(name, thing, described)]
+            entries.append(f"### {name}")
+            if described.setdefault(thing, name) != name:
+                entries.append(f"The same as {_link(described[thing])}.")
+                continue
+            entries.append(_without_repeats(_describe(name, thing), name, described))
+            entries += _members(name, thing, described)
     return "\n\n".join([INTRODUCTION, "\n".join(index), *entries]) + "\n"
 
 
-def _public(module: ModuleType, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def public_names(module: ModuleType, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each public class and function, with its name below `mifuzzy`."""
     for name in module.__all__:
         thing = getattr(module, name)
         if inspect.ismodule(thing):
-            yield from _public(thing, f"{name}.")
+            yield from public_names(thing, f"{name}.")
         elif callable(thing):
             yield prefix + name, thing
 
@@ -98,6 +106,23 @@ def _members(name: str, thing: Any, described: dict[Any, str]) -> Iterator[str]:
     if not inspect.isclass(thing) or not issubclass(thing, mifuzzy.FuzzySet):  # Sets share all.
         for owner, keys in shared.items():
             yield f"As for {_link(owner)}: {', '.join(keys)}."
+
+
+def _without_repeats(text: str, name: str, described: dict[Any, str]) -> str:
+    """Refer to an earlier entry for each run of options that it describes in the same words."""
+
+    def owner(line: str) -> str:
+        is_long_item = _ITEM.match(line) and len(line.split()) > 10
+        return described.setdefault(line, name) if is_long_item else name
+
+    lines: list[str] = []
+    for first, run in groupby(text.split("\n"), owner):
+        if first == name:
+            lines += run
+        else:
+            options = ", ".join(_ITEM.findall("\n".join(run)))
+            lines.append(f"- `{options}`: As for {_link(first)}.")
+    return "\n".join(lines)
 
 
 def _is_listed(key: str, member: Any) -> bool:

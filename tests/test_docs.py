@@ -1,6 +1,7 @@
 """The manual is run as a reader would run it, and its links are followed."""
 
 import doctest
+import inspect
 import re
 import runpy
 import shlex
@@ -80,6 +81,39 @@ def test_the_readme_leads_to_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if page not in linked] == []
 
 
-def test_the_api_reference_is_current():
-    built = runpy.run_path(str(ROOT / "docs" / "build_api.py"))["page"]()
-    assert text_of(ROOT / "docs" / "api.md") == built, "Run `make docs`."
+@pytest.fixture(scope="module")
+def builder():
+    return runpy.run_path(str(ROOT / "docs" / "build_api.py"))
+
+
+def test_the_api_reference_is_current(builder):
+    assert text_of(ROOT / "docs" / "api.md") == builder["page"](), "Run `make docs`."
+
+
+def test_every_public_estimator_and_function_has_an_example(builder):
+    """The examples run as the blocks of the API reference."""
+    docstrings = {
+        name: thing.__doc__
+        for name, thing in builder["public_names"](mifuzzy)
+        if not inspect.isclass(thing) or hasattr(thing, "fit")
+    }
+    assert {"AutoRuleClassifier", "read_bags", "plot.rules"} <= docstrings.keys()
+    example = re.compile(r"Examples\s+-+\s+>>> ")
+    assert [name for name, text in docstrings.items() if not example.search(text)] == []
+
+
+def test_the_manual_names_every_option_of_every_command(capsys):
+    page = text_of(ROOT / "docs" / "commands.md")
+    named = set(re.findall(r"--([\w-]+)", page))
+
+    def help_of(*command):
+        assert main([*command, "--help"]) == 0
+        return capsys.readouterr().out
+
+    listed = re.findall(r"^. ([a-z]+)  ", help_of(), re.MULTILINE)
+    assert "fit" in listed
+    assert sorted(re.findall(r"^## ([a-z]+)$", page, re.MULTILINE)) == sorted(listed)
+    for command in listed:
+        options = set(re.findall(r"^. [ *]*--([\w-]+)", help_of(command), re.MULTILINE))
+        assert options or command == "demo"
+        assert {o for o in options if not {o, f"no-{o}"} & named} == set(), command

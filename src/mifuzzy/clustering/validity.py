@@ -59,6 +59,10 @@ def partition_coefficient(memberships: ArrayLike, sample_weight: ArrayLike | Non
         A fuzzy partition.
     sample_weight : array of shape (n_objects,), optional
 
+    References
+    ----------
+    Bezdek (1981). Pattern Recognition with Fuzzy Objective Function Algorithms. Plenum.
+
     Examples
     --------
     >>> partition_coefficient([[1, 0], [0.5, 0.5]])
@@ -76,6 +80,10 @@ def partition_entropy(memberships: ArrayLike, sample_weight: ArrayLike | None = 
     memberships : array of shape (n_objects, n_clusters)
         A fuzzy partition.
     sample_weight : array of shape (n_objects,), optional
+
+    References
+    ----------
+    Bezdek (1981). Pattern Recognition with Fuzzy Objective Function Algorithms. Plenum.
 
     Examples
     --------

@@ -78,6 +78,13 @@ def make_concept_bags(
     -------
     ConceptBags
         It unpacks as ``bags, y``, and also holds `centers` and `instance_labels`.
+
+    Examples
+    --------
+    >>> from mifuzzy.datasets import make_concept_bags
+    >>> bags, y = make_concept_bags(random_state=0)
+    >>> len(bags), int(y.sum())
+    (150, 100)
     """
     require_at_least(1, n_concepts=n_concepts, bags_per_concept=bags_per_concept)
     require_at_least(0, n_irrelevant=n_irrelevant, n_negative=n_negative)
@@ -120,6 +127,12 @@ def make_needle_bags(
     -------
     ConceptBags
         It unpacks as ``bags, y``, and also holds `centers`, `features` and `instance_labels`.
+
+    Examples
+    --------
+    >>> from mifuzzy.datasets import make_needle_bags
+    >>> make_needle_bags(n_bags=10).features.shape
+    (3, 3)
     """
     require_at_least(1, n_bags=n_bags, n_concepts=n_concepts, n_concept_features=n_concept_features)
     require_at_least(n_concept_features, n_features=n_features)

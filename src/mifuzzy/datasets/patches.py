@@ -41,6 +41,12 @@ def patch_bags(
     Bags
         Patches run along each row of the image. `coordinates` holds the (x, y) of their top left
         corners, which `mifuzzy.plot.evidence` draws over the image.
+
+    Examples
+    --------
+    >>> from mifuzzy.datasets import patch_bags
+    >>> patch_bags([np.zeros((16, 32))], 16).coordinates.tolist()
+    [[0, 0], [16, 0]]
     """
     step = size if step is None else step
     require_at_least(1, size=size, step=step)

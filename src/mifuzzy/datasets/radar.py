@@ -98,6 +98,13 @@ def make_radar_alarms(
     -------
     RadarAlarms
         It unpacks as ``bags, y``, and also holds `instance_labels`, `kinds` and `sites`.
+
+    Examples
+    --------
+    >>> from mifuzzy.datasets import make_radar_alarms
+    >>> bags, y = make_radar_alarms(n_clutter=100)
+    >>> bags[0].shape
+    (15, 4)
     """
     require_at_least(0, n_high_metal=n_high_metal, n_low_metal=n_low_metal, n_clutter=n_clutter)
     n_alarms = n_high_metal + n_low_metal + n_clutter

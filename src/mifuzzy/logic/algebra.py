@@ -38,6 +38,10 @@ class FuzzySet(Term):
     ``a | b``, ``a & b`` and ``~a`` are union, intersection and complement (see `use_norms`),
     and ``a ** 2`` is a hedge of any power.
 
+    References
+    ----------
+    Zadeh (1965). Fuzzy sets. Information and Control 8(3).
+
     Examples
     --------
     >>> from mifuzzy import Triangle

@@ -84,21 +84,15 @@ def read_dataset(path: FilePath, **options: Any) -> Dataset:
         For a folder: a table that gives each file's patient, whose files then make one bag.
     skip_unmatched : bool, default False
         Whether to go on without the bags and the rows of those tables that have no match.
-    group : column, optional
-        Ids above the bag, such as the patient's.
+    group, categorical, na, instance
+        As for `Bags.from_frame`.
     keep : column or list of columns, optional
-        Columns to use as features although they would be left out or refused, or are in the table
-        of labels. Dates become days since 1970.
-    categorical : column or list of columns, optional
-        Columns of numbers that are codes, not amounts.
-    na : mark or list of marks, optional
-        More marks for an empty cell, such as "ND" or -9999.
+        Columns to use as features although they would be left out or refused, or are in `labels`.
+        Dates become days since 1970.
     rename : dict from column to name, optional
         New names, which the other options then use.
     embeddings : str or path, optional
         A `.npy` matrix with a row for each row of the table. Its columns are the features.
-    instance : column, optional
-        The name of each instance.
     picture : column, optional
         The image file of each instance, absolute or from the data's folder.
     coordinates : list of columns, optional

@@ -60,7 +60,7 @@ def bag_truth(
     *,
     conjunction: str = "min",
 ) -> float:
-    """Return the truth of the proposition "`bag` is `premise`" (the paper's equation 4).
+    """Return the truth of the proposition "`bag` is `premise`".
 
     Parameters
     ----------
@@ -68,6 +68,10 @@ def bag_truth(
         As for `instance_truths`.
     quantifier : the name of a T-conorm, or a quantifier such as `AtLeast`
         How the instances' truths are pooled.
+
+    References
+    ----------
+    Khalifa and Frigui (2015). Multiple Instance Mamdani Fuzzy Inference, equation 4.
 
     Examples
     --------
@@ -90,8 +94,8 @@ def modus_ponens(
 ) -> FuzzySet:
     """Return the set that follows from a bag by the rule "if bag is `premise` then `conclusion`".
 
-    For fuzzy instances this is the generalised modus ponens of equation 18. For numbers it is
-    the multiple-instance implication of equations 13 and 14, as a function of the output.
+    For fuzzy instances this is the generalised modus ponens. For numbers it is the
+    multiple-instance implication, as a function of the output.
 
     Parameters
     ----------
@@ -100,6 +104,10 @@ def modus_ponens(
     conclusion : FuzzySet
     implication : str, default "min"
         The T-norm of the rule's strength and the conclusion: "min" clips, "product" scales.
+
+    References
+    ----------
+    Khalifa and Frigui (2015). Multiple Instance Mamdani Fuzzy Inference, equations 13 to 18.
 
     Examples
     --------
