@@ -244,3 +244,38 @@ def test_the_positive_class_reaches_the_learner_and_comes_from_it():
     assert told.models[0].pos_label == "cancer"
     own = cross_validate(NaiveMamdani(pos_label="cancer"), bags, labels, n_folds=2)
     assert own.trial.positive_label == "cancer"
+
+
+@pytest.mark.filterwarnings("error", "ignore:No rule fired")
+@pytest.mark.parametrize(
+    "model",
+    [
+        mf.AutoRuleClassifier(),
+        mf.AutoRuleClassifier(missing="median"),
+        mf.NeuroFuzzyRegressor(2, consequent="linear"),
+        NaiveMamdani(random_state=0),
+    ],
+    ids=repr,
+)
+def test_a_row_with_a_columns_only_empty_cell_is_answered(model):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(150, 2)), columns=["a", "b"])
+    X["kind"] = random.choice(["p", "q"], len(X))
+    amounts = X.a + X.b + 2 * (X.kind == "p")
+    first, second = np.argsort(-X.a.to_numpy())[:2]
+    X.loc[first, "b"], X.loc[second, "kind"] = np.nan, None
+    y = amounts if isinstance(model, mf.NeuroFuzzyRegressor) else amounts > 1
+    result = cross_validate(model, X, y, n_folds=3)
+    answers = result.predicted if result.scores is None else result.scores[:, 1]
+    assert np.isfinite(answers).all() and (answers[[first, second]] != 0.5).all()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_fold_that_finds_no_rule_does_not_speak_of_the_fitted_model(n_jobs):
+    X, y = np.zeros((30, 1)), np.arange(30) % 2
+    X[1], ids = 1, np.arange(30.0)[:, None]
+    constant = FunctionTransformer(lambda rows: rows[:, :1])
+    model = make_pipeline(constant, mf.AutoRuleClassifier())
+    result = cross_validate(model, np.hstack([X, ids]), y, n_folds=3, n_jobs=n_jobs)
+    assert any(not fold[-1].system_.used_inputs for fold in result.models)

@@ -16,7 +16,7 @@ from mifuzzy.estimators.options import Whole, check_options, draw_seed
 from mifuzzy.estimators.rule_classifier import FuzzyRuleClassifier
 from mifuzzy.estimators.targets import encode_classes, one_for_each_bag
 from mifuzzy.evaluation.instances import encode_instances
-from mifuzzy.inference.training_facts import without_training_ranges
+from mifuzzy.evaluation.rule_data import ready_for
 from mifuzzy.labels import match_label, settled_positive
 
 _CERTAIN = 1e-15
@@ -80,7 +80,7 @@ class _InstanceRules(ClassifierMixin, BaseEstimator):
             n_jobs=self.n_jobs,
         )
         rules.fit(singles, self.classes_[instance_codes[rows]])
-        self.system_ = without_training_ranges(rules.system_)  # It saw only a sample.
+        self.system_ = ready_for(rules.system_, bags)  # It saw only a sample.
 
         positive = settled_positive(self.classes_) if self.pos_label is None else self.pos_label
         known = rules.classes_.tolist()
@@ -122,6 +122,11 @@ class NaiveMamdani(_InstanceRules):
         The rules, which speak of single instances.
     classes_ : array
 
+    References
+    ----------
+    A. B. Khalifa and H. Frigui, "Multiple Instance Mamdani Fuzzy Inference", International Journal
+    of Fuzzy Logic and Intelligent Systems 15(4), 2015.
+
     Examples
     --------
     >>> from mifuzzy.datasets import make_concept_bags
@@ -141,8 +146,8 @@ class NaiveMamdani(_InstanceRules):
 class InstanceMamdani(_InstanceRules):
     """The baseline that is told the true label of each instance.
 
-    It shows what the labels that a bag learner lacks would be worth. The options and attributes
-    are those of `NaiveMamdani`.
+    It shows what the labels that a bag learner lacks would be worth. The options, attributes
+    and reference are those of `NaiveMamdani`.
 
     Examples
     --------

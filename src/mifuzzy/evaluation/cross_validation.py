@@ -1,5 +1,6 @@
 """Fitting on some bags and predicting the others."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -13,21 +14,28 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from mifuzzy.bags import Bags, as_bags, check_finite
-from mifuzzy.errors import MifuzzyError, first_few, warn
+from mifuzzy.errors import MifuzzyError, MifuzzyWarning, first_few, warn
 from mifuzzy.estimators.base import RuleLearner
 from mifuzzy.estimators.targets import check_weights, one_for_each_bag
 from mifuzzy.estimators.validation import screened
 from mifuzzy.evaluation.instances import judge_instances, true_instances
 from mifuzzy.evaluation.results import Evaluation
-from mifuzzy.evaluation.rule_data import in_classes, last_step, splittable, subset
+from mifuzzy.evaluation.rule_data import (
+    in_classes,
+    last_step,
+    ready_for,
+    rules_and_data,
+    splittable,
+    subset,
+)
 from mifuzzy.evaluation.trial import Trial
 from mifuzzy.inference.system import FuzzySystem
-from mifuzzy.inference.training_facts import without_training_ranges
 from mifuzzy.runtime.delegation import delegate_for
 from mifuzzy.runtime.progress import stage
 from mifuzzy.runtime.threads import single_threaded_blas, thread_count
 
 _FEW_VALUES = 10_000
+_NO_RULE_FOUND = ".* the same answer"
 FITTED_START = (
     "The starting rules (init) were learned from data. If that included these bags, no fold is "
     "really held out, and the figures are too good."
@@ -80,6 +88,10 @@ def cross_validate(
     Returns
     -------
     Evaluation
+
+    References
+    ----------
+    D. B. Rubin, "The Bayesian Bootstrap", The Annals of Statistics 9(1), 1981, for the intervals.
 
     Examples
     --------
@@ -200,7 +212,9 @@ def run_folds(
     arguments = _fit_arguments(template, trial, per_bag or {})
     splits = list(trial.splits())
     results = []
-    with single_threaded_blas():
+    with single_threaded_blas(), warnings.catch_warnings():
+        # A fold that finds no rule lowers the figures, and says nothing of the user's own model.
+        warnings.filterwarnings("ignore", _NO_RULE_FOUND, MifuzzyWarning)
         pending = Parallel(n_workers, prefer="threads", return_as="generator")(
             delayed(_run_fold)(
                 clone(template),
@@ -308,9 +322,14 @@ def _run_fold(
     arguments = {name: values[train] for name, values in per_bag.items()}
     with config_context(enable_metadata_routing=False):  # The arguments name their own steps.
         model.fit(subset(data, train), trial.y[train], **arguments)
-    if hasattr(learner := last_step(model), "system_"):  # A held-out site may lie far outside.
-        learner.system_ = without_training_ranges(learner.system_)
-    return model, *_answers(model, subset(data, test), trial)
+    held_out = subset(data, test)
+    if hasattr(learner := last_step(model), "system_"):
+        system = ready_for(learner.system_, rules_and_data(model, held_out)[1])
+        if trial.classes is None and system.defuzzifier != "weighted_sum":  # No rule may fire.
+            mean = float(trial.targets[train].mean())
+            system = system.replace(outputs=[replace(own, default=mean) for own in system.outputs])
+        learner.system_ = system
+    return model, *_answers(model, held_out, trial)
 
 
 def _answers(model: Any, X: Any, trial: Trial) -> tuple[NDArray, NDArray | None]:

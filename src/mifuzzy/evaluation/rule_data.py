@@ -1,13 +1,18 @@
 """Handing data to any model: some of its bags, what a pipeline's rules see, and its classes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags, as_bags, is_rows
+from mifuzzy.bags.stores import blocks
 from mifuzzy.errors import MifuzzyError, first_few, warn
+from mifuzzy.inference.reading import needed_bags
+from mifuzzy.inference.training_facts import without_training_ranges
 from mifuzzy.labels import match_label
 
 if TYPE_CHECKING:
@@ -34,6 +39,30 @@ def rules_and_data(model: Any, X: Any) -> tuple["FuzzySystem | None", Any]:
     if hasattr(model, "steps"):
         return rules_and_data(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
     return getattr(model, "system_", None), X
+
+
+def ready_for(system: "FuzzySystem", X: Any) -> "FuzzySystem":
+    """Return rules that were learned from a part of some data, ready to answer another part.
+
+    A held-out site may lie far outside the training range, and a column's only empty cells may
+    all be held out. Rules learned from the whole data would expect both.
+    """
+    system = without_training_ranges(system)
+    unready = {own.name for own in system.used_inputs if not own.gaps and own.fill is None}
+    if not unready:
+        return system
+    read, bags = needed_bags(X, system)
+    empty = np.zeros(bags.n_features, bool)
+    for _, block in blocks(bags.read, bags.n_instances, bags.n_features):
+        empty |= np.isnan(block).any(axis=0)
+    unready &= {own.name for own in compress(read.inputs, empty)}
+    inputs = [  # What a formula reads has a mean, which stands in for a gap.
+        replace(own, gaps=own.training_mean is None, fill=own.training_mean)
+        if own.name in unready
+        else own
+        for own in system.inputs
+    ]
+    return system.replace(inputs=inputs) if unready else system
 
 
 def in_classes(labels: Iterable[Any], classes: Iterable[Any]) -> tuple[list[Any], NDArray]:
