@@ -62,6 +62,21 @@ def test_a_long_rule_of_little_weight_holds_well_above_its_usual_strength():
     assert describe_rules(system.replace(rules=[rule]), bags)[0].threshold == pytest.approx(0.15)
 
 
+def test_a_long_rule_that_is_usually_true_does_not_hold_for_every_bag():
+    system, bags = voting_system([f"e{column}" for column in range(20)], 1, 20)
+    rule = replace(system.rules[0], usual_strength=0.8)
+    assert describe_rules(system.replace(rules=[rule]), bags)[0].threshold == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize(
+    ("note", "shown"), [("The price is right.", "“The price is right.”"), ("1 May", "seen: 1 May")]
+)
+def test_a_sole_note_has_its_title_unless_it_is_prose(note, shown):
+    notes = {"seen": np.full(MADE.bags.n_instances, note)}
+    bags = mf.Bags(MADE.bags.instances, MADE.bags.offsets, notes=notes)
+    assert f"    {shown}  (" in str(describe_rules(concept_system(MADE), bags)[0])
+
+
 def test_a_long_rule_is_shown_by_its_name_its_sentences_and_its_telling_conditions():
     names = [f"e{column}" for column in range(20)]
     conditions = [mf.Condition(n, mf.Gaussian(0.5, 0.05 if n == "e13" else 9)) for n in names]

@@ -44,7 +44,7 @@ class RuleCard:
     label : the class that the rule speaks for, or None
     threshold : float
         The strength from which it holds for a bag: one half, or less for a learned rule that
-        decides a bag at less, as those of many conditions do.
+        decides a bag at less, as most long ones do, or more for a long one that is usually truer.
     support : int
         How many bags it holds for.
     precision : float or None

@@ -33,7 +33,8 @@ def holding_strengths(system: FuzzySystem) -> NDArray:
     That is where it is half true. But a product of hundreds of truths never comes near 1, and is
     weighted to make up for it. So a learned rule also holds once it alone would carry a typical
     bag to its class, with telling evidence. For a long rule, or one that predicts a number, a
-    strength well above its usual one is telling enough.
+    strength well above its usual one is telling enough. A long rule so broad that a typical bag
+    makes it over half true holds only from that usual strength.
     """
     weights = np.array([rule.weight for rule in system.rules])
     usual = np.array([rule.usual_strength for rule in system.rules], float)
@@ -47,10 +48,12 @@ def holding_strengths(system: FuzzySystem) -> NDArray:
         for number in np.flatnonzero((own >= 0) & (weights > 0)):
             lift = effects[number, own[number]] - np.delete(effects[number], own[number]).max()
             telling = _TELLING / lift
+            most = _HALF_TRUE
             if len(system.rules[number].conditions) > SHORT_RULE:
                 telling = min(telling, (_UNUSUAL - 1) * usual[number])
+                most = np.fmax(most, usual[number])
             rise = max(telling, (typical.max() - typical[own[number]]) / lift)
-            truths[number] = np.fmin(_HALF_TRUE, usual[number] + rise)
+            truths[number] = np.fmin(most, usual[number] + rise)
     return np.where(weights > 0, truths * weights, np.inf)
 
 

@@ -18,8 +18,11 @@ def captions(bags: Bags, rows: NDArray, length: int) -> list[str]:
         parts.append([f"“{name}”" for name in _texts(bags.instance_names, rows)])
     # A sentence needs no notes beside it, but a short name or a number says little alone.
     if not parts or (len(rows) and np.mean([" " in name for name in parts[0]]) < 0.5):
-        for title, values in list((bags.notes or {}).items())[:_MOST_NOTES]:
-            parts.append([text and f"{title}: {text}" for text in _texts(values, rows)])
+        notes = list((bags.notes or {}).items())[:_MOST_NOTES]
+        for title, values in notes:
+            bare = len(notes) == 1 and _is_prose(values)
+            texts = _texts(values, rows)
+            parts.append([text and (f"“{text}”" if bare else f"{title}: {text}") for text in texts])
     if bags.coordinates is not None and len(rows):
         places = np.asarray(bags.coordinates[rows]).reshape(len(rows), -1).tolist()
         parts.append([f"at ({', '.join(f'{x:.10g}' for x in place)})" for place in places])
@@ -57,6 +60,12 @@ def number_text(value: float, digits: int = 4) -> str:
     return (
         f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value + 0:,.{digits}g}"
     )
+
+
+def _is_prose(values: Any) -> bool:
+    """Tell sentences, which need no title, from dates and codes."""
+    first = _texts(values, np.arange(min(len(values), 50)))
+    return bool(np.mean([text.count(" ") for text in first]) > 2)
 
 
 def _texts(values: Any, rows: NDArray) -> list[str]:
