@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 import mifuzzy as mf
 
@@ -45,3 +46,20 @@ def test_data_without_labels_gives_no_precision_and_no_refits(run, refused):
     assert "of them" not in run("rules model.toml new.csv --report new.html").out
     assert "labels" in refused("rules model.toml new.csv --folds 2")
     assert "needs data" in refused("rules model.toml --report new.html")
+
+
+@pytest.mark.parametrize(
+    "command", ["predict {}", "rules {}", "plot {} -o p.png", "tune {} -o t.fis"]
+)
+@pytest.mark.parametrize("model", ["fan.toml", "fan.fis", "fan.FCL"])
+def test_data_before_the_model_is_named_as_such(refused, command, model):
+    advice = f"mifuzzy {command.split()[0]} {model} bags.csv"
+    assert advice in refused(command.format(f"bags.csv {model}"))
+
+
+def test_later_folds_keep_the_groups_of_the_fit(run):
+    frame = pd.read_csv("bags.csv")
+    frame.assign(site=frame.bag % 4).to_csv("sites.csv", index=False)
+    run("fit sites.csv --bag bag --label label --group site --folds 0 -o sites.toml")
+    assert "by group on 60 bags in 4 groups" in run("rules sites.toml sites.csv --folds 2").out
+    assert "holds for" in run("rules sites.toml bags.csv").out

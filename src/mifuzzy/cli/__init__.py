@@ -18,6 +18,7 @@ from mifuzzy.errors import MifuzzyError
 _FLAGS = {
     "false_alarm_rate": "--false-alarm-rate",
     "max_conditions": "--max-conditions",
+    "max_evaluations": "--max-evaluations",
     "n_clusters": "--n-clusters",
     "n_concepts": "--n-rules",
     "n_folds": "--folds",

@@ -27,6 +27,7 @@ from mifuzzy.cli.reporting import (
     rules_in_words,
     warn_of_fitted_start,
 )
+from mifuzzy.cli.saved import GROUP_COLUMN
 from mifuzzy.cli.terminal import say, show
 from mifuzzy.errors import MifuzzyError
 
@@ -106,6 +107,8 @@ def fit(
             alarm = alarm_threshold(estimator, result, dataset.bags, false_alarm_rate)
             estimator = estimator.with_threshold(alarm.value, alarm.positive)
             notes.append(f"{alarm}\nThe accuracies are those of the most probable class instead.")
+        if training.group is not None:  # A later report must not split what this fit kept whole.
+            estimator.record_.details[GROUP_COLUMN] = training.group
         # Files come before the printed results, whose reader may close the pipe.
         if output is not None:
             mifuzzy.save(estimator, output)

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 import mifuzzy
 from mifuzzy.cli.options import Columns, Format, Labels, split_names
 from mifuzzy.cli.outputs import check_outputs, check_picture, save_figure
-from mifuzzy.cli.saved import read_for_model
+from mifuzzy.cli.saved import load_before_data, read_for_model
 from mifuzzy.cli.terminal import say
 from mifuzzy.errors import MifuzzyError
 
@@ -37,7 +37,7 @@ def plot(
     Parameters
     ----------
     model
-        A .toml or .fis file.
+        A .toml, .fis or .fcl file.
     data
         Any data that `fit` reads. The kinds inference, concepts, roc and evidence need it.
     output
@@ -55,11 +55,9 @@ def plot(
     image
         A picture to lay the evidence over.
     """
-    from mifuzzy.files.models.saving import load_parts
-
     check_picture(output)
     check_outputs([output], [model, data, image, labels.labels])
-    system, record = load_parts(model)
+    system, record = load_before_data("plot", model, data)
     bags = y = None
     if data is not None:
         dataset = read_for_model(

@@ -13,9 +13,8 @@ from mifuzzy.cli.outputs import (
 )
 from mifuzzy.cli.progress import showing_progress
 from mifuzzy.cli.reporting import emit_report
-from mifuzzy.cli.saved import read_for_model
+from mifuzzy.cli.saved import load_before_data, read_for_model
 from mifuzzy.cli.terminal import say
-from mifuzzy.errors import MifuzzyError
 from mifuzzy.runtime.progress import stage
 
 if TYPE_CHECKING:
@@ -72,14 +71,10 @@ def predict(
     resolution
         Defuzzify on this many samples rather than exactly. 101 gives MATLAB's answers.
     """
-    from mifuzzy.files.models.saving import load_parts
-
-    if data.suffix.lower() in (".toml", ".fis", ".fcl"):
-        raise MifuzzyError(f"The model comes before the data: mifuzzy predict {data} {model}")
     check_table(output)
     check_report(report)
     check_outputs([output, report], [model, data, labels, slides, columns.embeddings])
-    system, record = load_parts(model)
+    system, record = load_before_data("predict", model, data)
     if resolution is not None:
         system = system.replace(resolution=resolution)
     whole_bags = not instances or report is not None

@@ -8,7 +8,7 @@ import mifuzzy
 from mifuzzy.cli.options import Columns, Flag, Format, Labels, Running
 from mifuzzy.cli.outputs import check_outputs, check_report
 from mifuzzy.cli.reporting import beside_baselines, cross_validated, emit_report, rules_in_words
-from mifuzzy.cli.saved import read_for_model
+from mifuzzy.cli.saved import GROUP_COLUMN, load_before_data, read_for_model
 from mifuzzy.cli.terminal import say, show
 from mifuzzy.errors import MifuzzyError
 
@@ -52,11 +52,10 @@ def rules(
     folds
         Folds of that cross-validation, which tells solid rules from chance ones; 0 skips it.
     group
-        A column, such as the patient, whose bags stay on one side of every split.
+        A column, such as the patient, whose bags stay on one side of every split. By default it
+        is the one that `fit` was given.
     """
-    from mifuzzy.files.models.saving import load_parts
-
-    system, record = load_parts(model)
+    system, record = load_before_data("rules", model, data)
     if data is None or check:
         if data or report or folds or group or examples is not None:
             raise MifuzzyError(
@@ -79,8 +78,11 @@ def rules(
     refits = record is not None and dataset.y is not None and folds != 0 and bool(folds or report)
     if folds and not refits:
         raise MifuzzyError("--folds fits the model again, so it needs a fitted model and labels.")
-    if refits and len(system.used_inputs) < len(system.inputs):
-        dataset = read(every_input=True)
+    own_group = record.details.get(GROUP_COLUMN) if record and group is None else None
+    if refits and own_group:
+        say(f"The folds keep each {own_group!r} together, as in the fit; --folds 0 skips them.")
+    if refits and (own_group or len(system.used_inputs) < len(system.inputs)):
+        dataset = read(every_input=True, group=group or own_group)
     check_outputs([report], dataset.paths)
     say(dataset.describe())
     with running.context():

@@ -11,6 +11,20 @@ if TYPE_CHECKING:
     from mifuzzy.inference.record import FitRecord
     from mifuzzy.inference.system import FuzzySystem
 
+GROUP_COLUMN = "group_column"  # Among the details of a fit's record.
+
+
+def load_before_data(
+    command: str, model: Path, data: Path | None
+) -> tuple["FuzzySystem", "FitRecord | None"]:
+    """Load the model of a command that takes MODEL DATA, and catch the two the wrong way round."""
+    from mifuzzy.files.models.formats import FORMATS
+    from mifuzzy.files.models.saving import load_parts
+
+    if data is not None and (found := FORMATS.get(data.suffix.lower())) and found.reader:
+        raise MifuzzyError(f"The model comes before the data: mifuzzy {command} {data} {model}")
+    return load_parts(model)
+
 
 def read_for_model(
     path: Path,

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from mifuzzy.cli.options import Columns, Flag, Format, Running, split_names
 from mifuzzy.cli.outputs import check_outputs
-from mifuzzy.cli.saved import read_for_model
+from mifuzzy.cli.saved import load_before_data, read_for_model
 from mifuzzy.cli.terminal import say
 from mifuzzy.errors import MifuzzyError, counted, first_few
 
@@ -52,11 +52,11 @@ def tune(
     import numpy as np
 
     from mifuzzy.files.models.formats import format_to_write
-    from mifuzzy.files.models.saving import load_parts, save_parts
+    from mifuzzy.files.models.saving import save_parts
     from mifuzzy.tuning import search
 
     check_outputs([output], [system, data])
-    given, record = load_parts(system)
+    given, record = load_before_data("tune", system, data)
     format_to_write(output).write(given, None)  # A refusal should come before the work.
     names = [given.decision.name] if given.decision else [own.name for own in given.outputs]
     labels = split_names(label, names) or names
@@ -82,12 +82,21 @@ def tune(
             names, _errors(given, X, y), _errors(tuned, X, y), strict=True
         ):
             measure = "error rate" if given.decision else "RMSE"
-            say(f"  {name}: {measure} {before:.4g} before, {after:.4g} after")
-    save_parts(tuned, None, output)  # The record tells of a fit that no longer stands.
+            say(f"  {name}: {measure} {before} before, {after} after")
+    save_parts(tuned, record, output)  # As after an edit, it still says how to read the data.
     say(f"Wrote {output}.")
 
 
-def _errors(system: "FuzzySystem", X: Any, y: Any) -> list[float]:
+def _errors(system: "FuzzySystem", X: Any, y: Any) -> list[str]:
+    """Return each output's error over the cases for which it has an answer."""
+    import numpy as np
+
     if system.decision is not None:
-        return [float((system.classify(X) != y[:, 0]).mean())]
-    return (((system.evaluate(X) - y) ** 2).mean(axis=0) ** 0.5).tolist()
+        return [f"{(system.classify(X) != y[:, 0]).mean():.4g}"]
+    texts = []
+    for errors in (system.evaluate(X) - y).T:
+        known = errors[~np.isnan(errors)]
+        size = f"{np.mean(known**2) ** 0.5:.4g}" if len(known) else "unknown"
+        unanswered = len(errors) - len(known)
+        texts.append(size + f" (and no answer for {unanswered:,})" * bool(unanswered))
+    return texts

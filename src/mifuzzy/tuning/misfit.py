@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mifuzzy.bags import Bags
+from mifuzzy.bags.stores import blocks
 from mifuzzy.errors import MifuzzyError, first_few
 from mifuzzy.inference.reading import matched_bags
 from mifuzzy.inference.system import FuzzySystem
@@ -23,6 +25,7 @@ class Misfit:
         self.targets = _columns(system, y) if system.decision else _numbers(system, y)
         if len(self.targets) != len(bags):
             raise MifuzzyError(f"X has {len(bags):,} cases, but y has {len(self.targets):,}.")
+        _refuse_gaps(system, bags)
         self.bags = bags
         some = bags.take(np.linspace(0, bags.n_instances - 1, 2000).astype(int))
         columns = dict(zip((own.name for own in system.inputs), some.T, strict=True))
@@ -42,6 +45,19 @@ class Misfit:
             return np.sqrt(-2 * np.log(np.clip(right, 1e-300, 1)))
         errors = (system.evaluate(self.bags) - self.targets) / self.spreads
         return np.nan_to_num(errors.ravel(), nan=3.0)  # No answer is a large error.
+
+
+def _refuse_gaps(system: FuzzySystem, bags: Bags) -> None:
+    """No tuning can answer such a case, and its error would pass for noise in the others."""
+    whole = [own.name for own in system.used_inputs if not own.gaps and own.fill is None]
+    needed = np.isin([own.name for own in system.inputs], whole)
+    for start, block in blocks(bags.read, bags.n_instances, bags.n_features):
+        if len(empty := np.argwhere(np.isnan(block) & needed)):
+            row, column = empty[0]
+            raise MifuzzyError(
+                f"The input {system.inputs[column].name!r} is empty in row {start + row}, counting "
+                "from 0, and the rules expect a value. Fill it in, or leave the row out."
+            )
 
 
 def _columns(system: FuzzySystem, labels: Any) -> NDArray:

@@ -105,6 +105,12 @@ def load_system(path: FilePath, *, resolution: int | None = None) -> FuzzySystem
     path : str or Path
     resolution : int, optional
         Defuzzify on this many samples, not exactly. 101 gives MATLAB's answers.
+
+    Examples
+    --------
+    >>> save(FuzzySystem(["heat"], ["fan"], "if heat is above 30 +- 5 then fan = 80"), "fan.toml")
+    >>> load_system("fan.toml")(heat=35)
+    {'fan': 80.0}
     """
     system = load_parts(path)[0]
     return system if resolution is None else system.replace(resolution=resolution)
@@ -119,6 +125,14 @@ def load_model(path: FilePath) -> Any:
     ----------
     path : str or Path
         A file that `save` wrote from a fitted model.
+
+    Examples
+    --------
+    >>> import mifuzzy as mf
+    >>> bags, y = mf.datasets.make_concept_bags(random_state=0)
+    >>> save(mf.AutoRuleClassifier().fit(bags, y), "model.toml")
+    >>> load_model("model.toml").predict(bags).shape
+    (150,)
     """
     system, record = load_parts(path)
     if record is None:

@@ -101,7 +101,10 @@ def _range(column: Terms, formulas_of: dict[str, Terms] | None = None) -> tuple[
     variable, meanings = column.variable, list(column.meanings.values())
     if variable.range is not None:
         if not isnan(variable.default) and not isclose(variable.default, sum(variable.range) / 2):
-            raise CannotHold(f"a default for {variable.name!r} other than the middle of its range")
+            raise CannotHold(
+                f"a default for {variable.name!r} other than the middle of its range, "
+                f"{format_number(sum(variable.range) / 2)}, which MATLAB gives where no rule fires"
+            )
         return variable.range
     if not isnan(variable.default):
         return variable.default, variable.default
