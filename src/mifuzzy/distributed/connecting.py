@@ -38,7 +38,7 @@ def cluster(scheduler: "str | Client | Any", *, timeout: float = 30.0) -> Iterat
     --------
     >>> from distributed import LocalCluster
     >>> import mifuzzy as mf
-    >>> private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    >>> private = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     >>> with LocalCluster(processes=False, **private) as local, mf.distributed.cluster(local):
     ...     model = mf.FuzzyCMeans(2).fit([[0], [1], [9], [10]])
     """
