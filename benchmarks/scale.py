@@ -27,7 +27,7 @@ import mifuzzy as mf
 from mifuzzy.runtime.progress import reporting
 
 N_FEATURES = 1024
-LEARNERS = (mf.MIMamdaniClassifier, mf.NeuroFuzzyClassifier, mf.FCMI)
+LEARNERS = (mf.MIMamdaniClassifier, mf.NeuroFuzzyClassifier, mf.FCMI, mf.AutoRuleClassifier)
 
 
 def simulated_bag(random, size, n_features, positive):

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 
 from mifuzzy.bags import Bags
-from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.packing import PackedBags, pack_bags
 from mifuzzy.learning.data.training_set import TrainingSet
 from mifuzzy.learning.initialization.soft_witnesses import draw
@@ -92,9 +91,7 @@ def _on_whole_bags(
     # Among thousands of instances, one often passes for a witness. Several seldom do, so unless
     # one tells all, the rules ask for as many as do well.
     options = [
-        fit_models(
-            own, _tightened(own, rules.with_quantifiers(count)), models.activation, models.ridge
-        )
+        fit_models(own, rules.with_quantifiers(count), models.activation, models.ridge)
         for count in tuned.WITNESS_COUNTS
     ]
     holdout = Holdout(own)
@@ -104,13 +101,6 @@ def _on_whole_bags(
     description = Description.of(found.label, own, chosen)
     suffices = description.validation.loss <= tuned.LOSS_LEFT * entropy
     return Concepts(description, packed, bags, suffices), witnesses
-
-
-def _tightened(packed: PackedBags, rules: Premises) -> Premises:
-    """Narrow all rules alike until the middle bag is half true: large bags come near anything."""
-    middle = np.median(packed.pooled(rules).min(axis=1))
-    stretch = np.clip(np.log(2) / (middle + 1e-9), 1, tuned.MOST_TIGHTENING)
-    return rules.with_scales(rules.scales * stretch)
 
 
 def witness_chances(pool: Pool, positive: NDArray) -> NDArray[np.float64]:
@@ -140,22 +130,20 @@ def _first_labels(
     pool, numbers = selection.pools[label], np.flatnonzero(selection.pooled)
     positive = data.targets[numbers] == label
     chances = witness_chances(pool, positive)
-    witnesses = chances * (chances > tuned.LEAST_WITNESS_CHANCE) * pool.distinct * positive[:, None]
+    witnesses = chances * pool.distinct * positive[:, None]
     if not witnesses.any():
         return None
     others = pool.distinct * ~positive[:, None]
-    kinds = witnesses, (chances + 0.05) * others, pool.drawn * ~positive[:, None]
+    kinds = witnesses, (chances + tuned.LEAST_LIKENESS) * others, pool.drawn * ~positive[:, None]
     drawn = []
     for kind, count in zip(kinds, tuned.INSTANCE_ROWS, strict=True):
         totals = kind.sum(axis=1)  # A bag that is full of witnesses must not speak for all.
         by_bag = data.weights[numbers] / (totals + totals.mean())
         drawn.append(draw((kind * by_bag[:, None]).ravel(), count, random))
     places, slots = np.divmod(np.concatenate(drawn), chances.shape[1])
-    # One gap of each column that has any, so that the rules say what a gap means.
-    gappy = np.flatnonzero((selection.gaps >= 0).any(axis=0))
-    holders = (selection.gaps[:, gappy] >= 0).argmax(axis=0)
+    holders, gaps = selection.one_gap_a_column
     owners = np.append(numbers[places], holders)
-    positions = np.append(pool.positions[places, slots], selection.gaps[holders, gappy])
+    positions = np.append(pool.positions[places, slots], gaps)
     targets = np.where(np.arange(len(owners)) < len(drawn[0]), label, 1 - label)
     return np.array([owners, positions, targets])
 

@@ -60,6 +60,13 @@ class Selection:
     def convincing(self) -> bool:
         return _convincing([pool.merit for pool in self.pools])
 
+    @property
+    def one_gap_a_column(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+        """Bags and positions. A learner must meet a column's gaps, to say what they mean."""
+        columns = np.flatnonzero((self.gaps >= 0).any(axis=0))
+        holders = (self.gaps[:, columns] >= 0).argmax(axis=0)
+        return holders, self.gaps[holders, columns]
+
     def fair_sample(self, shards: Shards, count: int) -> NDArray[np.int64]:
         """Return about `count` positions in every bag, at even steps through its scores."""
         scorers = self.collective[1:]  # The first is minus the sum of the others, or nearly.
@@ -82,7 +89,7 @@ def select_instances(data: TrainingSet, shards: Shards, random: Generator) -> Se
     """Check every number, and pool the instances that tell most about the labels."""
     bags, labels = data.bags, data.targets
     if data.classes is None:
-        strata, targets = np.zeros(len(bags), np.int64), np.array([labels, -labels])
+        strata, targets = np.zeros(len(bags), np.int64), np.array([-labels, labels])
     else:
         strata, targets = labels, 1.0 * (labels == np.arange(len(data.classes))[:, None])
     order, pooled = random.permutation(len(bags)), np.zeros(len(bags), bool)
@@ -122,14 +129,16 @@ def _best_pools(
     """Fill a pool for each scorer, improve the scorer on it, and repeat unless it convinces."""
     affordable = _POOL_VALUES // (len(bags) * max(bags.n_features, NARROWEST))
     size = int(np.clip(affordable, _FEWEST_IN_POOL, tuned.POOL))
-    n_random, best = int(size * tuned.POOL_RANDOM_SHARE), []
+    n_random, own_folds = int(size * tuned.POOL_RANDOM_SHARE), folds[folds >= 0]
+    best: list[Pool] = []
     for done in range(_MOST_PASSES):
         with progress.stage(done / _MOST_PASSES, (done + 1) / _MOST_PASSES):
             found = _highest(shards, scorers, folds, size - n_random).swapaxes(0, 1)
-        pools = [
-            ranked_pool(bags, row, folds[folds >= 0], scorer, own, n_random, random)
-            for row, scorer, own in zip(targets, scorers, found, strict=True)
-        ]
+        pools: list[Pool] = []
+        for row, scorer, own in reversed([*zip(targets, scorers, found, strict=True)]):
+            if len(targets) == 2 and pools and pools[0].merit >= tuned.CONVINCING:
+                return [pools[0]._replace(merit=0), pools[0]]  # The other class needs no pool.
+            pools.insert(0, ranked_pool(bags, row, own_folds, scorer, own, n_random, random))
         best = [
             max(pair, key=lambda pool: pool.merit)
             for pair in zip(best or pools, pools, strict=True)

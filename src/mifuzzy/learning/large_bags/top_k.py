@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mifuzzy.bags import Bags
 from mifuzzy.runtime.shards import Shard, Shards
 
-_MOST_SCORES = 2**19  # Held before all but the leaders are let go.
+_MOST_SCORES = 2**19  # Held before all but the highest are let go.
 
 
 class TopK(NamedTuple):

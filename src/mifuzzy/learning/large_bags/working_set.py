@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
+from operator import itemgetter
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -32,15 +33,13 @@ from mifuzzy.runtime.shards import Shards, open_pass, placing
 Result = TypeVar("Result")
 RuleGroups = Sequence[tuple[Premises, Strengths]]
 
-AFFORDABLE_VALUES, _AFFORDABLE_INSTANCES = (
-    2**23,
-    2**16,
-)  # Data up to this size is learned from whole.
+# Data within both of these sizes is learned from whole.
+AFFORDABLE_VALUES, _AFFORDABLE_INSTANCES = 2**23, 2**16
 WORKING_VALUES = 2**21
 _FEWEST_KEPT, _MOST_KEPT = 20, 512  # Instances of a bag in the first working set.
+_ENOUGH_KEPT = 128  # For a fair sample. Bags are thinned only if they are far larger.
 _MOST_LEADING, _GAPS_KEPT = 16, 2
-_SELECTED = 0.35
-_ROUNDS = (0.55, 0.85, 0.95, 1.0)  # Where each starts and ends, as a share of the fit.
+_ROUNDS = (0.0, 0.7, 0.9, 1.0)  # Where each starts and ends, as a share of their time.
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,20 +74,36 @@ def learn_in_rounds(
     if quota is None:
         return _learn(data, learn)
     shards, random = open_pass(data.bags, data.n_jobs), np.random.default_rng([data.seed, 1])
-    with progress.stage(0, _SELECTED):
+    with progress.stage(0, 0.35):
         selection = select_instances(data, shards, random)
-    outcomes: list[tuple[float, Learned]] = []
-    with progress.stage(_SELECTED, _ROUNDS[0] - 0.05):
+    with progress.stage(0.35, 0.5):
         found = describe and concepts_from_instances(data, shards, selection, describe, random)
+    outcomes: list[tuple[float, Learned]] = []
     if found:
-        learned = Learned([found.description], found.packed, found.bags)
-        groups = rules_of(learned.result)
-        outcomes = [(_loss(found.packed, groups, found.packed.pooled(groups[0][0])), learned)]
-        if found.suffices:
-            progress.report(1)
-            return learned
-    with progress.stage(_ROUNDS[0] - 0.05, _ROUNDS[0]):
-        kept = _first_working_set(data.bags, shards, selection, quota, random)
+        groups = rules_of([found.description])  # type: ignore[arg-type]
+        loss = _loss(found.packed, groups, found.packed.pooled(found.description.models.premises))
+        outcomes.append((loss, Learned([found.description], found.packed, found.bags)))
+    if not (found and found.suffices):
+        with progress.stage(0.5, 0.55):
+            kept = _first_working_set(data.bags, shards, selection, quota, random)
+        with progress.stage(0.55, 1):
+            fair = bool(selection.collective)
+            outcomes.append(_on_working_set(data, shards, kept, quota, fair, learn, rules_of))
+    progress.report(1)
+    return min(outcomes, key=itemgetter(0))[1]
+
+
+def _on_working_set(
+    data: TrainingSet,
+    shards: Shards,
+    kept: list[NDArray],
+    quota: int,
+    is_fair: bool,
+    learn: Callable[[PackedBags], Result],
+    rules_of: Callable[[Result], RuleGroups],
+) -> tuple[float, Learned[Result]]:
+    """Return the round whose rules have the least loss on whole bags, after that loss."""
+    outcomes: list[tuple[float, Learned[Result]]] = []
     for start, stop in pairwise(_ROUNDS):
         middle = start + 0.7 * (stop - start)
         # A working set is too small to gain from a cluster.
@@ -97,31 +112,28 @@ def learn_in_rounds(
         packed, groups = learned.packed, rules_of(learned.result)
         premises = packed.scaling.rounded(concatenate([each for each, _ in groups]))
         with progress.stage(middle, stop, "checking the rules on whole bags"):
-            if selection.collective and isinstance(learned.result, RuleBase):
-                outcomes = [(0, _on_average(learned, shards))]
-                break
+            if is_fair and isinstance(learned.result, RuleBase):
+                return 0.0, _on_average(learned, shards)
             witnesses, pooled = _fire(shards, packed, premises, quota)
         kept = list(map(np.union1d, kept, witnesses))
         hoped, real = (_loss(packed, groups, each) for each in (packed.pooled(premises), pooled))
         outcomes.append((real, replace(learned, bags=data.bags.thinned(kept), pooled=pooled)))
-        outcomes = [min(outcomes, key=lambda outcome: outcome[0])]
+        outcomes = [min(outcomes, key=itemgetter(0))]
         if abs(real - hoped) <= tuned.CLOSE_LOSS:
             break
-    progress.report(1)
-    return outcomes[0][1]
+    return outcomes[0]
 
 
 def working_size(bags: Bags) -> int | None:
     """Return how many instances of each bag to start from, or None to take them all."""
     width = max(bags.n_features, NARROWEST)
-    if bags.n_instances <= min(
-        AFFORDABLE_VALUES // width, _AFFORDABLE_INSTANCES
-    ) or bags.n_instances == len(bags):
+    affordable = min(AFFORDABLE_VALUES // width, _AFFORDABLE_INSTANCES)
+    if bags.n_instances <= affordable or bags.n_instances == len(bags):
         return None
     quota = int(np.clip(WORKING_VALUES // (len(bags) * width), _FEWEST_KEPT, _MOST_KEPT))
     # A subsample holds enough middling bags, and passes that take them one by one would be slow.
     large = 1000 * bags.n_instances / len(bags) * width > AFFORDABLE_VALUES
-    if large and bags.n_instances > 3 * np.minimum(bags.sizes, min(quota, tuned.POOL)).sum():
+    if large and bags.n_instances > 3 * np.minimum(bags.sizes, min(quota, _ENOUGH_KEPT)).sum():
         return quota
     return _MOST_KEPT if bags.sizes.max() > 16 * _MOST_KEPT else None
 
@@ -161,9 +173,9 @@ def _reweighted(
 def _on_average(learned: Learned, shards: Shards) -> Learned:
     """Have rules that were learned on a fair sample speak of their bags on average."""
     packed, premises = learned.packed, learned.result.premises.with_quantifiers(AVERAGE)
-    rules, (_, pooled) = (
+    rules, pooled = (
         replace(learned.result, premises=premises),
-        _fire(shards, packed, premises, 0),
+        _fire(shards, packed, premises, 0)[1],
     )
     return replace(learned, result=_reweighted(rules, packed, pooled, packed.targets, 1.0))
 
@@ -179,13 +191,13 @@ def _first_working_set(
     bags: Bags, shards: Shards, selection: Selection, quota: int, random: Generator
 ) -> list[NDArray]:
     """Return each bag's positions: those that were selected, and then random ones."""
-    # A few gaps of every bag, in case they are its mark, and one of every column that has any.
-    gaps, holders = selection.gaps, (selection.gaps >= 0).argmax(axis=0)
-    gappy = [own[(holders == bag) & (own >= 0)] for bag, own in enumerate(gaps)]
+    holders, gaps = selection.one_gap_a_column
+    gappy = [gaps[holders == bag] for bag in range(len(bags))]
     if selection.collective:
-        return [*map(np.union1d, selection.fair_sample(shards, min(quota, tuned.POOL)), gappy)]
+        return [*map(np.union1d, selection.fair_sample(shards, min(quota, _ENOUGH_KEPT)), gappy)]
     leading = selection.leading(shards, min(quota // 2, _MOST_LEADING))
-    picks = np.hstack([leading, selection.outliers, np.sort(gaps, axis=1)[:, -_GAPS_KEPT:]])
+    # A gap that is too rare to have a flag may still be the mark of its bag.
+    picks = np.hstack([leading, selection.outliers, np.sort(selection.gaps)[:, -_GAPS_KEPT:]])
     quota = min(quota, 2 * _FEWEST_KEPT) if selection.convincing else quota  # More would dilute.
     kept = []
     for bag, size in enumerate(bags.sizes.tolist()):
