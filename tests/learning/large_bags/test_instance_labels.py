@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import roc_auc_score
 
 import mifuzzy as mf
+from mifuzzy.learning.large_bags import tuned, working_set
 from mifuzzy.learning.large_bags.instance_labels import witness_chances
 from mifuzzy.learning.large_bags.pool import Pool
 
@@ -83,3 +84,17 @@ def test_a_column_that_is_seldom_more_than_0_or_1_can_be_predicted_on():
     rows[:, 15:30, :2] = 0, 3.5
     rows[4, 500, 0] = 2
     assert mf.AutoRuleClassifier().fit(list(rows), Y).score(list(rows), Y) > 0.95
+
+
+def test_look_alikes_that_fool_the_first_rules_are_learned_from(monkeypatch):
+    monkeypatch.setattr(tuned, "INSTANCE_ROWS", (600, 0, 40))  # The first lessons have none.
+    monkeypatch.delattr(working_set, "_on_working_set")
+
+    def simulated(seed):
+        rows = noise(seed)
+        rows[Y == 1, :10, :2] += 6
+        rows[:, 10:20, :2] += 6
+        rows[:, 10:20, 2] += 5
+        return list(rows)
+
+    assert mf.AutoRuleClassifier().fit(simulated(0), Y).score(simulated(1), Y) > 0.95

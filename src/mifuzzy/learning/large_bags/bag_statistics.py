@@ -13,8 +13,6 @@ from mifuzzy.learning.large_bags.features import InstanceFeatures
 from mifuzzy.learning.large_bags.top_k import padded, top_k
 from mifuzzy.runtime.shards import Shard
 
-N_OUTLIERS = 4
-
 
 class Scorer(NamedTuple):
     """A discriminant for each fold: `slopes` is (folds, features)."""
@@ -25,29 +23,22 @@ class Scorer(NamedTuple):
 
 def summarise(
     bag: Bags, number: int, features: InstanceFeatures, folds: NDArray, gaps_allowed: bool
-) -> tuple[NDArray | None, ...]:
-    """Check every number, and return what can be said of a bag without its label.
+) -> tuple[NDArray, NDArray | None]:
+    """Check every number. Return each column's first gap or else -1, and the features' mean.
 
-    That is the positions of the instances farthest from the mean, of each column's first gap or
-    else -1, and the mean of the features. A bag of fold -1 has no mean.
+    A bag of fold -1 has no mean.
     """
     gaps, sums = np.full(bag.n_features, -1, np.int32), []
-
-    def score(block: NDArray, first_row: int) -> NDArray:
+    for first_row, block in Shard(bag, 0, 0).blocks():
         rows, means, factors = features.for_kernels(block)
-        lengths = np.empty((1, len(block)), np.float32)
         sums.append(np.zeros((2, len(means)), np.float32))
-        kernels.measure_rows(rows, means, factors, sums[-1], lengths[0])
-        if not np.isfinite(lengths if rows.shape == block.shape else block).all():
+        total = kernels.add_rows(rows, means, factors, sums[-1])
+        if not np.isfinite(total if rows.shape == block.shape else block).all():
             check_finite(block, bag, first_row, allow_nan=gaps_allowed)
             empty = np.isnan(block)
             np.copyto(gaps, first_row + empty.argmax(axis=0), where=(gaps < 0) & empty.any(axis=0))
-        return np.nan_to_num(lengths)
-
-    with np.errstate(all="ignore"):
-        outliers = padded(top_k(bag, score, N_OUTLIERS).positions[0], N_OUTLIERS)
     mean = np.sum(sums, axis=0).ravel() / np.float32(bag.n_instances)
-    return outliers, gaps, mean if folds[number] >= 0 else None
+    return gaps, mean if folds[number] >= 0 else None
 
 
 def highest(

@@ -1,20 +1,12 @@
 """Fisher's discriminant from the labels of bags, fitted for each fold without it."""
 
 import numpy as np
-from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 
 from mifuzzy.learning.large_bags import tuned
 
 N_FOLDS = 8
-
-
-def stratified_folds(targets: NDArray, groups: NDArray, random: Generator) -> NDArray[np.int64]:
-    """Deal the groups to the folds in order of their mean targets."""
-    groups = np.unique(groups, return_inverse=True)[1]
-    means = np.bincount(groups, targets) / np.bincount(groups)
-    return np.lexsort((random.random(len(means)), means)).argsort()[groups] % N_FOLDS
 
 
 def within_folds(values: NDArray, folds: NDArray) -> NDArray:

@@ -91,7 +91,9 @@ class InstanceFeatures:
         return np.exp(np.maximum(exponents, -20, out=exponents), out=exponents)
 
     def _flagged(self, instances: NDArray) -> NDArray[np.float32]:
-        scaled = ((instances - self.means) * self.factors).clip(-kernels.FARTHEST, kernels.FARTHEST)
+        with np.errstate(all="ignore"):
+            scaled = (instances - self.means) * self.factors
+        scaled = scaled.clip(-kernels.FARTHEST, kernels.FARTHEST)
         scaled[np.isnan(scaled)] = 0
         flags = np.isnan(instances[:, self.gappy]), instances[:, self.values[0]] == self.values[1]
         return np.hstack([scaled, *(each * np.float32(2) for each in flags)], dtype=np.float32)

@@ -18,12 +18,7 @@ from mifuzzy.learning.data.subsampling import NARROWEST, representatives
 from mifuzzy.learning.data.training_set import TrainingSet
 from mifuzzy.learning.large_bags import tuned
 from mifuzzy.learning.large_bags.bag_statistics import Scorer, evenly_spread, highest, summarise
-from mifuzzy.learning.large_bags.discriminant import (
-    contrasts,
-    fisher_slopes,
-    merit,
-    stratified_folds,
-)
+from mifuzzy.learning.large_bags.discriminant import N_FOLDS, contrasts, fisher_slopes, merit
 from mifuzzy.learning.large_bags.features import InstanceFeatures
 from mifuzzy.learning.large_bags.pool import SAMPLE, Pool, ranked_pool
 from mifuzzy.learning.large_bags.top_k import over_bags
@@ -43,7 +38,6 @@ class Selection:
     Attributes
     ----------
     pools : one for each class, or each direction of a number, from the bags in the mask `pooled`
-    outliers : (bags, a few), the positions of the instances farthest from the mean
     gaps : (bags, features), the position of each column's first gap, or -1
     collective : the discriminants of the means, if those tell the labels better than any few
         instances do, and otherwise none
@@ -52,7 +46,6 @@ class Selection:
     pools: list[Pool]
     pooled: NDArray[np.bool_]
     folds: NDArray[np.int64]
-    outliers: NDArray[np.int64]
     gaps: NDArray[np.int32]
     collective: list[Scorer]
 
@@ -94,13 +87,13 @@ def select_instances(data: TrainingSet, shards: Shards, random: Generator) -> Se
         strata, targets = labels, 1.0 * (labels == np.arange(len(data.classes))[:, None])
     order, pooled = random.permutation(len(bags)), np.zeros(len(bags), bool)
     pooled[order[representatives(strata[order], MOST_POOLED_BAGS)]] = True
-    folds = stratified_folds(labels, order if data.groups is None else data.groups, random)
+    folds = (order if data.groups is None else order[data.groups]) % N_FOLDS
     owners = random.integers(len(bags), size=SAMPLE)
     rows = np.sort(bags.offsets[owners] + random.integers(bags.sizes[owners]))
     sample = random.permutation(bags.take(rows))
     features, own_folds = InstanceFeatures.of(bags, sample), np.where(pooled, folds, -1)
     with progress.stage(0, 0.3, "reading the data"):
-        outliers, gaps, means = remembered(
+        gaps, means = remembered(
             partial(over_bags, shards, summarise, features, own_folds, data.gaps_allowed), rows
         )
     means = means / np.float32(np.sqrt((1 / bags.sizes[pooled]).mean()))
@@ -115,7 +108,7 @@ def select_instances(data: TrainingSet, shards: Shards, random: Generator) -> Se
     ]
     unexplained = 1 - max(by_means) ** 2, 1 - max(pool.merit for pool in pools) ** 2
     collective = unexplained[0] + tuned.COLLECTIVE_MARGIN < tuned.COLLECTIVE_SHARE * unexplained[1]
-    return Selection(pools, pooled, folds, outliers, gaps, scorers if collective else [])
+    return Selection(pools, pooled, folds, gaps, scorers if collective else [])
 
 
 def _best_pools(

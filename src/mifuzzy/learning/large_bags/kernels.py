@@ -27,19 +27,17 @@ def write_rows(rows: NDArray, means: NDArray, factors: NDArray, vectors: NDArray
 
 
 @reordering_kernel
-def measure_rows(
-    rows: NDArray, means: NDArray, factors: NDArray, sums: NDArray, lengths: NDArray
-) -> None:
-    """Add the same to `sums` (2, features), and fill in each row's untamed squared length."""
+def add_rows(rows: NDArray, means: NDArray, factors: NDArray, sums: NDArray) -> np.float32:
+    """Add the same to `sums` (2, features). Return a total that is finite only if all rows are."""
+    total = np.float32(0)
     for i in range(len(rows)):
-        length = np.float32(0)
         for j in range(index(rows.shape[1])):
             value = np.float32((rows[i, j] - means[j]) * factors[j])
-            length += value * value
+            total += value
             value = _tamed(value)
             sums[0, j] += value
             sums[1, j] += _HALF * value * value
-        lengths[i] = length
+    return total
 
 
 @reordering_kernel

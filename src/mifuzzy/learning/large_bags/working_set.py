@@ -197,7 +197,7 @@ def _first_working_set(
         return [*map(np.union1d, selection.fair_sample(shards, min(quota, _ENOUGH_KEPT)), gappy)]
     leading = selection.leading(shards, min(quota // 2, _MOST_LEADING))
     # A gap that is too rare to have a flag may still be the mark of its bag.
-    picks = np.hstack([leading, selection.outliers, np.sort(selection.gaps)[:, -_GAPS_KEPT:]])
+    picks = np.hstack([leading, np.sort(selection.gaps)[:, -_GAPS_KEPT:]])
     quota = min(quota, 2 * _FEWEST_KEPT) if selection.convincing else quota  # More would dilute.
     kept = []
     for bag, size in enumerate(bags.sizes.tolist()):
