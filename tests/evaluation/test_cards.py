@@ -121,3 +121,27 @@ def test_what_cannot_be_described_is_refused():
         describe_rules(concept_system(MADE), MADE.bags, n_examples=-1)
     with pytest.raises(mf.MifuzzyError, match="no rules"):
         describe_rules(mf.MIMamdaniClassifier(), MADE.bags)
+
+
+@pytest.mark.parametrize(
+    ("condition", "remark"),
+    [
+        ("above 42 +- 30", "the higher the truer"),
+        ("below -7 +- 9", "the lower the truer"),
+        ("above 8 +- 0.1", "true of 20%"),
+    ],
+)
+def test_a_number_beyond_the_data_is_read_as_a_slope(condition, remark):
+    system = mf.FuzzySystem(["x"], ["y"], f"if x is {condition} then y = 1")
+    (card,) = describe_rules(system, np.arange(10.0)[:, None])
+    assert card.conditions[0].remark == f"{remark}, data 0 to 9"
+
+
+def test_refits_find_a_faint_rule_that_lowers_a_number():
+    X = np.random.default_rng(0).uniform(0, 10, (120, 1))
+    y = -np.exp(-((X[:, 0] + 10) ** 2) / 50)
+    result = cross_validate(mf.NeuroFuzzyRegressor(1), X, y, n_folds=3)
+    system = result.models[0].system_
+    rule = f"if {system.inputs[0].name} is below -10 +- 5 then {system.outputs[0].name} = -1"
+    (card,) = describe_rules(system.replace(rules=rule), X, y, evaluation=result)
+    assert (card.support, card.n_found) == (0, 3)

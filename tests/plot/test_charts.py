@@ -57,3 +57,10 @@ def test_the_surface_states_no_value_for_an_input_that_no_rule_uses(ax):
     ]
     plot.surface(FuzzySystem(["x", "y", "w", "spare"], ["z"], rules), ax=ax)
     assert ax.get_title() == "With w = 7"
+
+
+def test_a_surface_stays_where_the_training_data_was(ax):
+    inputs = [Variable(name, training_range=(1, 4)) for name in "xyw"]
+    rule = "if x is below -30 +- 20 and y is near 2 +- 1 and w is above 90 +- 50 then z = 1"
+    plot.surface(FuzzySystem(inputs, ["z"], rule), ["x", "y"], ax=ax)
+    assert (ax.get_xlim(), ax.get_title()) == ((1, 4), "With w = 4")

@@ -261,7 +261,8 @@ def _aim(card: RuleCard, y: NDArray) -> NDArray:
     """Return a number for each bag that rises with the rule's strength, if the rule is true."""
     decision = card.subject.system.decision
     if decision is None:
-        return y if card.mean is None or card.mean >= y.mean() else -y
+        best = [y[bag] for bag, _ in card.examples] or y  # For a rule too faint ever to hold.
+        return y if (np.mean(best) if card.mean is None else card.mean) >= y.mean() else -y
     if card.label is not None:
         return y == decision.position(card.label)
     owners = card.subject.bags.offsets.searchsorted(card.witness_rows, "right") - 1

@@ -9,6 +9,7 @@ from mifuzzy.evaluation.examples import number_text
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.printing import format_condition
 from mifuzzy.logic.rules import Condition, Rule
+from mifuzzy.logic.sets import Above, Below
 from mifuzzy.logic.variables import Variable
 
 SHORT_RULE = 8  # A rule of more conditions is shown by its examples.
@@ -42,11 +43,20 @@ class ConditionCard:
         own = self.witness_values[~np.isnan(self.witness_values)]
         if self.one_of_many and len(own) and not self.variable.set_of(self.condition).crisp:
             words = [f"typically {number_text(np.median(own), 3)} where the rule holds"]
+        if len(known) and (trend := self._trend(known)):
+            words = [trend, *words] if self.one_of_many else [trend]
         if len(known) and not self.variable.categories and len(np.unique(known)) > 2:
             words.append(f"data {number_text(known.min(), 3)} to {number_text(known.max(), 3)}")
         if len(known) < len(self.values):
             words.append(f"{percent(1 - len(known) / len(self.values))} empty")
         return ", ".join(words)
+
+    def _trend(self, known: NDArray) -> str:
+        """Word a slope whose printed number lies beyond all the data, and so is no cut-off."""
+        own = self.variable.set_of(self.condition)
+        if isinstance(own, Above) and own.center > known.max():
+            return "the higher the truer"
+        return "the lower the truer" if isinstance(own, Below) and own.center < known.min() else ""
 
     def __repr__(self) -> str:
         return f"{format_condition(self.condition)} ({self.remark})"

@@ -24,6 +24,7 @@ from mifuzzy.plot.subjects import (
     telling_span,
     two_inputs,
     value_names,
+    within_training,
 )
 
 _N_STEPS = 101
@@ -162,9 +163,9 @@ def _resting_values(system: FuzzySystem, fixed: Mapping[str, Any]) -> dict[str, 
             places = np.arange(len(names)) if names else clause.fuzzy_set.knots()
             heights = clause.fuzzy_set(places)
             best = places[heights == heights.max()]
-            value = best[0] if names else np.median(best)
+            value = best[0] if names else within_training(inputs[clause.variable], np.median(best))
             values.setdefault(clause.variable, float(value) if heights.any() else np.nan)
     for name, given in fixed.items():
         variable = find_variable(system.inputs, name, "input")
         values[name] = variable.resolve(str(given)).knots()[0] if variable.categories else given
-    return {name: float(values.get(name, 0.0)) for name in inputs}
+    return {name: float(values.get(name, v.training_mean or 0.0)) for name, v in inputs.items()}

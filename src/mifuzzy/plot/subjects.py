@@ -145,7 +145,12 @@ def telling_span(variable: Variable, sets: Iterable[FuzzySet]) -> Span:
     limit = _BROAD * min((np.ptp(x) for x in knots.values() if len(x) > 1), default=0)
     narrow = [fuzzy_set for fuzzy_set, x in knots.items() if np.ptp(x) <= limit]
     middles = [float(np.median(x)) for x in knots.values()] if variable.range is None else []
-    return span_of(variable, narrow, middles)
+    return span_of(variable, narrow, [within_training(variable, x) for x in middles])
+
+
+def within_training(variable: Variable, value: float) -> float:
+    """Return the nearest value inside the training range, if one is known."""
+    return float(np.clip(value, *variable.training_range or (-np.inf, np.inf)))
 
 
 def sample_points(sets: Iterable[FuzzySet], span: Span) -> NDArray:

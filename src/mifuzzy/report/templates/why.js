@@ -122,7 +122,8 @@ function showReason(panel, [number, strength, , witness, conditions], instances,
     add(row, "td", `${percent}% true`);
   });
   if (sunk) add(holder, "p", "Each is more true than not, but together they fall short.", "soft");
-  if (rest) add(holder, "p", `These cost it most. Its ${rest} other conditions are each at least ${conditions.at(-1)[1]}% true.`, "soft");
+  const least = conditions.at(-1)?.[1], others = rest > 1 ? `${rest} other conditions are each` : "other condition is";
+  if (rest) add(holder, "p", `These cost it most. Its ${others} ${least < 100 ? "at least " : ""}${least}% true.`, "soft");
 }
 
 function describeInstance(parent, [position, , caption, picture]) {
