@@ -48,11 +48,8 @@ class AutoRecipe:
                 within = concepts.models.premises.shape[1] <= n_rules
                 if within and _does_as_well(learners.holdout, concepts, stack.validation):
                     return [recipe.finished(concepts)]
-        # A rule is short, or a concept over many features. Rules about witnesses are concepts too.
-        long = packed.n_graded > defaults.MANY_FEATURES or found.get("witnesses") in stack.parts
-        length = self.max_conditions or (None if long else defaults.READABLE_LENGTH)
         with progress.stage(0.8, 1, "distilling into fewer rules"):
-            return within_limits(packed, stack, [*found.values()], n_rules, length)
+            return within_limits(packed, stack, [*found.values()], n_rules, self.max_conditions)
 
 
 def _does_as_well(holdout: Holdout, concepts: Description, best: Calibration) -> bool:

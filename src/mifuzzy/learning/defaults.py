@@ -93,13 +93,13 @@ RULE_SHARPNESS, INSTANCE_SHARPNESS = 2.0, 8.0  # The sharper, the fewer share a 
 
 # The choice of concepts over weighted rules. Tuned on simulated alarms and the classic suite.
 FEW_CONDITIONS, SHARE_KEPT = 24, 0.9  # Concepts this small may keep this share of the fit.
-READABLE_LENGTH = 5  # Of weighted rules, where features are few.
 ONE_SIDED_VOTES = 0.6  # How far weighted rules must lean to one class to be tried as concepts.
 
 # Distilling. Noise is the largest at which the teacher's scores stay this well correlated. Tuned
 # on the classic and mixed suites.
 STUDENT_BAGS, STUDENT_COPIES, STUDENT_START = 1500, 10, (1.0, 0.8)
 STUDENT_NOISE, STUDENT_FIDELITY = (0.7, 0.45, 0.25, 0.12, 0.05), 0.85
+STUDENT_PRICE = 0.3  # Of a condition. A teacher's answers hold no noise, so less is worth keeping.
 STUDENT = Schedule(40, scale_rate=0.2, ridge=0.03)
 LONG_STUDENT = Schedule(30, scale_rate=0.2, ridge=0.03, dropout=0.3)
 

@@ -68,7 +68,7 @@ def _most_useful(
     lessons: PackedBags, rules: Premises, count: int, ridge: float, length: int
 ) -> Premises:
     candidates, scaling = Candidates(lessons, rules), lessons.scaling
-    if length <= defaults.SHORT:  # A short rule is read, so its numbers should lie in the data.
+    if length <= defaults.MANY_FEATURES:  # It will be read, so its numbers should lie in the data.
         centers, features = rules.centers[0], rules.features[0]
         outside = (centers > scaling.highest[features]) | (centers < scaling.lowest[features])
         far = (outside & scaling.is_graded[features]).sum(axis=1) > rules.lengths[0] / 2

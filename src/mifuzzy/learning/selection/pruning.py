@@ -93,7 +93,9 @@ def fewest_rules(packed: PackedBags, models: Models, standard_errors: float) -> 
     return Holdout(packed).smallest(options, standard_errors)
 
 
-def drop_idle_conditions(packed: PackedBags, models: Models) -> Models:
+def drop_idle_conditions(
+    packed: PackedBags, models: Models, price: float = defaults.PRICE_OF_CONDITION
+) -> Models:
     """Take conditions out of short rules, one at a time, while the training loss barely rises."""
     n_slots = models.premises.shape[2]
     for _ in range(n_slots - 1):
@@ -103,9 +105,7 @@ def drop_idle_conditions(packed: PackedBags, models: Models) -> Models:
         )
         rises[(rules.scales == 0) | (rules.lengths == 1)[:, :, None]] = np.inf
         # Where next to no loss is left, a condition that widens the margin saves little of it.
-        prices = np.minimum(
-            defaults.PRICE_OF_CONDITION, models.losses(packed) / models.dispersion(packed) / 3
-        )
+        prices = np.minimum(price, models.losses(packed) / models.dispersion(packed) / 3)
         idle = masks[rises.argmin(axis=2)] & (rises < prices[:, None, None])
         if not idle.any():
             break
