@@ -4,12 +4,14 @@ docs/accuracy.md describes the folder that MIFUZZY_DATA must name.
 """
 
 import time
+import warnings
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from common import public_data
+from joblib import Parallel, delayed
 from sklearn import datasets
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import log_loss, r2_score, roc_auc_score
@@ -136,6 +138,7 @@ def splits(name, n_folds, seed, classes=True):
 
 def fit_split(model, split):
     """Return a fit's predictions and scores for the test bags, and figures about the fit."""
+    warnings.simplefilter("ignore", mf.MifuzzyWarning)
     model, start = clone(model), time.process_time()
     has_rules = hasattr(model, "explain")
     model.fit(split.X, split.y, **({"groups": split.groups} if has_rules else {}))
@@ -148,6 +151,10 @@ def fit_split(model, split):
             figures["instance AUC"] = roc_auc_score(split.truth, scores)
     method = next(m for m in ("predict_proba", "decision_function", "predict") if hasattr(model, m))
     return model.predict(split.X_test), getattr(model, method)(split.X_test), figures
+
+
+def in_parallel(function, *arguments):
+    return Parallel(-1)(delayed(function)(*each) for each in zip(*arguments, strict=True))
 
 
 def measure(model, name, n_folds, seed, each=map):

@@ -64,13 +64,13 @@ COUNTING_RULES, BEAM_COUNTS = (3, 2), (2, 3, 5)
 COUNTS = 2, 3, 4, 5, 7, 10, BOUNDED_SUM, AVERAGE
 
 # Stepwise search, its covering start, and sets of values. Tuned on the mixed suite.
-STEPWISE_RULES, STEPWISE_LENGTH, STEPWISE_CONDITIONS = (24, 6), 5, 320
-STEPWISE_ROUNDS, STEPWISE_RACE = 8, 4  # Rounds in all, and before one start is chosen.
+STEPWISE_RULES, STEPWISE_LENGTH, STEPWISE_CONDITIONS, STEPWISE_ROUNDS = (24, 6), 5, 320, 8
 STEPWISE_CHILDREN, STEPWISE_NEW_RULES, STEPWISE_RUNNERS_UP, STEPWISE_MOVES = 2, 10, 8, 6
 STEPWISE_PRICE, STEPWISE_DAMPING, STEPWISE_RIDGES = 0.7, 0.005, (0.01, 3.0)
 STEPWISE_QUANTIFIERS = AVERAGE, 2, SOME, 3
 STEPWISE = Schedule(10, center_rate=0.08, scale_rate=0.2)
-COVER_LENGTH, COVER_WIDTH, COVER_PRIOR = 3, 48, 10.0  # The prior is the m of an m-estimate.
+COVER_ROUNDS, COVER_LENGTH, COVER_WIDTH = 3, 3, 24
+COVER_PRIOR = 3.0  # The m of an m-estimate of precision.
 LEVEL_RIDGE, PRICE_OF_LEVEL = 5.0, 1.0
 COMMON_VALUE = 0.02  # The share of instances at which a value always has a level of its own.
 CLEAR_VALUE = 1.5  # Posterior deviations by which a rarer one must differ to leave the pool.

@@ -130,7 +130,7 @@ class PackedBags:
 
     def relabelled(self, targets: NDArray, loss: Loss) -> "PackedBags":
         """Return the same bags with other targets."""
-        blocks = self.blocks.derive(_relabel, targets, self.n_models)
+        blocks = self.blocks.derive(_relabel, targets, self.weights)
         batches = self.batches and self.batches.relabelled(self.targets, targets)
         return replace(self, blocks=blocks, targets=targets, loss=loss, batches=batches)
 
@@ -143,8 +143,12 @@ class PackedBags:
 
     def without_folds(self) -> "PackedBags":
         """Return the same bags, for the one model that is kept."""
-        blocks = self.blocks.derive(_relabel, self.targets, 1)
-        return replace(self, blocks=blocks, weights=self.weights[-1:])
+        return self.reweighted(self.weights[-1:])
+
+    def reweighted(self, weights: NDArray) -> "PackedBags":
+        return replace(
+            self, blocks=self.blocks.derive(_relabel, self.targets, weights), weights=weights
+        )
 
 
 def pack_bags(data: TrainingSet, scaling: Scaling | None = None) -> PackedBags:
@@ -196,8 +200,8 @@ def encode_targets(targets: NDArray, n_classes: int | None) -> tuple[NDArray[np.
     return (targets == np.arange(n_classes)[:, None]).astype(np.float32), SoftmaxLoss()
 
 
-def _relabel(block: Block, targets: NDArray, n_models: int) -> Block:
-    return replace(block, targets=targets.take(block.bags, 1), weights=block.weights[-n_models:])
+def _relabel(block: Block, targets: NDArray, weights: NDArray) -> Block:
+    return replace(block, targets=targets.take(block.bags, 1), weights=weights.take(block.bags, 1))
 
 
 def _in_order(block: Block, function: Callable[..., NDArray], *arguments: Any) -> NDArray:

@@ -106,6 +106,18 @@ class BeamSearch:
         return options.take_rules(picks), picks % rules.shape[1]
 
 
+def covering_rules(packed: PackedBags, conditions: Premises, count: int, length: int) -> Premises:
+    """Return precise rules that between them cover the positive bags: sequential covering."""
+    found, rest, length = list[Premises](), packed, min(length, defaults.COVER_LENGTH)
+    for turn in range(1, defaults.COVER_ROUNDS + 1):
+        found.append(BeamSearch(rest, covering=True).grow(conditions, length, defaults.COVER_WIDTH))
+        candidates = Candidates(packed, concatenate(found))
+        rules = candidates.take(candidates.for_cover(max(count * turn // defaults.COVER_ROUNDS, 1)))
+        covered = packed.strengths(rules).max(axis=1) * packed.targets
+        rest = packed.reweighted(packed.weights * (1 - np.float32(0.99) * covered))
+    return rules
+
+
 def _moments(
     block: Block, parents: Premises | None, conditions: Premises, means: NDArray, counting: bool
 ) -> tuple[NDArray]:

@@ -24,19 +24,17 @@ def stepwise_rules(
 ) -> Models:
     """Improve the best start into at most `n_rules` rules of `length` conditions.
 
-    Spare rules are left empty. Which start is best shows only after a few rounds.
+    Spare rules are left empty.
     """
     proposer, rounds = Proposer(packed, conditions, length), defaults.STEPWISE_ROUNDS
-    searches = [_Search(packed, proposer, start, n_rules, length) for start in starts]
+    searches = (_Search(packed, proposer, start, n_rules, length) for start in starts)
+    search = min(searches, key=lambda each: each.models.losses(packed).sum())
     for turn in range(rounds):
         with progress.stage(turn / rounds, (turn + 1) / rounds):
-            if turn == defaults.STEPWISE_RACE:
-                searches = [min(searches, key=lambda each: each.models.losses(packed).sum())]
-            for search in searches:
-                search.exchange(turn)
-                if turn % 2:
-                    search.tune(3 if turn == rounds - 1 else 1)
-    return searches[0].models
+            search.exchange(turn)
+            if turn % 2:
+                search.tune(3 if turn == rounds - 1 else 1)
+    return search.models
 
 
 class _Search:

@@ -9,7 +9,7 @@ from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import Premises, concatenate
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.initialization import candidate_conditions as candidate
-from mifuzzy.learning.initialization.beam_search import BeamSearch
+from mifuzzy.learning.initialization.beam_search import BeamSearch, covering_rules
 from mifuzzy.learning.initialization.candidates import (
     Candidates,
     around_instances,
@@ -90,19 +90,11 @@ class BaseLearners:
         found = Candidates(packed, self._beam)
         rules = [found.take(found.for_sum(count, 0.05))]
         # Where most features are crisp, either class may be a union of pure conjunctions.
-        for label in (
-            (0, 1) if len(packed.members) == 2 and 4 * packed.n_graded < packed.n_features else ()
-        ):
-            own = packed.against_rest(label)
-            search = BeamSearch(own, covering=True)
-            found = Candidates(
-                own,
-                search.grow(
-                    self._conditions, min(self.length, defaults.COVER_LENGTH), defaults.COVER_WIDTH
-                ),
-            )
-            found.favor *= 0.995**found.premises.lengths
-            rules.append(found.take(found.for_cover(count)))
+        if len(packed.members) == 2 and 4 * packed.n_graded < packed.n_features:
+            rules += [
+                covering_rules(packed.against_rest(label), self._conditions, count, self.length)
+                for label in (0, 1)
+            ]
         return stepwise_rules(packed, rules, self._conditions, count, self.length)
 
     def single(self) -> Models | None:
