@@ -26,7 +26,7 @@ from mifuzzy.learning.large_bags.top_k import over_bags
 from mifuzzy.learning.large_bags.witness_mining import WitnessMiner
 from mifuzzy.learning.mi_mamdani import Description
 from mifuzzy.learning.optimization.models import fit_models
-from mifuzzy.learning.selection.holdout import LENIENT, Holdout
+from mifuzzy.learning.selection.holdout import Holdout
 from mifuzzy.runtime import progress
 from mifuzzy.runtime.checkpoints import remembered
 from mifuzzy.runtime.shards import Shards, placing
@@ -89,17 +89,18 @@ def _on_whole_bags(
         packed = pack_bags(replace(data, bags=bags), scaling).without_folds()
     own = packed.against_rest(found.label)
     # Among thousands of instances, one often passes for a witness. Several seldom do, so unless
-    # one tells all, the rules ask for as many as do well.
+    # one tells all, the rules ask for as many as do nearly best: the training bags flatter few.
     options = [
         fit_models(own, rules.with_quantifiers(count), models.activation, models.ridge)
         for count in tuned.WITNESS_COUNTS
     ]
     holdout = Holdout(own)
     entropy = holdout.calibrate([0 * options[0].scores]).loss
-    plain = holdout.validate(options[0]).loss <= tuned.LOSS_FOR_ONE * entropy
-    chosen = options[0] if plain else holdout.smallest(options[::-1], LENIENT)
+    losses = np.array([holdout.validate(each).loss for each in options]) / entropy
+    nearly = np.flatnonzero(losses <= losses.min() + tuned.PRICE_OF_MORE_WITNESSES)
+    chosen = options[0 if losses[0] <= tuned.LOSS_FOR_ONE else nearly[-1]]
     description = Description.of(found.label, own, chosen)
-    suffices = description.validation.loss <= tuned.LOSS_LEFT * entropy
+    suffices = bool(losses.min() <= tuned.LOSS_LEFT)
     return Concepts(description, packed, bags, suffices), witnesses
 
 

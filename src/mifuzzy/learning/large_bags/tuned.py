@@ -14,5 +14,6 @@ INSTANCE_ROWS = 600, 500, 500  # Witnesses, their look-alikes, and ordinary inst
 WITNESS_COUNTS = 1, 2, 3, 5, 8
 MINING_ROUNDS, MINED_ROWS = 3, 600
 LOSS_FOR_ONE = 0.1  # The share of the labels' entropy below which one witness is enough.
+PRICE_OF_MORE_WITNESSES = 0.15  # The share of it that rules may lose by asking for more.
 LOSS_LEFT = 0.3  # The share of the labels' entropy below which no other rules are sought.
 CLOSE_LOSS = 0.03  # A change in mean loss, from the working set to whole bags, that is no matter.
