@@ -145,3 +145,14 @@ def test_refits_find_a_faint_rule_that_lowers_a_number():
     rule = f"if {system.inputs[0].name} is below -10 +- 5 then {system.outputs[0].name} = -1"
     (card,) = describe_rules(system.replace(rules=rule), X, y, evaluation=result)
     assert (card.support, card.n_found) == (0, 3)
+
+
+@pytest.mark.parametrize("threshold", [None, 0.2, 0.8])
+def test_a_learned_concept_holds_exactly_where_the_model_gives_its_class(threshold):
+    bags, y = mf.datasets.make_concept_bags(spread=0.08, random_state=0)
+    model = mf.MIMamdaniClassifier().fit(bags, y)
+    model = model if threshold is None else model.with_threshold(threshold)
+    holds = model.system_.strengths(bags) >= [
+        card.threshold for card in describe_rules(model, bags)
+    ]
+    assert np.array_equal(holds.any(axis=1), model.predict(bags) == 1)

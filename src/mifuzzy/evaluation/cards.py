@@ -43,8 +43,8 @@ class RuleCard:
     rule : Rule
     label : the class that the rule speaks for, or None
     threshold : float
-        The strength from which it holds for a bag: one half, or less for a learned rule that
-        decides a bag at less, as most long ones do, or more for a long one that is usually truer.
+        The strength from which it holds for a bag: one half, but a learned rule may hold from
+        where it alone decides a bag, or a long one from where it is unusually true.
     support : int
         How many bags it holds for.
     precision : float or None

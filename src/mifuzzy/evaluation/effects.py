@@ -1,6 +1,7 @@
 """What each rule speaks for, and how strongly it must fire to be said to hold."""
 
 from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from mifuzzy.evaluation.examples import number_text
 from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.printing import rule_phrases
 from mifuzzy.logic.rules import Conclusion, Linear, Rule, Vote
+from mifuzzy.logic.variables import Variable
 
 _HALF_TRUE = 0.5
 _UNUSUAL = 1.5  # Times a rule's usual strength.
@@ -34,7 +36,8 @@ def holding_strengths(system: FuzzySystem) -> NDArray:
     weighted to make up for it. So a learned rule also holds once it alone would carry a typical
     bag to its class, with telling evidence. For a long rule, or one that predicts a number, a
     strength well above its usual one is telling enough. A long rule so broad that a typical bag
-    makes it over half true holds only from that usual strength.
+    makes it over half true holds only from that usual strength. Where the strongest concept
+    decides, a learned rule holds from exactly the strength at which it gives its class.
     """
     weights = np.array([rule.weight for rule in system.rules])
     usual = np.array([rule.usual_strength for rule in system.rules], float)
@@ -54,7 +57,34 @@ def holding_strengths(system: FuzzySystem) -> NDArray:
                 most = np.fmax(most, usual[number])
             rise = max(telling, (typical.max() - typical[own[number]]) / lift)
             truths[number] = np.fmin(most, usual[number] + rise)
-    return np.where(weights > 0, truths * weights, np.inf)
+    strengths = np.where(weights > 0, truths * weights, np.inf)
+    if decision and decision.link == "softmax" and system.defuzzifier == "weighted_centroid":
+        deciding = _deciding_strengths(system)
+        strengths = np.where((deciding > 0) & (deciding < weights), deciding, strengths)
+    return strengths
+
+
+def _deciding_strengths(system: FuzzySystem) -> NDArray:
+    """Return the strength at which each learned MI-Mamdani rule alone gives a bag its class."""
+    decision, outputs = system.deciding, {output.name: output for output in system.outputs}
+    bias = np.zeros(len(decision.classes)) + (decision.bias or 0.0)
+    slopes = np.ones(len(bias)) * (decision.slope or 1.0)
+    if decision.threshold is not None and len(bias) == 2 and 0 < decision.threshold < 1:
+        odds = decision.threshold / (1 - decision.threshold)
+        bias[decision.position(cast(Any, decision.positive))] -= np.log(odds)
+    found = np.full(len(system.rules), np.nan)
+    for number, own in enumerate(classes_spoken_for(system)):
+        rule = system.rules[number]
+        part = rule.consequents[0]
+        learned = rule.usual_strength is not None and isinstance(part, Conclusion)
+        if learned and own >= 0 and decision.sources[own] == part.output:
+            rise = slopes[own] * _middle(outputs[part.output], cast(Conclusion, part))
+            found[number] = (np.delete(bias, own).max() - bias[own]) / (rise or np.nan)
+    return found
+
+
+def _middle(output: Variable, conclusion: Conclusion) -> float:
+    return float(output.resolve(conclusion.term).hedged(*conclusion.hedges).knots().mean())
 
 
 def how_rules_add_up(system: FuzzySystem) -> str:
@@ -100,7 +130,7 @@ def _effects(system: FuzzySystem, rules: Sequence[Rule]) -> NDArray:
             output = outputs[part.output]
             value = part.constant if isinstance(part, Linear) else 0.0
             if isinstance(part, Conclusion):
-                value = output.resolve(part.term).hedged(*part.hedges).knots().mean()
+                value = _middle(output, part)
             feeds = np.array([source == part.output for source in decision.sources])
             row += feeds * (value - np.mean(output.range or 0.0))
     return effects * np.asarray(decision.slope or 1.0)

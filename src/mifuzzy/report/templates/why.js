@@ -102,7 +102,7 @@ function showReason(panel, [number, strength, , witness, conditions], instances,
   const holds = strength >= rule.threshold ? "holds" : "does not hold";
   heading.append(` ${holds}: it is ${percentText(strength)} true`);
   const usual = rule.usual === null ? "" : ` On average it is ${percentText(rule.usual)} true.`;
-  const from = rule.threshold < 0.495 ? ` It holds from ${percentText(rule.threshold)}.` : "";
+  const from = Math.abs(rule.threshold - 0.5) > 0.005 && rule.threshold <= 1 ? ` It holds from ${percentText(rule.threshold)}.` : "";
   add(block, "p", `${rule.text || "If it holds,"} ${rule.then}.${usual}${from}`, "soft");
   const instance = instances.find((entry) => entry[0] === witness);
   const line = add(block, "p", data.noun === "bag" ? `${rule.pooling} instance ${witness}. ` : "", "witness");
