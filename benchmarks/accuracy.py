@@ -105,7 +105,7 @@ def trial(model, make, options, seed):
     made, (bags, y) = (make(concept_seed=seed, random_state=seed + k, **options) for k in (0, 1000))
     model = clone(model).set_params(random_state=seed).fit(*made)
     auc = roc_auc_score(y, model.predict_proba(bags)[:, 1])
-    return recovers(model, made), auc, count_conditions(model)
+    return recovers(model, made), auc, sum(len(rule.conditions) for rule in model.system_.rules)
 
 
 def simulated(seeds):

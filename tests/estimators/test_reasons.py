@@ -42,10 +42,10 @@ def fitted(learner, seed):
 )
 def test_the_planted_witness_is_named_under_any_labels(learner, labels):
     labels, seed = np.array(labels), len(str(labels))
-    (bags, y, _), (new, _, places) = planted(seed), planted(seed + 100)
+    (bags, y, _), (new, truth, places) = planted(seed), planted(seed + 100, 400)
     explanation = learner().fit(bags, labels[y]).explain(new)
-    assert (explanation.predictions == labels[1])[y == 1].mean() > 0.85
-    assert (explanation.instance == places)[y == 1].mean() >= 0.95
+    assert (explanation.predictions == labels[1])[truth == 1].mean() > 0.85
+    assert (explanation.instance == places)[truth == 1].mean() >= 0.95
 
 
 @each_classifier

@@ -60,7 +60,7 @@ SHOULDER_QUANTILES = (0.02, 0.12, 0.3, 0.5, 0.7, 0.88, 0.98), (0.1, 0.35, 0.65, 
 BEAM_FEATURES, BEAM_PARENTS = (12, 12, 48), (3, 48, 256)  # Bags for each; the least and the most.
 BEAM_PARENTS_ON_ROWS, BEAM_SHORTLIST, BEAM_WIDTH = 48, 192, (16, 2)
 NARROW_RULES, NARROW_LENGTH, NARROW = (8, 2), 3, Schedule(30, center_rate=0.08, ridge=0.03)
-COUNTING_RULES, BEAM_COUNTS = (3, 2), (2, 3, 5)
+COUNTING_RULES, BEAM_COUNTS = (3, 2), (2, 3, 5, AVERAGE)
 COUNTS = 2, 3, 4, 5, 7, 10, BOUNDED_SUM, AVERAGE
 
 # Stepwise search, its covering start, and sets of values. Tuned on the mixed suite.
@@ -87,6 +87,7 @@ WITNESS = Schedule(60, center_rate=0.08, scale_rate=0.12, head_rate=0.1, ridge=0
 # MI-Mamdani. A count is the bags for each concept, the least and the most. Tuned on the classic
 # suite and the planted concepts.
 BROAD_CONCEPTS, NARROW_CONCEPTS = (50, 3, 8), (25, 4, 12)
+SHARE_FOR_POSITIVE = 0.7  # Of the other class's fit, at which the positive one is described.
 FCMI_STEPS, FCMI_STEPS_BEFORE_TUNING = 60, 8
 CONCEPT = Schedule(20, center_rate=0.08, scale_rate=0.15, ridge=0.03, dropout=0.4)
 RULE_SHARPNESS, INSTANCE_SHARPNESS = 2.0, 8.0  # The sharper, the fewer share a maximum's gradient.
@@ -111,5 +112,5 @@ CLUSTER = Schedule(40, center_rate=0.0, scale_rate=0.1, head_rate=0.1, ridge=0.0
 
 # Outliers. A feature's fences are in interquartile ranges of its distinct values. A target's are in
 # interdecile ranges, and it must be this many times as far out as the next. Tuned on simulations.
-FEATURE_FENCE, TARGET_FENCE, TARGET_GAP = 30, 2.0, 2.0
+FEATURE_FENCE, TARGET_FENCE, TARGET_GAP = 30, 2.0, 3.0
 FORETOLD = 0.75  # The share of the loss that may be left if features are to explain far targets.

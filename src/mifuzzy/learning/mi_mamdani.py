@@ -108,8 +108,9 @@ class MamdaniRecipe:
             first, second = (second, first) if first.is_of_every else (first, second)
         elif likely is None:
             return min(first, second, key=lambda each: each.validation.loss)
-        stands = Holdout(packed).does_as_well(first.validation, second.validation, LENIENT)
-        return first if stands else second
+        holdout, own, other = Holdout(packed), first.validation, second.validation
+        far_behind = holdout.explained(own) < defaults.SHARE_FOR_POSITIVE * holdout.explained(other)
+        return second if far_behind and holdout.is_beaten(own, other) else first
 
     def _describe(self, packed: PackedBags, label: int, rival: Calibration | None) -> Description:
         """Learn rules for one class against the rest from each kind of start; keep the best."""

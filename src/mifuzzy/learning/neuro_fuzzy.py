@@ -157,8 +157,8 @@ def within_limits(
         ]
         rivals = [holdout.best(small).premises[-1:]] if small else []
         (lessons, student), factors = distil(final, whole, rivals, n_rules, length), np.ones(1)
-    if student.premises.shape[2] <= 2 * SHORT:
-        student = drop_idle_conditions(lessons, student, defaults.STUDENT_PRICE)
+        if student.premises.shape[2] <= 2 * SHORT:
+            student = drop_idle_conditions(lessons, student, defaults.STUDENT_PRICE)
     student = tidied(
         lessons, open_idle_sides(lessons, student, defaults.PRICE_OF_SIDE), defaults.PRICE_OF_VOTE
     )

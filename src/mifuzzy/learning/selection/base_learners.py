@@ -76,7 +76,7 @@ class BaseLearners:
         )
         rules = self._tuned(found, count).premises
         variants = Candidates(
-            self.packed, concatenate([*map(rules.with_quantifiers, defaults.COUNTS)])
+            self.packed, concatenate([*map(rules.with_quantifiers, defaults.COUNTS), found])
         )
         picked = variants.take(variants.for_sum(min(count, self.n_rules), 0.02))
         return self._fewest(fit_models(self.packed, picked, SUM, defaults.NARROW.ridge))

@@ -51,10 +51,20 @@ def learn_each(learners: BaseLearners) -> dict[str, Models]:
 def smallest_stack(holdout: Holdout, found: dict[str, Models]) -> Stack:
     """Weigh the rule bases on held-out bags, then leave out those that are not missed."""
 
+    # A kind that usually helps has a prior, unless on this data it is clearly behind.
+    first = holdout.best([*found.values()])
+    leader = holdout.validate(first)
+    usual = {
+        name: prior
+        for name, prior in defaults.STACKING_PRIORS.items()
+        if name in found and not holdout.is_beaten(holdout.validate(found[name]), leader)
+    }
+
     def stacked(names: list[str]) -> tuple[list[str], Calibration]:
         if len(names) == 1:
             return names, holdout.validate(found[names[0]])
-        priors = np.array([defaults.STACKING_PRIORS.get(name, 0.0) for name in names])
+        # With none of the usual kinds in the lead, the leader is what the factors are drawn to.
+        priors = np.array([usual.get(n, float(not usual and found[n] is first)) for n in names])
         own = holdout.calibrate([found[n].scores for n in names], priors, defaults.STACKING_RIDGE)
         used = np.flatnonzero(own.factors > 1e-3)
         if len(used) < 2:
@@ -67,12 +77,10 @@ def smallest_stack(holdout: Holdout, found: dict[str, Models]) -> Stack:
         if holdout.does_as_well(one[1], whole[1], STRICT):
             best = one
             break
-    for name in sorted(
-        found, key=lambda name: (name in defaults.STACKING_PRIORS, -found[name].size)
-    ):
+    for name in sorted(found, key=lambda name: (name in usual, -found[name].size)):
         if name in best[0] and len(best[0]) > 1:
             fewer = stacked([other for other in best[0] if other != name])
             # Those that usually help stay unless shown to be idle. The others must show their use.
-            errors = STRICT if name in defaults.STACKING_PRIORS else 0.0
+            errors = STRICT if name in usual else 0.0
             best = fewer if holdout.does_as_well(fewer[1], whole[1], errors) else best
     return Stack([found[name] for name in best[0]], best[1])
