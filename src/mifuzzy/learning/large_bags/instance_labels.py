@@ -31,6 +31,8 @@ from mifuzzy.runtime import progress
 from mifuzzy.runtime.checkpoints import remembered
 from mifuzzy.runtime.shards import Shards, placing
 
+_TRUSTED_LENGTH = 32  # Longer rules can fit their training bags perfectly and still be fooled.
+
 # It takes instances as bags of one, and the class of the witnesses. It may decline.
 Describer = Callable[[PackedBags, int], list[Description] | None]
 
@@ -98,7 +100,8 @@ def _on_whole_bags(
     entropy = holdout.calibrate([0 * options[0].scores]).loss
     losses = np.array([holdout.validate(each).loss for each in options]) / entropy
     nearly = np.flatnonzero(losses <= losses.min() + tuned.PRICE_OF_MORE_WITNESSES)
-    chosen = options[0 if losses[0] <= tuned.LOSS_FOR_ONE else nearly[-1]]
+    plain = losses[0] <= tuned.LOSS_FOR_ONE and rules.lengths.max() <= _TRUSTED_LENGTH
+    chosen = options[0 if plain else nearly[-1]]
     description = Description.of(found.label, own, chosen)
     suffices = bool(losses.min() <= tuned.LOSS_LEFT)
     return Concepts(description, packed, bags, suffices), witnesses
