@@ -10,7 +10,6 @@ import subprocess
 import highfis
 import numpy as np
 import torch
-from accuracy import CLASSIC, TABLES, load
 from common import print_table, public_data, seconds
 from sklearn.preprocessing import MinMaxScaler
 from threadpoolctl import threadpool_limits

@@ -45,12 +45,13 @@ def _from_clusters(packed: PackedBags, n_rules: int | None, length: int | None) 
     options = [_tuned_clusters(packed, packed.share_out(n_rules or len(sizes)))]
     for step, count in enumerate(defaults.CLUSTERS_A_CLASS[1:] if n_rules is None else (), 1):
         # Two larger rule bases in a row that do not help end the search.
-        stalled = holdout.smallest(options, LENIENT) not in options[-2:]
+        stalled = holdout.best(options) not in options[-2:]
         if stalled or holdout.is_perfect(options[-1]) or 4 * count > sizes.max():
             break
         with progress.stage(0.1 * step, 0.1 * (step + 1), "choosing rules"):
             options.append(_tuned_clusters(packed, np.clip(sizes // 4, 1, count).astype(int)))
-    models = holdout.smallest(options, LENIENT)
+    # In bags, a cluster of witnesses appears only among many, and few bags may show its worth.
+    models = holdout.smallest(options, 0.0 if packed.on_bags else LENIENT)
 
     def retrain(premises: Premises) -> Models:
         return tune(packed, premises, models.activation, defaults.CLUSTER)

@@ -30,7 +30,7 @@ class Schedule:
 # Pruning. Prices are in units of log likelihood. Tuned on the planted concepts and the needle.
 SHORT = 8  # The most conditions in a rule that can be read, and each tested for its use.
 PRICE_OF_CONDITION, PRICE_OF_SIDE, PRICE_OF_CONCEPT, PRICE_OF_VOTE = 1.5, 2.0, 3.0, 0.05
-TWINS = 0.97  # The correlation of strengths at which two rules say the same.
+TWINS = 0.95, 0.99  # Correlations of strengths at which two rules may, and must, count as one.
 FAVOR_FOR_SHORT = 0.95  # A candidate's gain is multiplied by this for each condition.
 
 # Hold-out selection: the margin of non-inferiority, as a share of the better loss, and the limits
@@ -87,7 +87,7 @@ WITNESS = Schedule(60, center_rate=0.08, scale_rate=0.12, head_rate=0.1, ridge=0
 # MI-Mamdani. A count is the bags for each concept, the least and the most. Tuned on the classic
 # suite and the planted concepts.
 BROAD_CONCEPTS, NARROW_CONCEPTS = (50, 3, 8), (25, 4, 12)
-SHARE_FOR_POSITIVE = 0.7  # Of the other class's fit, at which the positive one is described.
+SHARE_FOR_POSITIVE = 0.6  # Of the other class's fit, at which the positive one is described.
 FCMI_STEPS, FCMI_STEPS_BEFORE_TUNING = 60, 8
 CONCEPT = Schedule(20, center_rate=0.08, scale_rate=0.15, ridge=0.03, dropout=0.4)
 RULE_SHARPNESS, INSTANCE_SHARPNESS = 2.0, 8.0  # The sharper, the fewer share a maximum's gradient.
@@ -114,3 +114,22 @@ CLUSTER = Schedule(40, center_rate=0.0, scale_rate=0.1, head_rate=0.1, ridge=0.0
 # interdecile ranges, and it must be this many times as far out as the next. Tuned on simulations.
 FEATURE_FENCE, TARGET_FENCE, TARGET_GAP = 30, 2.0, 3.0
 FORETOLD = 0.75  # The share of the loss that may be left if features are to explain far targets.
+
+# Large bags. Tuned on the real rows of benchmarks/real_large_bags.py, under seeds 10 and up, and on
+# the simulated concepts of the tests.
+SELECTION_KERNELS, KERNEL_RATE, KERNEL_HEIGHT = 64, 2.0, 6.0
+FEATURES_FOR_KERNELS = 40  # The most.
+LEAST_SHRINKAGE, BETWEEN_BAGS = 0.01, 0.15
+POOL, POOL_RANDOM_SHARE = 256, 0.25
+POOL_POWERS = 1, 2, 4
+CONVINCING, PROMISING = 0.85, 0.6  # Correlations with the labels.
+COLLECTIVE_SHARE, COLLECTIVE_MARGIN = 0.8, 0.02  # Of the variance that is left unexplained.
+CHANCE_ERRORS, LEAST_LIKENESS = 2.0, 0.05
+INSTANCE_ROWS = 600, 500, 500  # Witnesses, their look-alikes, and ordinary instances.
+WITNESS_COUNTS = 1, 2, 3, 5, 8
+MINING_ROUNDS, MINED_ROWS = 3, 600
+LOSS_FOR_ONE = 0.1  # The share of the labels' entropy below which one witness is enough.
+PRICE_OF_MORE_WITNESSES = 0.15  # The share of it that rules may lose by asking for more.
+LOSS_LEFT = 0.3  # The share of the labels' entropy below which no other rules are sought.
+CLOSE_LOSS = 0.03  # A change in mean loss, from the working set to whole bags, that is no matter.
+TRUSTED_LENGTH = 32  # Longer rules can fit their training bags perfectly and still be fooled.

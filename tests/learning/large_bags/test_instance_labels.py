@@ -5,7 +5,8 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import roc_auc_score
 
 import mifuzzy as mf
-from mifuzzy.learning.large_bags import tuned, working_set
+from mifuzzy.learning import defaults
+from mifuzzy.learning.large_bags import working_set
 from mifuzzy.learning.large_bags.instance_labels import witness_chances
 from mifuzzy.learning.large_bags.pool import Pool
 
@@ -87,7 +88,7 @@ def test_a_column_that_is_seldom_more_than_0_or_1_can_be_predicted_on():
 
 
 def test_look_alikes_that_fool_the_first_rules_are_learned_from(monkeypatch):
-    monkeypatch.setattr(tuned, "INSTANCE_ROWS", (600, 0, 40))  # The first lessons have none.
+    monkeypatch.setattr(defaults, "INSTANCE_ROWS", (600, 0, 40))  # The first lessons have none.
     monkeypatch.delattr(working_set, "_on_working_set")
 
     def simulated(seed):

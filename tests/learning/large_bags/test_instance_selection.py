@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mifuzzy import Bags
+from mifuzzy.learning import defaults
 from mifuzzy.learning.data.training_set import TrainingSet
-from mifuzzy.learning.large_bags import tuned
 from mifuzzy.learning.large_bags.instance_selection import select_instances
 from mifuzzy.runtime.shards import open_pass
 
@@ -67,4 +67,4 @@ def test_a_mark_in_a_category_is_found(mark):
 
 @pytest.mark.parametrize("n_features", [8, 160])
 def test_noise_promises_nothing(n_features):
-    assert max(pool.merit for pool in selected(noise(n_features), 1)[0].pools) < tuned.PROMISING
+    assert max(pool.merit for pool in selected(noise(n_features), 1)[0].pools) < defaults.PROMISING

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 
-from mifuzzy.learning.large_bags import tuned
+from mifuzzy.learning import defaults
 
 N_FOLDS = 8
 
@@ -38,7 +38,7 @@ def fisher_slopes(
     discounted too. The slopes give the sample a variance of 1.
     """
     summaries, sample = summaries - summaries.mean(axis=0), sample - sample.mean(axis=0)
-    summaries *= np.float32(np.sqrt(tuned.BETWEEN_BAGS / len(folds)))
+    summaries *= np.float32(np.sqrt(defaults.BETWEEN_BAGS / len(folds)))
     both = _over_covariance(np.vstack([summaries, *gaps]), sample)
     divided, slopes = both[: len(folds)], both[len(folds) :].reshape(gaps.shape)
     gram = summaries @ divided.T + np.eye(len(folds))
@@ -79,4 +79,4 @@ def _shrinkage(sample: NDArray) -> float:
     trace = products.trace() / len(part)
     squares = ((products**2).sum() - (products.diagonal() ** 2).sum()) / len(part) ** 2
     noise, shape = (squares + trace**2) / len(sample), squares - trace**2 / sample.shape[1]
-    return 1.0 if shape <= noise / 20 else max(noise / (noise + shape), tuned.LEAST_SHRINKAGE)
+    return 1.0 if shape <= noise / 20 else max(noise / (noise + shape), defaults.LEAST_SHRINKAGE)

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags, as_bags
+from mifuzzy.learning import defaults
 from mifuzzy.learning.data.kernels import readable
 from mifuzzy.learning.data.scaling import measure_features
-from mifuzzy.learning.large_bags import kernels, tuned
+from mifuzzy.learning.large_bags import kernels
 
 _MOST_VALUES = 256  # Of all categories together, the commonest.
 
@@ -62,9 +63,9 @@ class InstanceFeatures:
 
     def around(self, instances: NDArray) -> "InstanceFeatures":
         """Return the same features with any kernels centred on the first of these instances."""
-        if len(self.means) > tuned.FEATURES_FOR_KERNELS:
+        if len(self.means) > defaults.FEATURES_FOR_KERNELS:
             return self
-        return replace(self, centers=self._flagged(instances[: tuned.SELECTION_KERNELS]))
+        return replace(self, centers=self._flagged(instances[: defaults.SELECTION_KERNELS]))
 
     def vectors(self, instances: NDArray) -> NDArray[np.float32]:
         """Return all the columns and then their halved squares, of shape (instances, features)."""
@@ -84,10 +85,10 @@ class InstanceFeatures:
 
     def _kernels(self, rows: NDArray) -> NDArray[np.float32]:
         lengths = np.vecdot(self.centers, self.centers)
-        rate = np.float32(tuned.KERNEL_RATE / max(lengths.mean(), 1))
+        rate = np.float32(defaults.KERNEL_RATE / max(lengths.mean(), 1))
         exponents = rows @ (2 * rate * self.centers.T)
         exponents -= rate * np.vecdot(rows, rows)[:, None]
-        exponents -= rate * lengths - np.float32(np.log(tuned.KERNEL_HEIGHT))
+        exponents -= rate * lengths - np.float32(np.log(defaults.KERNEL_HEIGHT))
         return np.exp(np.maximum(exponents, -20, out=exponents), out=exponents)
 
     def _flagged(self, instances: NDArray) -> NDArray[np.float32]:

@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 
 from mifuzzy.bags import Bags
+from mifuzzy.learning import defaults
 from mifuzzy.learning.data.packing import PackedBags, pack_bags
 from mifuzzy.learning.data.training_set import TrainingSet
 from mifuzzy.learning.initialization.soft_witnesses import draw
-from mifuzzy.learning.large_bags import tuned
 from mifuzzy.learning.large_bags.instance_selection import Selection
 from mifuzzy.learning.large_bags.pool import Pool
 from mifuzzy.learning.large_bags.top_k import over_bags
@@ -30,8 +30,6 @@ from mifuzzy.learning.selection.holdout import Holdout
 from mifuzzy.runtime import progress
 from mifuzzy.runtime.checkpoints import remembered
 from mifuzzy.runtime.shards import Shards, placing
-
-_TRUSTED_LENGTH = 32  # Longer rules can fit their training bags perfectly and still be fooled.
 
 # It takes instances as bags of one, and the class of the witnesses. It may decline.
 Describer = Callable[[PackedBags, int], list[Description] | None]
@@ -51,14 +49,14 @@ def concepts_from_instances(
 ) -> Concepts | None:
     """Return concepts that mark one of two classes, or None if neither shows witnesses."""
     label = int(np.argmax([pool.merit for pool in selection.pools]))
-    promising = selection.pools[label].merit >= tuned.PROMISING and not selection.collective
+    promising = selection.pools[label].merit >= defaults.PROMISING and not selection.collective
     if len(data.classes or ()) != 2 or not promising:
         return None
     if (labelled := _first_labels(data, selection, label, random)) is None:
         return None
     best, others = None, np.flatnonzero(data.targets != label)
-    for done in range(tuned.MINING_ROUNDS):
-        with progress.stage(done / tuned.MINING_ROUNDS, (done + 1) / tuned.MINING_ROUNDS):
+    for done in range(defaults.MINING_ROUNDS):
+        with progress.stage(done / defaults.MINING_ROUNDS, (done + 1) / defaults.MINING_ROUNDS):
             with progress.stage(0, 0.6), placing(None):
                 rows = pack_bags(_as_rows(data, labelled))
                 found = describe(rows, label)
@@ -70,7 +68,7 @@ def concepts_from_instances(
         if best.suffices:
             break
         # What the rules take for witnesses in the other class are their most useful lessons.
-        owners = random.choice(others, tuned.MINED_ROWS)
+        owners = random.choice(others, defaults.MINED_ROWS)
         mistaken = witnesses[owners, random.integers(witnesses.shape[1], size=len(owners))]
         labelled = np.hstack([labelled, [owners, mistaken, data.targets[owners]]])
     return best
@@ -83,7 +81,7 @@ def _on_whole_bags(
     models, scaling = found.models, found.packed.scaling
     rules = scaling.rounded(models.premises[-1:])
     run = partial(
-        over_bags, shards, WitnessMiner.of(rules, scaling).fire, max(tuned.WITNESS_COUNTS)
+        over_bags, shards, WitnessMiner.of(rules, scaling).fire, max(defaults.WITNESS_COUNTS)
     )
     witnesses = remembered(run, *rules.conditions)[0]
     bags = data.bags.thinned([*map(np.unique, witnesses)])
@@ -94,16 +92,16 @@ def _on_whole_bags(
     # one tells all, the rules ask for as many as do nearly best: the training bags flatter few.
     options = [
         fit_models(own, rules.with_quantifiers(count), models.activation, models.ridge)
-        for count in tuned.WITNESS_COUNTS
+        for count in defaults.WITNESS_COUNTS
     ]
     holdout = Holdout(own)
     entropy = holdout.calibrate([0 * options[0].scores]).loss
     losses = np.array([holdout.validate(each).loss for each in options]) / entropy
-    nearly = np.flatnonzero(losses <= losses.min() + tuned.PRICE_OF_MORE_WITNESSES)
-    plain = losses[0] <= tuned.LOSS_FOR_ONE and rules.lengths.max() <= _TRUSTED_LENGTH
+    nearly = np.flatnonzero(losses <= losses.min() + defaults.PRICE_OF_MORE_WITNESSES)
+    plain = losses[0] <= defaults.LOSS_FOR_ONE and rules.lengths.max() <= defaults.TRUSTED_LENGTH
     chosen = options[0 if plain else nearly[-1]]
     description = Description.of(found.label, own, chosen)
-    suffices = bool(losses.min() <= tuned.LOSS_LEFT)
+    suffices = bool(losses.min() <= defaults.LOSS_LEFT)
     return Concepts(description, packed, bags, suffices), witnesses
 
 
@@ -120,7 +118,7 @@ def witness_chances(pool: Pool, positive: NDArray) -> NDArray[np.float64]:
     fitted = isotonic_regression(labels[order], weights=masses.ravel()[order] + 1e-15)
     lengths, fewest = np.diff(fitted.blocks), min(positive.mean(), 1 - positive.mean())
     errors = np.sqrt(fitted.x * (1 - fitted.x) / (2 * fewest * lengths.repeat(lengths)))
-    shares[order] = fitted.x - tuned.CHANCE_ERRORS * errors
+    shares[order] = fitted.x - defaults.CHANCE_ERRORS * errors
     return 2 - 1 / shares.reshape(masses.shape).clip(0.5)
 
 
@@ -138,9 +136,9 @@ def _first_labels(
     if not witnesses.any():
         return None
     others = pool.distinct * ~positive[:, None]
-    kinds = witnesses, (chances + tuned.LEAST_LIKENESS) * others, pool.drawn * ~positive[:, None]
+    kinds = witnesses, (chances + defaults.LEAST_LIKENESS) * others, pool.drawn * ~positive[:, None]
     drawn = []
-    for kind, count in zip(kinds, tuned.INSTANCE_ROWS, strict=True):
+    for kind, count in zip(kinds, defaults.INSTANCE_ROWS, strict=True):
         totals = kind.sum(axis=1)  # A bag that is full of witnesses must not speak for all.
         by_bag = data.weights[numbers] / (totals + totals.mean())
         drawn.append(draw((kind * by_bag[:, None]).ravel(), count, random))

@@ -14,9 +14,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
+from mifuzzy.learning import defaults
 from mifuzzy.learning.data.subsampling import NARROWEST, representatives
 from mifuzzy.learning.data.training_set import TrainingSet
-from mifuzzy.learning.large_bags import tuned
 from mifuzzy.learning.large_bags.bag_statistics import Scorer, evenly_spread, highest, summarise
 from mifuzzy.learning.large_bags.discriminant import N_FOLDS, contrasts, fisher_slopes, merit
 from mifuzzy.learning.large_bags.features import InstanceFeatures
@@ -107,7 +107,9 @@ def select_instances(data: TrainingSet, shards: Shards, random: Generator) -> Se
         for own, row in zip(slopes, targets[:, pooled], strict=True)
     ]
     unexplained = 1 - max(by_means) ** 2, 1 - max(pool.merit for pool in pools) ** 2
-    collective = unexplained[0] + tuned.COLLECTIVE_MARGIN < tuned.COLLECTIVE_SHARE * unexplained[1]
+    collective = (
+        unexplained[0] + defaults.COLLECTIVE_MARGIN < defaults.COLLECTIVE_SHARE * unexplained[1]
+    )
     return Selection(pools, pooled, folds, gaps, scorers if collective else [])
 
 
@@ -121,15 +123,15 @@ def _best_pools(
 ) -> list[Pool]:
     """Fill a pool for each scorer, improve the scorer on it, and repeat unless it convinces."""
     affordable = _POOL_VALUES // (len(bags) * max(bags.n_features, NARROWEST))
-    size = int(np.clip(affordable, _FEWEST_IN_POOL, tuned.POOL))
-    n_random, own_folds = int(size * tuned.POOL_RANDOM_SHARE), folds[folds >= 0]
+    size = int(np.clip(affordable, _FEWEST_IN_POOL, defaults.POOL))
+    n_random, own_folds = int(size * defaults.POOL_RANDOM_SHARE), folds[folds >= 0]
     best: list[Pool] = []
     for done in range(_MOST_PASSES):
         with progress.stage(done / _MOST_PASSES, (done + 1) / _MOST_PASSES):
             found = _highest(shards, scorers, folds, size - n_random).swapaxes(0, 1)
         pools: list[Pool] = []
         for row, scorer, own in reversed([*zip(targets, scorers, found, strict=True)]):
-            if len(targets) == 2 and pools and pools[0].merit >= tuned.CONVINCING:
+            if len(targets) == 2 and pools and pools[0].merit >= defaults.CONVINCING:
                 return [pools[0]._replace(merit=0), pools[0]]  # The other class needs no pool.
             pools.insert(0, ranked_pool(bags, row, own_folds, scorer, own, n_random, random))
         best = [
@@ -144,7 +146,7 @@ def _best_pools(
 
 def _convincing(merits: list[float]) -> bool:
     """One class may be marked by nothing but the lack of the others' concepts."""
-    return sorted(merits)[1] >= tuned.CONVINCING
+    return sorted(merits)[1] >= defaults.CONVINCING
 
 
 def _highest(shards: Shards, scorers: list[Scorer], folds: NDArray, count: int) -> NDArray:

@@ -7,8 +7,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
+from mifuzzy.learning import defaults
 from mifuzzy.learning.initialization.soft_witnesses import draw
-from mifuzzy.learning.large_bags import tuned
 from mifuzzy.learning.large_bags.bag_statistics import Scorer
 from mifuzzy.learning.large_bags.discriminant import contrasts, fisher_slopes, merit, within_folds
 
@@ -58,7 +58,7 @@ def ranked_pool(
     vectors, own = features.vectors(instances), (folds, np.arange(len(bags)))
     # Each fold has its own scores of all the bags, or its labels would come back through theirs.
     scores = (slopes @ vectors.T).reshape(-1, *positions.shape)
-    for power in tuned.POOL_POWERS:
+    for power in defaults.POOL_POWERS:
         shares = np.array([_ranks(each, distinct) for each in scores]) ** power
         if features.centers.size:
             features = features.around(instances[draw(shares.sum(axis=0).ravel(), SAMPLE, random)])

@@ -12,12 +12,12 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
+from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import AVERAGE, Premises, concatenate
 from mifuzzy.learning.data.blocks import truths
 from mifuzzy.learning.data.packing import PackedBags, pack_bags
 from mifuzzy.learning.data.subsampling import NARROWEST
 from mifuzzy.learning.data.training_set import TrainingSet
-from mifuzzy.learning.large_bags import tuned
 from mifuzzy.learning.large_bags.instance_labels import Describer, concepts_from_instances
 from mifuzzy.learning.large_bags.instance_selection import Selection, select_instances
 from mifuzzy.learning.large_bags.top_k import over_bags
@@ -119,7 +119,7 @@ def _on_working_set(
         hoped, real = (_loss(packed, groups, each) for each in (packed.pooled(premises), pooled))
         outcomes.append((real, replace(learned, bags=data.bags.thinned(kept), pooled=pooled)))
         outcomes = [min(outcomes, key=itemgetter(0))]
-        if abs(real - hoped) <= tuned.CLOSE_LOSS:
+        if abs(real - hoped) <= defaults.CLOSE_LOSS:
             break
     return outcomes[0]
 

@@ -71,15 +71,17 @@ def _without_twins(final: PackedBags, models: Models) -> Models:
     rows = centered(strengths, final.weights[-1:])[-1]
     spreads = np.linalg.norm(rows, axis=1) + 1e-6
     correlations = rows @ rows.T / np.outer(spreads, spreads)
-    # On bags, "some x is high" and "some x is low" mirror each other less exactly.
-    alone = np.where(rules.lengths[-1] == 1, rules.compacted().features[-1, :, 0], np.nan)
-    twins = (np.abs(correlations) > defaults.TWINS) | (
-        (alone == alone[:, None]) & (correlations < -0.5)
-    )
-    kept: list[int] = []
-    for rule in np.argsort(
-        -spreads * np.linalg.norm(models.head.weights[-1], axis=0), kind="stable"
-    ):
-        if not twins[rule, kept].any():
-            kept.append(rule)
-    return fit_models(final, rules[:, kept], models.activation, models.ridge)
+    # On bags, "some x is yes" and "some x is no" mirror each other less exactly.
+    features = rules.compacted().features[-1, :, 0]
+    alone = np.where((rules.lengths[-1] == 1) & final.scaling.is_binary[features], features, np.nan)
+    mirrors = (alone == alone[:, None]) & (correlations < -0.5)
+    order = np.argsort(-spreads * np.linalg.norm(models.head.weights[-1], axis=0), kind="stable")
+    for least in defaults.TWINS:  # A close fit may rest on the small difference between two rules.
+        twins, kept = mirrors | (np.abs(correlations) > least), list[int]()
+        for rule in order:
+            kept += [] if twins[rule, kept].any() else [rule]
+        trial = fit_models(final, rules[:, kept], models.activation, models.ridge)
+        before = models.losses(final) * (1 + defaults.RELATIVE_MARGIN)
+        if trial.losses(final) - before < defaults.PRICE_OF_CONCEPT * models.dispersion(final):
+            break
+    return trial

@@ -33,18 +33,22 @@ class Stack(NamedTuple):
 
 
 def learn_each(learners: BaseLearners) -> dict[str, Models]:
-    """Run the base learners, until a search for short rules leaves nothing to explain."""
-    holdout, found = learners.holdout, {}
+    """Run the base learners, until nothing is left to explain."""
+    holdout, found, perfect = learners.holdout, {}, False
     for done, (name, (stage, learn)) in enumerate(BASE_LEARNERS.items()):
         if learners.packed.n_models == 1 and name not in defaults.STACKING_PRIORS:
             continue  # With nothing held out, only the priors can choose.
+        if perfect and name not in ("narrow", "counting", "stepwise"):
+            continue  # Only a shorter way to say the same could help.
         with progress.stage(done / len(BASE_LEARNERS), (done + 1) / len(BASE_LEARNERS), stage):
             models = learn(learners)
         if models is not None:
             found[name] = models
             learners.rival = holdout.validate(holdout.best([*found.values()]))
-            if name in ("narrow", "counting") and holdout.is_perfect(models):
-                break
+            if holdout.is_perfect(models):
+                perfect = True
+                if name in ("narrow", "counting"):
+                    break
     return found
 
 
