@@ -23,7 +23,7 @@ import pandas as pd
 import polars as pl
 import skfuzzy
 import tomli_w
-from accuracy import FOREST, summarise
+from accuracy import CLASSIFIERS, summarise
 from common import print_table, seconds
 from fcmeans import FCM
 from inference import on_rows, rule_table, sugeno, voting_system
@@ -42,6 +42,7 @@ from startup import MIFUZZY, python
 import mifuzzy as mf
 from mifuzzy import evaluation, plot, report
 
+FOREST = CLASSIFIERS["Forest"]
 SIZES = {"Tiny": 30, "Usual": 300, "Ten times": 3000}  # Bags. Tables have five rows for each.
 DEFUZZIFIERS = ("centroid", "bisector", "smallest_maximum", "mean_maximum", "largest_maximum")
 READ = "import joblib, pandas as pd; t = pd.read_csv('bags.csv'); g = t.groupby('bag'); "
@@ -139,6 +140,7 @@ def inputs(n):
 def learners(n):
     bags, y, _ = simulated(n)
     classifiers = {
+        "Auto": mf.AutoRuleClassifier(),
         "MI-Mamdani": mf.MIMamdaniClassifier(),
         "FCMI": mf.FCMI(),
         "Neuro-fuzzy": mf.NeuroFuzzyClassifier(),
@@ -188,7 +190,7 @@ def answers(n):
         "The same, list of frames",
         partial(model.predict_proba, frames),
         baseline[0],
-        lambda: forest[-1].predict_proba(summarise(each.to_numpy() for each in frames)),
+        lambda: forest[-1].predict_proba(summarise([each.to_numpy() for each in frames])),
     )
     for method in ("explain", "instance_scores", "transform"):
         yield f"`{method}`", partial(getattr(model, method), bags), *baseline
@@ -356,7 +358,7 @@ def commands(n):
         "predict m.toml bags.csv -o s.csv": "predict",
         "rules m.toml": "predict",
         "convert m.toml n.toml": "predict",
-        f"evaluate {data} --model mi-mamdani --folds 5 --no-baselines": "fit",
+        f"evaluate {data} --folds 5 --no-baselines": "fit",
         f"cluster {data} -k 4 -o u.csv": "cluster",
         f"plot m.toml {data} --kind concepts -o c.png": "plot",
     }

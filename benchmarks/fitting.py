@@ -1,4 +1,6 @@
-"""Seconds a fit on one thread, beside WEKA's MIDD, torchmil and highfis.
+"""Seconds a fit on one thread, beside torchmil, LightGBM, EBM, highfis and WEKA's MIDD.
+
+python benchmarks/fitting.py [classic mixed tables weka]
 
 WEKA is Debian's `weka`; WEKA_JAR names its jar if that is elsewhere.
 """
@@ -6,12 +8,17 @@ WEKA is Debian's `weka`; WEKA_JAR names its jar if that is elsewhere.
 import os
 import re
 import subprocess
+import sys
+from timeit import timeit
 
 import highfis
 import numpy as np
 import torch
 from common import print_table, public_data, seconds
+from interpret.glassbox import ExplainableBoostingClassifier
+from lightgbm import LGBMClassifier
 from sklearn.preprocessing import MinMaxScaler
+from suites import SUITES, load
 from threadpoolctl import threadpool_limits
 from torchmil.models import ABMIL
 
@@ -53,25 +60,47 @@ def with_ratios(rows):
 
 
 def bag_row(name):
-    bags, y = load(name)
-    ours = [mf.NeuroFuzzyClassifier(), mf.NeuroFuzzyClassifier(10, 5), mf.MIMamdaniClassifier()]
+    bags, y, _ = load(name)
+    ours = [mf.AutoRuleClassifier(), mf.NeuroFuzzyClassifier(), mf.MIMamdaniClassifier()]
     peer = seconds(lambda: fit_attention(bags, y), repeats=2)
     return [name, *(fit_seconds(model, bags, y) for model in ours), peer]
 
 
+def mixed_row(name):
+    X, y, _ = load(name)
+    frame = X.to_pandas()
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
+    boosted = fit_seconds(LGBMClassifier(verbose=-1), frame, y)
+    additive = timeit(
+        lambda: ExplainableBoostingClassifier(outer_bags=2, n_jobs=1).fit(frame, y), number=1
+    )
+    return [name, fit_seconds(mf.AutoRuleClassifier(), X, y), boosted, additive]
+
+
 def table_row(name):
-    X, y = load(name)
+    X, y, _ = load(name)
     scaled = MinMaxScaler().fit_transform(X)
     peer = seconds(lambda: highfis.HTSKClassifier(random_state=0).fit(scaled, y), repeats=2)
     return [name, fit_seconds(mf.NeuroFuzzyClassifier(), X, y), peer]
 
 
+PARTS = {
+    "classic": (bag_row, ["Auto", "Neuro-fuzzy", "MI-Mamdani", "torchmil"]),
+    "mixed": (mixed_row, ["Auto", "LightGBM", "EBM"]),
+    "tables": (table_row, ["Neuro-fuzzy", "highfis HTSK"]),
+}
+
 if __name__ == "__main__":
     torch.set_num_threads(1)
     with threadpool_limits(1):
-        ours, weka = fit_seconds(mf.MIMamdaniClassifier(), *load("musk1")), weka_seconds()
-        print_table("musk1", ["MI-Mamdani", "WEKA MIDD", "Ratio"], [[ours, weka, weka / ours]])
-        header = ["Set", "Neuro-fuzzy", "10 × 5", "MI-Mamdani", "torchmil", "Ratio"]
-        print_table("Classic suite", header, with_ratios(map(bag_row, CLASSIC)))
-        header = ["Set", "Neuro-fuzzy", "highfis HTSK", "Ratio"]
-        print_table("Tables suite", header, with_ratios(map(table_row, TABLES)))
+        for part in sys.argv[1:] or [*PARTS, "weka"]:
+            if part == "weka":
+                ours, weka = (
+                    fit_seconds(mf.MIMamdaniClassifier(), *load("musk1")[:2]),
+                    weka_seconds(),
+                )
+                print_table("musk1", ["MI-Mamdani", "MIDD", "Ratio"], [[ours, weka, weka / ours]])
+            else:
+                row, header = PARTS[part]
+                rows = with_ratios(map(row, SUITES[part].names))
+                print_table(part, ["Set", *header, "Ratio"], rows)

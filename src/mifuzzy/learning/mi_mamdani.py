@@ -26,8 +26,8 @@ from mifuzzy.learning.initialization.candidates import (
 )
 from mifuzzy.learning.initialization.linear import along_directions
 from mifuzzy.learning.initialization.stepwise import stepwise_rules
+from mifuzzy.learning.losses import Head, LogisticLoss, fit_head
 from mifuzzy.learning.optimization.diverse_density import DiverseDensity, density_widths
-from mifuzzy.learning.optimization.losses import Head, LogisticLoss, fit_head
 from mifuzzy.learning.optimization.models import Models, fit_models, tune
 from mifuzzy.learning.optimization.objectives import Strongest
 from mifuzzy.learning.optimization.training import train_conditions

@@ -6,7 +6,7 @@ from plain_rules import packed_of
 
 import mifuzzy as mf
 from mifuzzy.learning.conditions import Premises
-from mifuzzy.learning.optimization.losses import LogisticLoss
+from mifuzzy.learning.losses import LogisticLoss
 from mifuzzy.runtime.shards import Shards
 
 X = np.random.default_rng(0).uniform(-1, 1, (4000, 3))

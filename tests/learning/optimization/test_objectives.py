@@ -14,8 +14,8 @@ from plain_rules import (
 from scipy.special import logsumexp
 
 from mifuzzy.learning.conditions import AVERAGE, BOUNDED_SUM, EVERY, SOME, Premises
+from mifuzzy.learning.losses import Head, LogisticLoss, Loss, SoftmaxLoss
 from mifuzzy.learning.optimization.diverse_density import CERTAINTY, DiverseDensity
-from mifuzzy.learning.optimization.losses import Head, LogisticLoss, Loss, SoftmaxLoss
 from mifuzzy.learning.optimization.objectives import SUM, BagLoss, Nearest, Strongest
 from mifuzzy.learning.optimization.shared_terms import SharedTerms
 from mifuzzy.learning.optimization.training import condition_gradient

@@ -8,7 +8,7 @@ from sklearn.linear_model import BayesianRidge
 
 from mifuzzy.learning.anfis.rows import Rows
 from mifuzzy.learning.anfis.solving import Fit
-from mifuzzy.learning.optimization.losses import Loss, fit_head
+from mifuzzy.learning.losses import Loss, fit_head
 
 _RIDGE = 0.5  # Of a classifier's lines, in standard units.
 

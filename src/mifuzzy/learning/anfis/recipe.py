@@ -15,7 +15,7 @@ from mifuzzy.learning.anfis.splitting import Splitter
 from mifuzzy.learning.data.scaling import Scaling
 from mifuzzy.learning.data.subsampling import corrections, representatives
 from mifuzzy.learning.data.training_set import TrainingSet
-from mifuzzy.learning.optimization.losses import LogisticLoss, Loss
+from mifuzzy.learning.losses import LogisticLoss, Loss
 from mifuzzy.learning.selection.calibration import Calibration, calibrate
 from mifuzzy.runtime import progress
 

@@ -24,7 +24,7 @@ from mifuzzy.learning.data.subsampling import (
     subsample_size,
 )
 from mifuzzy.learning.data.training_set import TrainingSet
-from mifuzzy.learning.optimization.losses import LogisticLoss, Loss, SoftmaxLoss
+from mifuzzy.learning.losses import LogisticLoss, Loss, SoftmaxLoss
 from mifuzzy.runtime.checkpoints import remembered
 from mifuzzy.runtime.shards import SHARD_VALUES, Shards, open_shards
 

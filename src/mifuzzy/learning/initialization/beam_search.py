@@ -15,7 +15,7 @@ from mifuzzy.learning.data.blocks import Block, truths
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.initialization import scanning
 from mifuzzy.learning.initialization.candidates import Candidates
-from mifuzzy.learning.optimization.losses import weighted_mean
+from mifuzzy.learning.losses import weighted_mean
 
 _AT_ONCE = 256  # Conditions whose truths are held at one time.
 

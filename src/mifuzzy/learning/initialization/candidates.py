@@ -10,7 +10,7 @@ from mifuzzy.learning.conditions import CRISP, EVERY, NEAR, SOME, Premises, conc
 from mifuzzy.learning.data.blocks import truths
 from mifuzzy.learning.data.kernels import EXCLUDED
 from mifuzzy.learning.data.packing import PackedBags
-from mifuzzy.learning.optimization.losses import weighted_mean
+from mifuzzy.learning.losses import weighted_mean
 
 # This holds back rules that barely fire: no ridged weight could make use of them.
 _LEAST_VARIANCE = 0.05

@@ -19,7 +19,7 @@ from mifuzzy.learning.data.blocks import Block, truths
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.initialization import scanning
 from mifuzzy.learning.initialization.beam_search import BeamSearch
-from mifuzzy.learning.optimization.losses import weighted_mean
+from mifuzzy.learning.losses import weighted_mean
 from mifuzzy.learning.optimization.models import Models
 
 _MOST_INSTANCES = 2**16  # Whose truths are kept. A proposal need not be exact.

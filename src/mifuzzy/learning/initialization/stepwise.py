@@ -12,7 +12,7 @@ from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import CRISP, Premises, concatenate
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.initialization.proposals import Proposer, Residuals
-from mifuzzy.learning.optimization.losses import weighted_mean
+from mifuzzy.learning.losses import weighted_mean
 from mifuzzy.learning.optimization.models import Models, fit_models, retune
 from mifuzzy.learning.optimization.objectives import SUM
 from mifuzzy.learning.optimization.subsets import exchange

@@ -22,7 +22,7 @@ from mifuzzy.learning.large_bags.instance_labels import Describer, concepts_from
 from mifuzzy.learning.large_bags.instance_selection import Selection, select_instances
 from mifuzzy.learning.large_bags.top_k import over_bags
 from mifuzzy.learning.large_bags.witness_mining import WitnessMiner
-from mifuzzy.learning.optimization.losses import fit_head
+from mifuzzy.learning.losses import fit_head
 from mifuzzy.learning.optimization.objectives import Strengths
 from mifuzzy.learning.selection.calibration import calibrated_bias
 from mifuzzy.learning.selection.rule_base import RuleBase

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.blocks import Block, truths
 from mifuzzy.learning.data.packing import PackedBags
-from mifuzzy.learning.optimization.losses import Head
+from mifuzzy.learning.losses import Head
 from mifuzzy.learning.optimization.objectives import Gradient
 
 # The largest truth of an instance, which keeps the cost of a negative bag finite.

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.defaults import Schedule
+from mifuzzy.learning.losses import Head, LogisticLoss, fit_head, weighted_mean
 from mifuzzy.learning.optimization.constraints import conformed
-from mifuzzy.learning.optimization.losses import Head, LogisticLoss, fit_head, weighted_mean
 from mifuzzy.learning.optimization.objectives import BagLoss, Strengths, Strongest
 from mifuzzy.learning.optimization.training import train_conditions
 

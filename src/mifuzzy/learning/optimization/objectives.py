@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.blocks import FARTHEST, Block, Pooling, truths
-from mifuzzy.learning.optimization.losses import Head, Loss
+from mifuzzy.learning.losses import Head, Loss
 
 
 class Gradient(NamedTuple):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.defaults import Schedule
-from mifuzzy.learning.optimization.losses import Head
+from mifuzzy.learning.losses import Head
 from mifuzzy.learning.optimization.objectives import Objective
 from mifuzzy.runtime import progress
 from mifuzzy.runtime.checkpoints import remembered

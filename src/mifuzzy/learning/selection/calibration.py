@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.optimize import Bounds, minimize
 
 from mifuzzy.learning.data.packing import PackedBags
-from mifuzzy.learning.optimization.losses import Loss
+from mifuzzy.learning.losses import Loss
 
 
 class Calibration(NamedTuple):

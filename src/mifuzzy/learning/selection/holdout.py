@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mifuzzy.learning import defaults
 from mifuzzy.learning.data.packing import PackedBags
-from mifuzzy.learning.optimization.losses import weighted_mean
+from mifuzzy.learning.losses import weighted_mean
 from mifuzzy.learning.optimization.models import Models
 from mifuzzy.learning.selection.calibration import Calibration, calibrate
 

@@ -12,7 +12,7 @@ from mifuzzy.learning.data.blocks import FARTHEST, Block, Pooling, truths
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.defaults import SHORT
 from mifuzzy.learning.initialization.candidates import Candidates, fit_widths, typical_distances
-from mifuzzy.learning.optimization.losses import weighted_mean
+from mifuzzy.learning.losses import weighted_mean
 from mifuzzy.learning.optimization.models import Models, fit_models
 from mifuzzy.learning.optimization.objectives import Strongest
 from mifuzzy.learning.selection.holdout import STRICT, Holdout

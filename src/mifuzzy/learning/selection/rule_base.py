@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mifuzzy.learning.conditions import ABOVE, BELOW, NEAR, Premises, concatenate
 from mifuzzy.learning.data.packing import PackedBags
-from mifuzzy.learning.optimization.losses import Head
+from mifuzzy.learning.losses import Head
 from mifuzzy.learning.optimization.models import Models, fit_models
 from mifuzzy.learning.selection.calibration import calibrated_bias
 from mifuzzy.learning.selection.pruning import saliences

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from mifuzzy.learning.optimization.losses import LogisticLoss, Loss, SoftmaxLoss, fit_head
+from mifuzzy.learning.losses import LogisticLoss, Loss, SoftmaxLoss, fit_head
 from mifuzzy.learning.selection.calibration import calibrate
 
 RANDOM = np.random.default_rng(0)
