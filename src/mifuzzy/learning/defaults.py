@@ -37,12 +37,13 @@ FAVOR_FOR_SHORT = 0.95  # A candidate's gain is multiplied by this for each cond
 # of the factor that calibrates. Tuned on the classic suite and the planted concepts.
 RELATIVE_MARGIN, LEAST_FACTOR, LARGEST_FACTOR = 0.02, 0.05, 4.0
 STACKING_PRIORS, STACKING_RIDGE = {"instances": 0.65, "single": 0.5, "linear": 0.2}, 20.0
+SHARE_FOR_PRIOR = 0.5  # Of the leader's fit, below which a base learner may lose its prior.
 
 # Base learners. A count is the usual number of rules, and the least for each class. Tuned on the
 # classic, wide and table suites.
 INSTANCE_RULES, SINGLE_RULES = (24, 6), (48, 8)
 MANY_FEATURES = 24  # Beyond this, rules around instances are broad and train with dropout.
-CLOSE_CANDIDATES, CLOSE = 192, Schedule(50)
+CLOSE_CANDIDATES, CLOSE = 192, Schedule(50, center_rate=0.06, scale_rate=0.2, ridge=0.2)
 BROAD_CANDIDATES, BROAD_START = 384, (3.5, 0.3)  # Their tightness, and the share one-sided.
 BROAD = Schedule(24, center_rate=0.055, scale_rate=0.22, ridge=0.15, dropout=0.5)
 SINGLE_CANDIDATES, SINGLE_RIDGE = 400, 4.0

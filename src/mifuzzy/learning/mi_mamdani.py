@@ -110,7 +110,7 @@ class MamdaniRecipe:
             return min(first, second, key=lambda each: each.validation.loss)
         holdout, own, other = Holdout(packed), first.validation, second.validation
         far_behind = holdout.explained(own) < defaults.SHARE_FOR_POSITIVE * holdout.explained(other)
-        return second if far_behind and holdout.is_beaten(own, other) else first
+        return second if far_behind and not holdout.does_as_well(own, other, LENIENT) else first
 
     def _describe(self, packed: PackedBags, label: int, rival: Calibration | None) -> Description:
         """Learn rules for one class against the rest from each kind of start; keep the best."""

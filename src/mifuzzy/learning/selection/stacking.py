@@ -9,7 +9,7 @@ from mifuzzy.learning import defaults
 from mifuzzy.learning.optimization.models import Models
 from mifuzzy.learning.selection.base_learners import BaseLearners
 from mifuzzy.learning.selection.calibration import Calibration
-from mifuzzy.learning.selection.holdout import STRICT, Holdout
+from mifuzzy.learning.selection.holdout import RACING, STRICT, Holdout
 from mifuzzy.runtime import progress
 
 # In order: the cheap ones that set a mark for the searches to beat come first.
@@ -58,10 +58,15 @@ def smallest_stack(holdout: Holdout, found: dict[str, Models]) -> Stack:
     # A kind that usually helps has a prior, unless on this data it is clearly behind.
     first = holdout.best([*found.values()])
     leader = holdout.validate(first)
+
+    def is_behind(own: Calibration) -> bool:
+        weak = holdout.explained(own) < defaults.SHARE_FOR_PRIOR * holdout.explained(leader)
+        return not holdout.does_as_well(own, leader, 0.0 if weak else RACING)
+
     usual = {
         name: prior
         for name, prior in defaults.STACKING_PRIORS.items()
-        if name in found and not holdout.is_beaten(holdout.validate(found[name]), leader)
+        if name in found and not is_behind(holdout.validate(found[name]))
     }
 
     def stacked(names: list[str]) -> tuple[list[str], Calibration]:
