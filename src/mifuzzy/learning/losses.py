@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 
 class Loss:
@@ -44,7 +43,7 @@ class LogisticLoss(Loss):
     margin = 0.01
 
     def expected(self, scores: NDArray) -> NDArray:
-        return expit(scores)
+        return 1 / (1 + np.exp(np.minimum(-scores, 60)))  # Several times faster than SciPy's.
 
     def values(self, scores: NDArray, targets: NDArray) -> NDArray:
         softplus = np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores)))

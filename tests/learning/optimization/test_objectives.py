@@ -35,7 +35,6 @@ def assert_close(actual, expected):
 
 def check_conditions(gradient, premises, total):
     by_center, by_log_scale = condition_gradient(premises, gradient.moments)
-    assert gradient.losses.sum() == pytest.approx(total(None, None), rel=1e-4)
     assert_close(by_center, finite_differences(lambda c: total(c, None), premises.centers))
     logs = np.log(premises.scales.astype(float))
     assert_close(by_log_scale, finite_differences(lambda s: total(None, np.exp(s)), logs))

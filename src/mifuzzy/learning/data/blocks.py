@@ -9,9 +9,6 @@ from numpy.typing import NDArray
 from mifuzzy.learning.conditions import AVERAGE, BOUNDED_SUM, SOME, Premises
 from mifuzzy.learning.data import kernels
 
-# A distance beyond which a truth counts as 0. Larger ones would give slow, subnormal floats.
-FARTHEST = np.float32(40)
-
 # Distances held at once by a pass that needs only their pooled values.
 _CHUNK_VALUES = 2**17
 
@@ -149,8 +146,9 @@ def lay_out(
 
 
 def truths(distances: NDArray) -> NDArray[np.float32]:
-    exponents = np.minimum(distances, FARTHEST)
-    return np.exp(np.negative(exponents, out=exponents), out=exponents)
+    result = np.empty(distances.shape, np.float32)
+    kernels.fill_truths(np.ascontiguousarray(distances, np.float32).ravel(), result.ravel())
+    return result
 
 
 def _by_rule(premises: Premises) -> tuple[NDArray, ...]:

@@ -18,6 +18,8 @@ ZERO = np.float32(0)
 ONE = np.float32(1)
 FAR = np.float32(1e30)
 EXCLUDED = np.float32(1e7)  # The distance of an instance that a crisp condition rules out.
+# A distance beyond which a truth counts as 0. Larger ones would give slow, subnormal floats.
+FARTHEST = np.float32(40)
 index = np.uint64
 
 # Numbers of `columns` that every rule reads before moving on, so that they stay in the cache.
@@ -68,6 +70,23 @@ def _deviation(value: float, center: float, side: int) -> float:
     """How far a value misses a condition: side 0 is near, 1 is above, -1 is below, 2 is crisp."""
     low, high = ZERO if side < 0 or side == 2 else -FAR, ZERO if side > 0 else FAR
     return min(max(value - center, low), high) if value == value else ZERO  # type: ignore[return-value]
+
+
+@inlined
+def _truth(distance: float) -> float:
+    """Return exp(-distance) to seven digits. The library's exp does not vectorise."""
+    exponent = min(distance, FARTHEST) * np.float32(-1.4426950409)
+    whole = np.floor(exponent + np.float32(0.5))
+    x = (exponent - whole) * np.float32(0.6931471806)
+    y = np.float32(1 / 24) + x * (np.float32(1 / 120) + x * np.float32(1 / 720))
+    y = ONE + x * (ONE + x * (np.float32(1 / 2) + x * (np.float32(1 / 6) + x * y)))
+    return y * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+
+
+@reordering_kernel
+def fill_truths(distances: NDArray, truths: NDArray) -> None:
+    for i in range(index(len(distances))):
+        truths[i] = _truth(distances[i])
 
 
 @inlined
@@ -173,21 +192,14 @@ def pool_ranked(
 def share_out(
     distances: NDArray, layers: NDArray, pooled: NDArray, sharpness: NDArray, shares: NDArray
 ) -> None:
-    """Fill `shares` with exp(-sharpness * |distance - its bag's|), to five digits."""
+    """Fill `shares` with exp(-sharpness * |distance - its bag's|)."""
     for rule in range(distances.shape[0]):
         rate = sharpness[rule]
         for layer in range(len(layers) - 1):
             start = layers[layer]
             for bag in range(layers[layer + 1] - start):
                 gap = rate * abs(distances[rule, start + bag] - pooled[rule, bag])
-                # A series and six squarings, because the library's exp does not vectorise.
-                x = min(gap, np.float32(20)) * np.float32(-1 / 64)
-                y = np.float32(1 / 6) + x * (np.float32(1 / 24) + x * np.float32(1 / 120))
-                y = ONE + x * (ONE + x * (np.float32(1 / 2) + x * y))
-                y = (y * y) * (y * y)
-                y = (y * y) * (y * y)
-                y = (y * y) * (y * y)
-                shares[rule, start + bag] = y * np.float32(gap < np.float32(20))
+                shares[rule, start + bag] = _truth(gap) * np.float32(gap < np.float32(20))
 
 
 @reordering_kernel

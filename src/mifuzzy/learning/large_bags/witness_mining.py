@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
 from mifuzzy.learning.conditions import AVERAGE, BOUNDED_SUM, EVERY, Premises
-from mifuzzy.learning.data.blocks import FARTHEST, Block, truths
+from mifuzzy.learning.data.blocks import Block, truths
+from mifuzzy.learning.data.kernels import FARTHEST
 from mifuzzy.learning.data.scaling import Scaling
 from mifuzzy.learning.large_bags.top_k import padded, top_k
 

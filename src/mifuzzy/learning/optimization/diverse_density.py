@@ -34,9 +34,8 @@ class DiverseDensity:
         costs, by_hazard, odds = _costs(block, distances)
         shares = self.shares(block, costs.reshape(*premises.shape[:2], -1))
         pulls = block.scale(odds, -shares * by_hazard.reshape(shares.shape))
-        losses = (shares * costs.reshape(shares.shape)).sum(axis=(1, 2))
         moments = block.moments(premises, pulls, distances)
-        return Gradient(losses, moments, 0 * head.weights, 0 * head.bias)
+        return Gradient(moments, 0 * head.weights, 0 * head.bias)
 
     def shares(self, block: Block, costs: NDArray) -> NDArray:
         """Return the weight of each cost (models, concepts, places) in the objective."""

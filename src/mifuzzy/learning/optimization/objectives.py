@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import Premises
-from mifuzzy.learning.data.blocks import FARTHEST, Block, Pooling, truths
+from mifuzzy.learning.data.blocks import Block, Pooling, truths
+from mifuzzy.learning.data.kernels import FARTHEST
 from mifuzzy.learning.losses import Head, Loss
 
 
 class Gradient(NamedTuple):
-    """Each model's loss, the conditions' moments (see `Block.moments`), and the head's gradient."""
+    """The conditions' moments (see `Block.moments`), and the head's gradient."""
 
-    losses: NDArray
     moments: NDArray
     head_weights: NDArray
     head_bias: NDArray
@@ -38,8 +38,8 @@ class Strengths:
         return truths(pooled)
 
     def backward(self, pooled: NDArray, inputs: NDArray, slopes: NDArray) -> NDArray:
-        """Turn derivatives by the inputs into derivatives by the pooled distances."""
-        return -inputs * slopes
+        """Turn minus the derivatives by the inputs into derivatives by the pooled distances."""
+        return np.multiply(slopes, inputs, out=slopes)
 
 
 SUM = Strengths()
@@ -58,7 +58,7 @@ class Strongest(Strengths):
         return truths(pooled.min(axis=1, keepdims=True))
 
     def backward(self, pooled: NDArray, inputs: NDArray, slopes: NDArray) -> NDArray:
-        return inputs * -slopes * normalised(np.float32(self.sharpness) * pooled)
+        return inputs * slopes * normalised(np.float32(self.sharpness) * pooled)
 
 
 class Nearest(Strongest):
@@ -85,16 +85,16 @@ class BagLoss:
     def __call__(self, block: Block, premises: Premises, head: Head) -> Gradient:
         pooling, activation = Pooling(block, premises), self.activation
         inputs = activation.forward(pooling.pooled)
-        centered = _centered(inputs)
-        scores = head.scores(centered)
+        scores = _centered(head.weights @ inputs) + head.bias
         errors = (self.loss.expected(scores) - block.targets) * block.weights[:, None]
-        by_input = head.weights.transpose(0, 2, 1) @ _centered(errors)
-        slopes = activation.backward(pooling.pooled, inputs, by_input)
+        centered = _centered(errors)
+        # BLAS is slow at an outer product.
+        product = np.multiply if errors.shape[1] == 1 else np.matmul
+        slopes = activation.backward(pooling.pooled, inputs, product(-head.weights.mT, centered))
         voters = True if activation.voters is None else activation.voters
         return Gradient(
-            (self.loss.values(scores, block.targets) * block.weights).sum(axis=1),
             pooling.moments(slopes, self.sharpness),
-            errors @ centered.transpose(0, 2, 1) * voters,
+            centered @ inputs.mT * voters,
             errors.sum(axis=2, keepdims=True),
         )
 

@@ -90,7 +90,7 @@ def _descend(
         premises = _drop_conditions(start.premises(values), schedule.dropout, kept[step])
         first = first_shard + step * BATCH_SHARDS
         batch = [(first + i) % n_shards for i in range(min(BATCH_SHARDS, n_shards))]
-        _, moments, by_weight, by_bias = shards.sum(
+        moments, by_weight, by_bias = shards.sum(
             objective, premises, Head(weights, bias), only=batch
         )
         by_value = start.gradient(values, *condition_gradient(premises, moments))

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import ABOVE, BELOW, CRISP, GAP, NEAR, NO, Premises, concatenate
-from mifuzzy.learning.data.blocks import FARTHEST, Block, Pooling, truths
+from mifuzzy.learning.data.blocks import Block, Pooling, truths
+from mifuzzy.learning.data.kernels import FARTHEST
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.defaults import SHORT
 from mifuzzy.learning.initialization.candidates import Candidates, fit_widths, typical_distances
