@@ -43,7 +43,8 @@ SHARE_FOR_PRIOR = 0.5  # Of the leader's fit, below which a base learner may los
 # classic, wide and table suites.
 INSTANCE_RULES, SINGLE_RULES = (24, 6), (48, 8)
 MANY_FEATURES = 24  # Beyond this, rules around instances are broad and train with dropout.
-CLOSE_CANDIDATES, CLOSE = 192, Schedule(50, center_rate=0.06, scale_rate=0.2, ridge=0.2)
+CLOSE_CANDIDATES, CLOSE_TIGHTNESS = 192, 2.2
+CLOSE = Schedule(45, center_rate=0.09, scale_rate=0.17, head_rate=0.2, ridge=0.25)
 BROAD_CANDIDATES, BROAD_START = 384, (3.5, 0.3)  # Their tightness, and the share one-sided.
 BROAD = Schedule(24, center_rate=0.055, scale_rate=0.22, ridge=0.15, dropout=0.5)
 SINGLE_CANDIDATES, SINGLE_RIDGE = 400, 4.0
@@ -65,9 +66,10 @@ COUNTING_RULES, BEAM_COUNTS = (3, 2), (2, 3, 5, AVERAGE)
 COUNTS = 2, 3, 4, 5, 7, 10, BOUNDED_SUM, AVERAGE
 
 # Stepwise search, its covering start, and sets of values. Tuned on the mixed suite.
-STEPWISE_RULES, STEPWISE_LENGTH, STEPWISE_CONDITIONS, STEPWISE_ROUNDS = (24, 6), 5, 320, 8
+STEPWISE_RULES, STEPWISE_LENGTH, STEPWISE_CONDITIONS, STEPWISE_ROUNDS = (24, 6), 5, 320, 4
 STEPWISE_CHILDREN, STEPWISE_NEW_RULES, STEPWISE_RUNNERS_UP, STEPWISE_MOVES = 2, 10, 8, 6
 STEPWISE_PRICE, STEPWISE_DAMPING, STEPWISE_RIDGES = 0.7, 0.005, (0.01, 3.0)
+LEAST_PROGRESS = 0.01  # The share of the held-out loss that a round must save for another to run.
 STEPWISE_QUANTIFIERS = AVERAGE, 2, SOME, 3
 STEPWISE = Schedule(10, center_rate=0.08, scale_rate=0.2)
 COVER_ROUNDS, COVER_LENGTH, COVER_WIDTH = 3, 3, 24
@@ -102,6 +104,7 @@ ONE_SIDED_VOTES = 0.6  # How far weighted rules must lean to one class to be tri
 STUDENT_BAGS, STUDENT_COPIES, STUDENT_START = 1500, 10, (1.0, 0.8)
 STUDENT_NOISE, STUDENT_FIDELITY = (0.7, 0.45, 0.25, 0.12, 0.05), 0.85
 STUDENT_PRICE = 0.3  # Of a condition. A teacher's answers hold no noise, so less is worth keeping.
+STUDENT_EXCHANGE_PRICE = 0.1  # The same, in the stepwise search.
 STUDENT = Schedule(40, scale_rate=0.2, ridge=0.03)
 LONG_STUDENT = Schedule(30, scale_rate=0.2, ridge=0.03, dropout=0.3)
 

@@ -25,7 +25,7 @@ from mifuzzy.learning.initialization.candidates import (
     open_or_closed,
 )
 from mifuzzy.learning.initialization.linear import along_directions
-from mifuzzy.learning.initialization.stepwise import stepwise_rules
+from mifuzzy.learning.initialization.stepwise import stepwise_rounds
 from mifuzzy.learning.losses import Head, LogisticLoss, fit_head
 from mifuzzy.learning.optimization.diverse_density import DiverseDensity, density_widths
 from mifuzzy.learning.optimization.models import Models, fit_models, tune
@@ -240,7 +240,7 @@ def _from_search(recipe: MamdaniRecipe, packed: PackedBags) -> Premises:
     if any(
         levels.max() > 3 for levels in packed.scaling.levels.values()
     ):  # Look for sets of values.
-        mended = stepwise_rules(packed, [picked], conditions, count, length)
+        *_, mended = stepwise_rounds(packed, [picked], conditions, count, length)
         starts = Candidates(packed, concatenate([picked, mended.premises.with_quantifiers(SOME)]))
         picked = starts.take(starts.for_max(count))
     return picked

@@ -91,7 +91,6 @@ def test_without_it_the_model_is_worse_or_much_larger(name, monkeypatch):
     loss, size = loss_and_size(PROBLEMS[name])
     monkeypatch.setitem(BASE_LEARNERS, name, ("", lambda _: None))
     worse, larger = loss_and_size(PROBLEMS[name])
-    print("RES", name, loss, worse, size, larger)
     assert worse > loss + 0.02 or (larger > 1.5 * size and worse >= loss)
 
 

@@ -18,7 +18,7 @@ from mifuzzy.learning.initialization.candidates import (
 )
 from mifuzzy.learning.initialization.from_witnesses import InstanceLabels
 from mifuzzy.learning.initialization.linear import along_directions
-from mifuzzy.learning.initialization.stepwise import stepwise_rules
+from mifuzzy.learning.initialization.stepwise import stepwise_rounds
 from mifuzzy.learning.optimization.models import Models, fit_models, tune
 from mifuzzy.learning.optimization.objectives import SUM
 from mifuzzy.learning.selection import pruning
@@ -50,7 +50,8 @@ class BaseLearners:
         if not packed.n_graded:
             return None
         if packed.n_graded <= defaults.MANY_FEATURES:
-            starts = around_instances(packed, max(defaults.CLOSE_CANDIDATES, 4 * count))
+            n_starts = max(defaults.CLOSE_CANDIDATES, 4 * count)
+            starts = around_instances(packed, n_starts, tightness=defaults.CLOSE_TIGHTNESS)
             return tune(packed, starts.take(starts.for_sum(count, 0.1)), SUM, defaults.CLOSE)
         starts = around_instances(
             packed, max(defaults.BROAD_CANDIDATES, 4 * count), True, *defaults.BROAD_START
@@ -59,6 +60,8 @@ class BaseLearners:
 
     def narrow(self) -> Models | None:
         """The fewest short rules that a beam search finds, for narrow concepts among noise."""
+        if self._has_bags_enough and not self.packed.on_bags:
+            return None  # On rows, the stepwise search starts from the same rules, and does more.
         found = self._beam
         found = found[:, found.lengths.max(axis=0) <= defaults.NARROW_LENGTH].compacted()
         return self._fewest(self._tuned(found, self._count(*defaults.NARROW_RULES)))
@@ -95,7 +98,16 @@ class BaseLearners:
                 covering_rules(packed.against_rest(label), self._conditions, count, self.length)
                 for label in (0, 1)
             ]
-        return stepwise_rules(packed, rules, self._conditions, count, self.length)
+        rounds = stepwise_rounds(packed, rules, self._conditions, count, self.length)
+        holdout = self.holdout
+        best = next(rounds)
+        for models in rounds:  # Early stopping: later rounds mend the noise.
+            before, own = holdout.validate(best), holdout.validate(models)
+            best = holdout.best([models, best])
+            stalled = before.loss - own.loss < defaults.LEAST_PROGRESS * own.loss
+            if stalled or holdout.is_beaten(own, self.rival):
+                break
+        return best
 
     def single(self) -> Models | None:
         """Rules of one condition, for evidence that adds up feature by feature."""

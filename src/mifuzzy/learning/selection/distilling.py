@@ -5,6 +5,7 @@ label as many noisy copies of them as we like, and its probabilities say more th
 """
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,9 @@ from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import Premises, concatenate
 from mifuzzy.learning.data.blocks import Block, lay_out
 from mifuzzy.learning.data.packing import PackedBags
+from mifuzzy.learning.initialization.candidate_conditions import all_conditions, extreme_conditions
 from mifuzzy.learning.initialization.candidates import Candidates, around_instances
+from mifuzzy.learning.initialization.stepwise import stepwise_rounds
 from mifuzzy.learning.optimization.models import Models, tune
 from mifuzzy.learning.optimization.objectives import SUM
 from mifuzzy.learning.selection.pruning import shortening
@@ -61,7 +64,18 @@ def distil(
     with progress.stage(0.7, 1):
         options = [_most_useful(lessons, rules, n_rules, 0.1, length), *rivals]
         students = [taught(each, 1 + shortened) for each in options]
-    return lessons, min(students, key=lambda student: student.losses(lessons).sum())
+    student = min(students, key=lambda student: student.losses(lessons).sum())
+    if student.premises.shape[2] <= defaults.STEPWISE_LENGTH:
+        student = taught(_exchanged(lessons, student.premises, n_rules, length), 1)
+    return lessons, student
+
+
+def _exchanged(lessons: PackedBags, rules: Premises, n_rules: int, length: int) -> Premises:
+    """Return short rules after a round of the stepwise search, which can add what was cut."""
+    conditions = all_conditions(lessons, extreme_conditions(lessons))
+    length, price = min(length, defaults.STEPWISE_LENGTH), defaults.STUDENT_EXCHANGE_PRICE
+    _, mended = islice(stepwise_rounds(lessons, [rules], conditions, n_rules, length, price), 2)
+    return mended.premises.without_empty()
 
 
 def _most_useful(
