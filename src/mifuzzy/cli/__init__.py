@@ -35,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         arguments = sys.argv[1:]
         atexit.register(gc.freeze)  # Sweeping Numba's objects at exit is a third of a short run.
-        gc.set_threshold(200_000, 50, 1000)  # Imports make many objects, and little garbage.
+        gc.set_threshold(500_000, 50, 1000)  # Imports make many objects, and little garbage.
         sys.unraisablehook = _pass_on_interrupt
     try:
         with plain_messages():
