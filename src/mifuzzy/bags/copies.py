@@ -83,7 +83,8 @@ def _rough_hashes(bags: "Bags") -> NDArray[np.uint64]:
 
 def _hashes(bags: "Bags", columns: NDArray | slice = slice(None)) -> NDArray[np.uint64]:
     """Return a number for each bag that does not depend on the order of its instances."""
-    blocks = stores.blocks(bags.read, bags.n_instances, bags.n_features)
+    width = max(np.arange(bags.n_features)[columns].size, bags.n_features // 16)
+    blocks = stores.blocks(bags.read, bags.n_instances, width)
     rows = np.concatenate([_row_hashes(block[:, columns]) for _, block in blocks])
     return rows if len(rows) == len(bags) else np.add.reduceat(rows, bags.offsets[:-1])
 

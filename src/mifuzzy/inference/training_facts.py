@@ -15,7 +15,7 @@ from mifuzzy.inference.system import FuzzySystem
 from mifuzzy.logic.variables import Variable
 
 # Large data is sampled, so that the facts cost little beside the fit. These count values.
-_FOR_STRENGTHS, _FOR_RANGES, _BLOCK_SIZE = 2**24, 2**26, 2**19
+_FOR_STRENGTHS, _FOR_RANGES, _BLOCK_SIZE = 2**24, 2**26, 2**17
 _FEWEST_BAGS, _MOST_BAGS = 32, 20_000
 
 
@@ -62,12 +62,14 @@ def _sample(bags: Bags, n_values: int, most: int) -> NDArray | None:
 
 
 def _ranges(bags: Bags, columns: NDArray) -> NDArray:
+    many = len(columns) > max(bags.n_features // 5, 64)  # Picking them costs more than it saves.
+    before, after = (slice(None), columns) if many else (columns, slice(None))
     ranges = np.full((2, len(columns)), np.nan)
     for run in even_runs(bags.n_instances, max(_BLOCK_SIZE // bags.n_features, 1)):
-        values = bags.read(*run)[:, columns]
+        values = bags.read(*run)[:, before]
         values = values.astype(np.promote_types(values.dtype, "f4"), copy=False)
-        ranges[0] = np.fmin(ranges[0], np.fmin.reduce(values))
-        ranges[1] = np.fmax(ranges[1], np.fmax.reduce(values))
+        ranges[0] = np.fmin(ranges[0], np.fmin.reduce(values)[after])
+        ranges[1] = np.fmax(ranges[1], np.fmax.reduce(values)[after])
     return ranges
 
 

@@ -1,7 +1,7 @@
 """What a discriminant sees of an instance: standardised columns, and their squares.
 
-Values of categories and gaps add columns of 0 and 1. Where columns are few, Gaussian kernels add
-more, since a concept among few features need not lie far out in any direction.
+Values of categories and gaps add columns of 0 and 1. Where columns are few, bell-shaped kernels
+add more, since a concept among few features need not lie far out in any direction.
 """
 
 from dataclasses import dataclass, replace
@@ -78,26 +78,27 @@ class InstanceFeatures:
         """Return rows with all the columns, and the means and factors that standardise them."""
         if not (self.centers.size or self.gappy.size or self.values.size):
             return readable(instances), self.means, self.factors
-        rows = self._flagged(instances)
-        rows = np.hstack([rows, self._kernels(rows)]) if self.centers.size else rows
+        rows = self._flagged(instances, spare=len(self.centers))
+        if self.centers.size:
+            lengths = np.vecdot(self.centers, self.centers)
+            rate, height = np.float32(
+                [defaults.KERNEL_RATE / max(lengths.mean(), 1), defaults.KERNEL_HEIGHT]
+            )
+            products = rows[:, : -len(lengths)] @ self.centers.T
+            kernels.write_bells(products, lengths, rate, height, rows)
         zeros = np.zeros(rows.shape[1], np.float32)
         return readable(rows), zeros, zeros + 1
 
-    def _kernels(self, rows: NDArray) -> NDArray[np.float32]:
-        lengths = np.vecdot(self.centers, self.centers)
-        rate = np.float32(defaults.KERNEL_RATE / max(lengths.mean(), 1))
-        exponents = rows @ (2 * rate * self.centers.T)
-        exponents -= rate * np.vecdot(rows, rows)[:, None]
-        exponents -= rate * lengths - np.float32(np.log(defaults.KERNEL_HEIGHT))
-        return np.exp(np.maximum(exponents, -20, out=exponents), out=exponents)
-
-    def _flagged(self, instances: NDArray) -> NDArray[np.float32]:
-        with np.errstate(all="ignore"):
-            scaled = (instances - self.means) * self.factors
-        scaled = scaled.clip(-kernels.FARTHEST, kernels.FARTHEST)
-        scaled[np.isnan(scaled)] = 0
-        flags = np.isnan(instances[:, self.gappy]), instances[:, self.values[0]] == self.values[1]
-        return np.hstack([scaled, *(each * np.float32(2) for each in flags)], dtype=np.float32)
+    def _flagged(self, instances: NDArray, spare: int = 0) -> NDArray[np.float32]:
+        """Return the columns in standard units, then the flags, then `spare` empty columns."""
+        flags = np.hstack(
+            [np.isnan(instances[:, self.gappy]), instances[:, self.values[0]] == self.values[1]]
+        )
+        n_plain, n_flags = len(self.means), flags.shape[1]
+        rows = np.empty((len(instances), n_plain + n_flags + spare), np.float32)
+        kernels.standardise(readable(instances), self.means, self.factors, rows)
+        rows[:, n_plain : n_plain + n_flags] = 2 * flags
+        return rows
 
 
 def _code_counts(codes: NDArray, n_values: int) -> NDArray[np.int64]:

@@ -18,6 +18,36 @@ def _tamed(value: np.float32) -> np.float32:
 
 
 @reordering_kernel
+def standardise(rows: NDArray, means: NDArray, factors: NDArray, columns: NDArray) -> None:
+    """Fill the first of `columns` (rows, any) with the values."""
+    for i in range(len(rows)):
+        for j in range(index(rows.shape[1])):
+            columns[i, j] = _tamed(np.float32((rows[i, j] - means[j]) * factors[j]))
+
+
+@reordering_kernel
+def write_bells(
+    products: NDArray, lengths: NDArray, rate: np.float32, height: np.float32, columns: NDArray
+) -> None:
+    """Fill the last of `columns` with a bell of the squared distance of the others to each centre.
+
+    `products` (rows, centres) and `lengths` (centres,) are scalar products. The bell is
+    (1 - rate * distance / 32)^32: nearly a Gaussian, but with no exponential, which is slow.
+    """
+    n_plain, step = index(columns.shape[1] - len(lengths)), rate / np.float32(32)
+    for i in range(len(columns)):
+        length = np.float32(0)
+        for j in range(n_plain):
+            length += columns[i, j] * columns[i, j]
+        for k in range(index(len(lengths))):
+            distance = length + lengths[k] - products[i, k] - products[i, k]
+            bell = max(np.float32(1) - step * distance, _HALF)  # Subnormal numbers are slow too.
+            for _ in range(5):
+                bell *= bell
+            columns[i, n_plain + k] = height * bell
+
+
+@reordering_kernel
 def write_rows(rows: NDArray, means: NDArray, factors: NDArray, vectors: NDArray) -> None:
     """Fill `vectors` (rows, 2, features) with the values and their halved squares."""
     for i in range(len(rows)):
