@@ -175,3 +175,19 @@ def test_monotonic_constraints_hold(learner):
     for column in (0, 1):
         moved = mf.Bags(bags.instances + signs * (np.arange(48) == column), bags.offsets)
         assert (model.predict_proba(moved)[:, 1] >= before - 1e-6).all()
+
+
+@pytest.mark.parametrize("learner", [mf.AutoRuleClassifier, mf.NeuroFuzzyClassifier, mf.FCMI])
+def test_rules_leave_out_the_idle_features_of_wide_bags(learner):
+    def simulated(seed):
+        """Eleven features each mark the witnesses weakly."""
+        random, y = np.random.default_rng(seed), np.arange(60) % 2
+        rows = random.standard_normal((60, 600, 200), np.float32)
+        rows[y == 1, :15, :11] += 2
+        return list(rows), y
+
+    model = learner().fit(*simulated(0))
+    used = {variable.name for variable in model.system_.used_inputs}
+    assert len(used) <= 20
+    assert len(used & {f"x{column}" for column in range(11)}) >= 5
+    assert model.score(*simulated(1)) > 0.95

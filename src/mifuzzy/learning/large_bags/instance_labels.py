@@ -22,6 +22,7 @@ from mifuzzy.learning.data.training_set import TrainingSet
 from mifuzzy.learning.initialization.soft_witnesses import draw
 from mifuzzy.learning.large_bags.instance_selection import Selection
 from mifuzzy.learning.large_bags.pool import Pool
+from mifuzzy.learning.large_bags.screening import idle_columns, pack_without
 from mifuzzy.learning.large_bags.top_k import over_bags
 from mifuzzy.learning.large_bags.witness_mining import WitnessMiner
 from mifuzzy.learning.mi_mamdani import Description
@@ -48,18 +49,15 @@ def concepts_from_instances(
     data: TrainingSet, shards: Shards, selection: Selection, describe: Describer, random: Generator
 ) -> Concepts | None:
     """Return concepts that mark one of two classes, or None if neither shows witnesses."""
-    label = int(np.argmax([pool.merit for pool in selection.pools]))
-    promising = selection.pools[label].merit >= defaults.PROMISING and not selection.collective
-    if len(data.classes or ()) != 2 or not promising:
+    if (labelled := _first_labels(data, selection, defaults.PROMISING, random)) is None:
         return None
-    if (labelled := _first_labels(data, selection, label, random)) is None:
-        return None
+    label = selection.label
     best, others = None, np.flatnonzero(data.targets != label)
     for done in range(defaults.MINING_ROUNDS):
         with progress.stage(done / defaults.MINING_ROUNDS, (done + 1) / defaults.MINING_ROUNDS):
             with progress.stage(0, 0.6), placing(None):
-                rows = pack_bags(_as_rows(data, labelled))
-                found = describe(rows, label)
+                rows = _as_rows(data, labelled)
+                found = describe(pack_without(rows, idle_columns(rows, selection.features)), label)
             if not found:
                 return None
             with progress.stage(0.6, 1, "checking the rules on whole bags"):
@@ -72,6 +70,13 @@ def concepts_from_instances(
         mistaken = witnesses[owners, random.integers(witnesses.shape[1], size=len(owners))]
         labelled = np.hstack([labelled, [owners, mistaken, data.targets[owners]]])
     return best
+
+
+def needless_columns(data: TrainingSet, selection: Selection, random: Generator) -> NDArray:
+    """Return the columns that no learner needs, if the likely witnesses explain the labels."""
+    if (labelled := _first_labels(data, selection, defaults.CONVINCING, random)) is None:
+        return np.empty(0, np.intp)
+    return idle_columns(_as_rows(data, labelled), selection.features)
 
 
 def _on_whole_bags(
@@ -123,13 +128,17 @@ def witness_chances(pool: Pool, positive: NDArray) -> NDArray[np.float64]:
 
 
 def _first_labels(
-    data: TrainingSet, selection: Selection, label: int, random: Generator
+    data: TrainingSet, selection: Selection, least_merit: float, random: Generator
 ) -> NDArray[np.int64] | None:
     """Draw likely witnesses, and instances of the other class: look-alikes, then any.
 
-    Returns their bags, their positions and their classes, of shape (3, instances).
+    Returns their bags, their positions and their classes, of shape (3, instances), or None unless
+    one of two classes has witnesses of at least this merit.
     """
+    label = selection.label
     pool, numbers = selection.pools[label], np.flatnonzero(selection.pooled)
+    if len(data.classes or ()) != 2 or selection.collective or pool.merit < least_merit:
+        return None
     positive = data.targets[numbers] == label
     chances = witness_chances(pool, positive)
     witnesses = chances * pool.distinct * positive[:, None]

@@ -54,6 +54,15 @@ class Selection:
         return _convincing([pool.merit for pool in self.pools])
 
     @property
+    def label(self) -> int:
+        """The class whose pool tells most."""
+        return int(np.argmax([pool.merit for pool in self.pools]))
+
+    @property
+    def features(self) -> InstanceFeatures:
+        return self.pools[self.label].scorer.features
+
+    @property
     def one_gap_a_column(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
         """Bags and positions. A learner must meet a column's gaps, to say what they mean."""
         columns = np.flatnonzero((self.gaps >= 0).any(axis=0))

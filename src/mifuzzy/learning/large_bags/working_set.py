@@ -18,8 +18,13 @@ from mifuzzy.learning.data.blocks import truths
 from mifuzzy.learning.data.packing import PackedBags, pack_bags
 from mifuzzy.learning.data.subsampling import NARROWEST
 from mifuzzy.learning.data.training_set import TrainingSet
-from mifuzzy.learning.large_bags.instance_labels import Describer, concepts_from_instances
+from mifuzzy.learning.large_bags.instance_labels import (
+    Describer,
+    concepts_from_instances,
+    needless_columns,
+)
 from mifuzzy.learning.large_bags.instance_selection import Selection, select_instances
+from mifuzzy.learning.large_bags.screening import pack_without
 from mifuzzy.learning.large_bags.top_k import over_bags
 from mifuzzy.learning.large_bags.witness_mining import WitnessMiner
 from mifuzzy.learning.losses import fit_head
@@ -72,7 +77,7 @@ def learn_in_rounds(
     """
     quota = working_size(data.bags)
     if quota is None:
-        return _learn(data, learn)
+        return _learn(data, pack_bags, learn)
     shards, random = open_pass(data.bags, data.n_jobs), np.random.default_rng([data.seed, 1])
     with progress.stage(0, 0.35):
         selection = select_instances(data, shards, random)
@@ -87,8 +92,9 @@ def learn_in_rounds(
         with progress.stage(0.5, 0.55):
             kept = _first_working_set(data.bags, shards, selection, quota, random)
         with progress.stage(0.55, 1):
-            fair = bool(selection.collective)
-            outcomes.append(_on_working_set(data, shards, kept, quota, fair, learn, rules_of))
+            pack = partial(pack_without, idle=needless_columns(data, selection, random))
+            fair, run = bool(selection.collective), partial(_learn, pack=pack, learn=learn)
+            outcomes.append(_on_working_set(data, shards, kept, quota, fair, run, rules_of))
     progress.report(1)
     return min(outcomes, key=itemgetter(0))[1]
 
@@ -99,7 +105,7 @@ def _on_working_set(
     kept: list[NDArray],
     quota: int,
     is_fair: bool,
-    learn: Callable[[PackedBags], Result],
+    learn: Callable[[TrainingSet], Learned[Result]],
     rules_of: Callable[[Result], RuleGroups],
 ) -> tuple[float, Learned[Result]]:
     """Return the round whose rules have the least loss on whole bags, after that loss."""
@@ -108,7 +114,7 @@ def _on_working_set(
         middle = start + 0.7 * (stop - start)
         # A working set is too small to gain from a cluster.
         with progress.stage(start, middle), placing(None):
-            learned = _learn(replace(data, bags=data.bags.thinned(kept)), learn)
+            learned = learn(replace(data, bags=data.bags.thinned(kept)))
         packed, groups = learned.packed, rules_of(learned.result)
         premises = packed.scaling.rounded(concatenate([each for each, _ in groups]))
         with progress.stage(middle, stop, "checking the rules on whole bags"):
@@ -180,9 +186,13 @@ def _on_average(learned: Learned, shards: Shards) -> Learned:
     return replace(learned, result=_reweighted(rules, packed, pooled, packed.targets, 1.0))
 
 
-def _learn(data: TrainingSet, learn: Callable[[PackedBags], Result]) -> Learned[Result]:
+def _learn(
+    data: TrainingSet,
+    pack: Callable[[TrainingSet], PackedBags],
+    learn: Callable[[PackedBags], Result],
+) -> Learned[Result]:
     with progress.stage(0, 0.05, "reading the data"):
-        packed = pack_bags(data)
+        packed = pack(data)
     with progress.stage(0.05, 1):
         return Learned(learn(packed), packed, data.bags)
 
