@@ -71,7 +71,9 @@ def _bag_level(bags: Bags) -> NDArray[np.bool_]:
     for start, block in blocks(bags.read, min(most, bags.n_instances), bags.n_features, 64):
         if not len(columns):
             break
-        rows = np.concatenate([block[:1] if last is None else last, block])[:, columns]
+        rows = np.concatenate(
+            [(block[:1] if last is None else last)[:, columns], block[:, columns]]
+        )
         gaps, last = np.isnan(rows), block[-1:]
         changes = (rows[1:] != rows[:-1]) & ~(gaps[1:] & gaps[:-1])
         varies[columns] |= changes.any(axis=0)

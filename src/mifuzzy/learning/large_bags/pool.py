@@ -68,7 +68,9 @@ def ranked_pool(
         scores = scores + (step @ vectors.T).reshape(scores.shape)
     scores = within_folds(scores[own], folds)
     ranks = _ranks(scores, distinct)
-    found = merit(np.array([(ranks**power).sum(axis=1) for power in _CUTS]), targets, folds)
+    # The floor keeps powers from becoming subnormal numbers, which are slow.
+    counts = [(np.maximum(ranks, 1e-30 ** (1 / power)) ** power).sum(axis=1) for power in _CUTS]
+    found = merit(np.array(counts), targets, folds)
     at_random = np.arange(positions.shape[1]) >= highest.shape[1]
     return Pool(positions, distinct, at_random, scores, found, Scorer(features, slopes))
 

@@ -46,7 +46,7 @@ def top_k(bag: Bags, score: Callable[[NDArray, int], NDArray], count: int) -> To
 
 
 def _best(parts: list[TopK], count: int) -> TopK:
-    positions, scores = (np.hstack(each) for each in zip(*parts, strict=True))
+    positions, scores = parts[0] if len(parts) == 1 else map(np.hstack, zip(*parts, strict=True))
     count, kinds = min(count, scores.shape[1]), np.arange(len(scores))[:, None]
     best = np.sort(np.argpartition(-scores, count - 1, axis=1)[:, :count], axis=1)
     best = best[kinds, np.argsort(-scores[kinds, best], axis=1, kind="stable")]

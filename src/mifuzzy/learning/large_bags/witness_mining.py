@@ -34,8 +34,8 @@ class WitnessMiner:
         """Return `count` witnesses of each rule, or more where it counts, and pooled distances."""
         quantifiers = self.premises.quantifiers[0]
         signs = np.where(quantifiers == EVERY, np.float32(1), np.float32(-1))
-        summed, ranks = np.isin(quantifiers, (BOUNDED_SUM, AVERAGE)), np.maximum(quantifiers, 1)
-        totals = np.zeros(summed.sum())
+        summed = (quantifiers == BOUNDED_SUM) | (quantifiers == AVERAGE)
+        totals, ranks = np.zeros(summed.sum()), np.maximum(quantifiers, 1)
 
         def score(block: NDArray, _: int) -> NDArray:
             distances = self._distances(block)
