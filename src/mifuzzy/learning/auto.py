@@ -65,11 +65,11 @@ def _as_concepts(
     recipe: MamdaniRecipe, learners: BaseLearners, found: dict[str, Models], best: Calibration
 ) -> Iterator[Description]:
     """Yield the search's best short rules, and then its others, as MI-Mamdani concepts."""
-    packed = learners.packed
+    packed, holdout = learners.packed, learners.holdout
     if len(packed.members) > 2:
         return
     # A rival that is as good as a concept may be, and still be chosen.
-    slack = (1 - defaults.SHARE_KEPT) * max(learners.holdout.explained(best), 0) * packed.on_bags
+    slack = (1 - defaults.SHARE_KEPT) * max(holdout.explained(best), 0) * packed.on_bags
     rival = best._replace(losses=best.losses + slack)
     searched = [found[name] for name in ("narrow", "stepwise") if name in found]
     for models in searched:
@@ -79,9 +79,13 @@ def _as_concepts(
         if (votes if label else -votes).sum() > defaults.ONE_SIDED_VOTES * np.abs(votes).sum():
             own, rules = packed.against_rest(label), models.premises.with_quantifiers(SOME)
             yield Description.of(label, own, recipe.tuned_from(own, rules.without_empty(), rival))
-    if packed.on_bags and 0 < packed.n_graded <= defaults.SHORT:
-        for label in (0, 1) if learners.likely is None else [learners.likely]:
-            own = packed.against_rest(label)
+    # Weighted rules stop improving once they fit, however clumsily they cut up a clean concept.
+    clean = any(holdout.explains(holdout.validate(each), defaults.NO_NOISE) for each in searched)
+    for label in learners.labels if packed.on_bags else ():
+        own = packed.against_rest(label)
+        if clean:
+            yield Description.of(label, own, recipe.from_search(own, None))
+        if 0 < packed.n_graded <= defaults.SHORT:
             yield Description.of(label, own, recipe.from_instances(own, rival))
     for label, trained in learners.witness_rules.items() if "witnesses" in found else ():
         if trained is not None:

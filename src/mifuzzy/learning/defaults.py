@@ -37,6 +37,7 @@ FAVOR_FOR_SHORT = 0.95  # A candidate's gain is multiplied by this for each cond
 # of the factor that calibrates. Tuned on the classic suite and the planted concepts.
 RELATIVE_MARGIN, LEAST_FACTOR, LARGEST_FACTOR = 0.02, 0.05, 4.0
 STACKING_PRIORS, STACKING_RIDGE = {"instances": 0.65, "single": 0.5, "linear": 0.2}, 20.0
+LITTLE_NOISE, NO_NOISE = 0.4, 0.75  # Shares of the loss explained that call for exact searches.
 SHARE_FOR_PRIOR = 0.5  # Of the leader's fit, below which a base learner may lose its prior.
 
 # Base learners. A count is the usual number of rules, and the least for each class. Tuned on the

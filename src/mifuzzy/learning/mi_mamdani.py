@@ -125,7 +125,7 @@ class MamdaniRecipe:
             if packed.n_graded:
                 options.append(self.from_instances(packed, rival))
         with progress.stage(0.3, 0.6, "searching for narrow concepts"):
-            options.append(self._rules_from(packed, _from_search(self, packed), to_beat()))
+            options.append(self.from_search(packed, to_beat()))
         with progress.stage(0.6, 0.7, "trying one long rule"):
             for start in _single_rules(self, packed):
                 untuned = fit_models(
@@ -161,10 +161,10 @@ class MamdaniRecipe:
     ) -> Models:
         """Tune concepts on the labels and prune them, unless they are far behind the `rival`."""
         holdout, retrain = Holdout(packed), partial(self._tuned, packed)
-        models = retrain(concepts)
+        models = self._fewest(packed, retrain(concepts))
         if holdout.is_beaten(holdout.validate(models), rival):
             return models
-        models = retrain(self._fewest(packed, models).premises, 1.5)
+        models = retrain(models.premises, 1.5)
         models = pruning.halve_while_as_good(packed, models, SHORT, retrain)
         if models.premises.shape[2] > SHORT:
             return models
@@ -173,6 +173,9 @@ class MamdaniRecipe:
 
     def from_instances(self, packed: PackedBags, rival: Calibration | None) -> Models:
         return self._rules_from(packed, _at_instances(self, packed), rival)
+
+    def from_search(self, packed: PackedBags, rival: Calibration | None) -> Models:
+        return self._rules_from(packed, _from_search(self, packed), rival)
 
     def from_witnesses(self, packed: PackedBags, rules: Premises) -> Models:
         """Return rules that were trained on instances, within the limits, with their head."""

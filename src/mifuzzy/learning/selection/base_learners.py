@@ -42,6 +42,7 @@ class BaseLearners:
             min(n_rules or 256, 256),
             min(length or 256, defaults.STEPWISE_LENGTH),
         )
+        self.labels = [0, 1] if likely is None else [likely]
         self.rival: Calibration | None = None
 
     def from_instances(self) -> Models | None:
@@ -60,8 +61,12 @@ class BaseLearners:
 
     def narrow(self) -> Models | None:
         """The fewest short rules that a beam search finds, for narrow concepts among noise."""
-        if self._has_bags_enough and not self.packed.on_bags:
-            return None  # On rows, the stepwise search starts from the same rules, and does more.
+        # On rows, the stepwise search starts from the same rules. Only a clean concept needs these.
+        clean = len(self.packed.targets) == 1 and self.holdout.explains(
+            self.rival, defaults.LITTLE_NOISE
+        )
+        if self._has_bags_enough and not (self.packed.on_bags or clean):
+            return None
         found = self._beam
         found = found[:, found.lengths.max(axis=0) <= defaults.NARROW_LENGTH].compacted()
         return self._fewest(self._tuned(found, self._count(*defaults.NARROW_RULES)))
@@ -146,10 +151,9 @@ class BaseLearners:
     @cached_property
     def witness_rules(self) -> dict[int, Premises | None]:
         """Those rules, for each of two classes that may be the one with witnesses."""
-        labels = [0, 1] if self.likely is None else [self.likely]
         return {
             label: witness_rules(self.packed.against_rest(label), self.n_rules, self.rival)
-            for label in labels
+            for label in self.labels
             if len(self.packed.members) == 2
         }
 

@@ -39,10 +39,16 @@ class Holdout:
         self, scores: Sequence[NDArray], prior: NDArray | float = 1.0, ridge: float = 1.0
     ) -> Calibration:
         """Fit a factor to each kind of score (models, outputs, bags), on the held-out bags."""
-        held_out = np.array([self._held_out(each) for each in scores])
+        centered = np.array([each - weighted_mean(each, self._training_weights) for each in scores])
+        held_out = centered[:, self._models, :, self._bags].transpose(1, 2, 0).astype(np.float64)
         # Even scores that fail on held-out bags keep a trace of their ranking.
         bounds = defaults.LEAST_FACTOR if len(scores) == 1 else 0.0, self._largest_factor
-        return calibrate(held_out, self._targets, self._weights, self._loss, bounds, prior, ridge)
+        own = calibrate(held_out, self._targets, self._weights, self._loss, bounds, prior, ridge)
+        # The last model, which is kept, may have gone astray where the others did not. It will do
+        # no better on new bags than on those that it saw.
+        last = np.tensordot(own.factors, centered[:, -1][:, :, self._bags], 1) + own.bias[:, None]
+        seen = own._replace(losses=self._loss.values(last, self._targets) * self._weights)
+        return own if self.does_as_well(seen, own, LENIENT) else seen
 
     def validate(self, models: Models) -> Calibration:
         if models not in self._known:
@@ -64,6 +70,10 @@ class Holdout:
         losses = self._loss.values(self._loss.neutral(mean), self._targets) * self._weights
         return float(losses.mean()) - own.loss
 
+    def explains(self, own: Calibration | None, share: float) -> bool:
+        """Say whether that fall is at least this share of the loss."""
+        return own is not None and (1 - share) * self.explained(own) >= share * own.loss
+
     def is_perfect(self, models: Models) -> bool:
         """Say whether no other model could do better by enough to matter."""
         own = self.validate(models)
@@ -83,8 +93,3 @@ class Holdout:
         best = self.validate(self.best(options))
         good = (o for o in options if self.does_as_well(self.validate(o), best, standard_errors))
         return min(good, key=lambda option: option.size)
-
-    def _held_out(self, scores: NDArray) -> NDArray[np.float64]:
-        """Return each bag's score, less the mean, from the model that did not train on it."""
-        centered = scores - weighted_mean(scores, self._training_weights)
-        return centered[self._models, :, self._bags].T.astype(np.float64)
