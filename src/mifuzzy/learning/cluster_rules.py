@@ -10,7 +10,7 @@ from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.initialization.from_clusters import around_clusters
-from mifuzzy.learning.optimization.models import Models, fit_models, tune
+from mifuzzy.learning.optimization.models import Models, tune
 from mifuzzy.learning.optimization.objectives import Strengths
 from mifuzzy.learning.selection.base_learners import BaseLearners
 from mifuzzy.learning.selection.holdout import LENIENT, Holdout
@@ -32,7 +32,7 @@ def learn_cluster_rules(packed: PackedBags, n_rules: int | None, length: int | N
     models = holdout.smallest(options, LENIENT)
     final, factors = packed.without_folds(), holdout.validate(models).factors
     if models.activation.voters is None:
-        last = fit_models(final, models.premises[-1:], models.activation, models.ridge)
+        last = models.refitted(final, models.premises[-1:])
         models = tidied(final, last, defaults.PRICE_OF_VOTE)
     return finish(final, [models], factors)
 

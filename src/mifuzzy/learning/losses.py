@@ -100,6 +100,7 @@ def fit_head(
     loss: Loss,
     ridge: float,
     voters: NDArray | None = None,
+    start: Head | None = None,
 ) -> Head:
     """Minimise each model's loss plus ridge / 2 * |weights|^2, on inputs (models, n, bags).
 
@@ -113,6 +114,8 @@ def fit_head(
     penalty = np.append(np.full(inputs.shape[1], ridge), 1e-3).astype(np.float32)
     solution = np.zeros((len(design), len(targets), design.shape[1]), np.float32)
     solution[:, :, -1:] = loss.neutral(weighted_mean(targets, weights))
+    if start is not None:
+        solution[:] = np.concatenate([start.weights, start.scores(means)], axis=2)
     free = np.ones_like(solution)
     free[:, :, :-1] = 1 if voters is None else voters
     scores = solution @ design

@@ -100,15 +100,19 @@ class MamdaniRecipe:
         label = int(packed.targets[0, 0]) if likely is None else likely
         with progress.stage(0, 0.6):
             first = self._describe(packed, label, None)
-        if Holdout(first.packed).is_perfect(first.models) and not first.is_of_every:
+        holdout, rival = Holdout(first.packed), first.validation
+        if likely is not None and not first.is_of_every:  # The other class would have to explain so much more.
+            lead = max(holdout.explained(rival), 0) * (1 / defaults.SHARE_FOR_POSITIVE - 1)
+            rival = rival._replace(losses=rival.losses - lead)
+        if rival.loss < 0 or (holdout.is_perfect(first.models) and not first.is_of_every):
             return first
         with progress.stage(0.6, 1):
-            second = self._describe(packed, 1 - label, first.validation)
+            second = self._describe(packed, 1 - label, rival)
         if first.is_of_every != second.is_of_every:  # What some instance is says more.
             first, second = (second, first) if first.is_of_every else (first, second)
         elif likely is None:
             return min(first, second, key=lambda each: each.validation.loss)
-        holdout, own, other = Holdout(packed), first.validation, second.validation
+        own, other = first.validation, second.validation
         far_behind = holdout.explained(own) < defaults.SHARE_FOR_POSITIVE * holdout.explained(other)
         return second if far_behind and not holdout.does_as_well(own, other, LENIENT) else first
 
@@ -135,8 +139,9 @@ class MamdaniRecipe:
                     options.append(self._rules_from(packed, untuned.premises, None))
         with progress.stage(0.7, 1, "looking for witnesses"):
             count = self.n_rules or defaults.WITNESS_RULES
-            unexplained = self.tune and not holdout.is_perfect(holdout.best(options))
-            if unexplained and (rules := witness_rules(packed, count, to_beat())):
+            best = holdout.best(options)
+            settled = holdout.is_perfect(best) or holdout.is_beaten(holdout.validate(best), rival)
+            if self.tune and not settled and (rules := witness_rules(packed, count, to_beat())):
                 options.append(self.from_witnesses(packed, rules))
         return Description.of(label, packed, holdout.smallest(options, 0.0))
 

@@ -89,6 +89,19 @@ def fill_truths(distances: NDArray, truths: NDArray) -> None:
         truths[i] = _truth(distances[i])
 
 
+@reordering_kernel
+def add_odds(
+    chances: NDArray, votes: NDArray, changes: NDArray, highest: NDArray, totals: NDArray
+) -> None:
+    """Add chance * exp(vote * change - highest) over classes to `totals` (variants, bags)."""
+    for variant in range(len(changes)):
+        for label in range(len(votes)):
+            vote = votes[label]
+            for bag in range(index(changes.shape[1])):
+                shortfall = highest[variant, bag] - vote * changes[variant, bag]
+                totals[variant, bag] += chances[label, bag] * _truth(shortfall)
+
+
 @inlined
 def _tile_length(n_conditions: int) -> int:
     return min(max(TILE_VALUES // n_conditions, 256), 2048) // 64 * 64

@@ -39,14 +39,13 @@ class BeamSearch:
 
         The shape is (models, parents, conditions); without parents, the conditions stand alone.
         """
-        packed, n_models = self.packed, self.packed.n_models
+        packed = self.packed
         means = weighted_mean(packed.targets, packed.weights)
         (totals,) = packed.sum(_moments, parents, conditions, means, self.counting)
-        squares, sums, overlaps = np.split(totals.transpose(1, 0, 2), [n_models, 2 * n_models])
+        squares, sums, overlaps = totals[:, :, 0], totals[:, :, 1], totals[:, :, 2:]
         if self.covering:
-            return overlaps / (sums + defaults.COVER_PRIOR)
-        useful = np.maximum(overlaps, 0) if self.only_for else overlaps
-        useful = np.linalg.norm(useful.reshape(n_models, -1, *squares.shape[1:]), axis=1)
+            return overlaps[:, :, 0] / (sums + defaults.COVER_PRIOR)
+        useful = np.linalg.norm(np.maximum(overlaps, 0) if self.only_for else overlaps, axis=2)
         return scanning.explained(useful, squares, sums, packed.weights.sum(axis=1)[:, None, None])
 
     def grow(self, conditions: Premises, length: int, width: int) -> Premises:
@@ -69,7 +68,7 @@ class BeamSearch:
         parents, parent_merits = conditions.take_rules(best), _take(alone, best)
         found = [self._varied(parents, width)[0]]
         for _ in range(1, min(length, self.packed.n_features)):
-            merits = self._own_merits(additions, parents)
+            merits = self.merits(additions, parents)
             # Rank by what the new condition adds, or one strong parent would fill the shortlist.
             gains = merits - np.maximum(parent_merits[:, :, None], alone[:, None, in_use])
             usable = scanning.are_new(parents, additions) & allowed[:, None]
@@ -83,15 +82,6 @@ class BeamSearch:
             parent_merits = _take(merits.reshape(len(merits), -1), _take(best, picks))
             found.append(parents)
         return concatenate(found)
-
-    def _own_merits(self, conditions: Premises, parents: Premises) -> NDArray[np.float32]:
-        """Like `merits`, where each model has parents of its own. Equal ones are scanned once."""
-        every = parents.flattened()
-        keys = np.concatenate([array[0].view(np.uint8) for array in every.conditions], axis=1)
-        keys = keys.view(f"V{keys.shape[1]}").ravel()
-        _, first, position = np.unique(keys, return_index=True, return_inverse=True)
-        merits = self.merits(conditions, every[:, first])
-        return merits[np.arange(len(merits))[:, None], position.reshape(parents.shape[:2])]
 
     def _varied(self, rules: Premises, count: int) -> tuple[Premises, NDArray]:
         """Pick rules that explain different bags. Return them, and their positions."""
@@ -121,21 +111,50 @@ def covering_rules(packed: PackedBags, conditions: Premises, count: int, length:
 def _moments(
     block: Block, parents: Premises | None, conditions: Premises, means: NDArray, counting: bool
 ) -> tuple[NDArray]:
-    """Sum the squared strengths, the strengths and their products with the targets, by model."""
-    weights, parts = block.weights, []
-    residuals = ((block.targets - means) * weights[:, None]).reshape(-1, len(block.bags))
-    factors = np.vstack([weights, weights, residuals])
+    """Sum the squared strengths, the strengths, and their products with each centred target.
+
+    The shape is (models, parents, these sums, conditions).
+    """
+    weights = block.weights[:, None]
+    factors = np.concatenate([weights, weights, (block.targets - means) * weights], axis=1)
     if parents is None and not counting:  # Pooling first spares an exp for each instance.
+        parts = []
         for start in range(0, conditions.shape[1], 8 * _AT_ONCE):
             strengths = truths(block.pooled(conditions[:, start : start + 8 * _AT_ONCE])[0]).T
-            parts.append(np.vstack([weights @ strengths**2, factors[len(weights) :] @ strengths]))
-        return (np.hstack(parts)[None],)
-    own = np.ones_like(block.columns[:1]) if parents is None else truths(block.distances(parents))
-    added = np.full(len(own), counting)
+            parts.append(np.concatenate([weights @ strengths**2, factors[:, 1:] @ strengths], 1))
+        return (np.concatenate(parts, axis=2)[:, None],)
+    models, n_sums = np.arange(len(factors))[:, None], factors.shape[1]
+    if parents is None:
+        own, position = np.ones_like(block.columns[:1]), 0 * models
+    elif block.of_rows:  # Here the sums are the work, so each is made only for its own model.
+        own = truths(block.distances(parents.flattened()))
+        sums = _extended(block, own, conditions, factors.repeat(parents.shape[1], 0), 1, counting)
+        return (sums.reshape(*parents.shape[:2], n_sums, -1),)
+    else:  # On bags pooling is the work, so a parent that several models have is scanned once.
+        distinct, position = _distinct(parents)
+        own = truths(block.distances(distinct))
+    shared = factors.transpose(1, 0, 2).reshape(1, -1, factors.shape[2])
+    sums = _extended(block, own, conditions, shared, len(models), counting)
+    return (sums.reshape(len(own), n_sums, len(models), -1)[position, :, models],)
+
+
+def _extended(
+    block: Block, own: NDArray, conditions: Premises, factors: NDArray, n_squared: int, added: bool
+) -> NDArray:
+    parts, flags = [], np.full(len(own), added)
     for start in range(0, conditions.shape[1], _AT_ONCE):
         table = scanning.truth_table(block, conditions[:, start : start + _AT_ONCE])
-        parts.append(scanning.extension_sums(block, own, table, factors[None], len(weights), added))
-    return (np.concatenate(parts, axis=2),)
+        parts.append(scanning.extension_sums(block, own, table, factors, n_squared, flags))
+    return np.concatenate(parts, axis=2)
+
+
+def _distinct(rules: Premises) -> tuple[Premises, NDArray]:
+    """Return all the models' different rules, and where each model's are among them."""
+    every = rules.flattened()
+    keys = np.concatenate([array[0].view(np.uint8) for array in every.conditions], axis=1)
+    keys = keys.view(f"V{keys.shape[1]}").ravel()
+    _, first, position = np.unique(keys, return_index=True, return_inverse=True)
+    return every[:, first], position.reshape(rules.shape[:2])
 
 
 def _best(values: NDArray, count: int) -> NDArray:

@@ -44,6 +44,11 @@ class Models:
             return np.ones(len(self.inputs))
         return np.maximum(2 * self.losses(packed) / packed.weights.sum(axis=1), 1e-4)
 
+    def refitted(self, packed: PackedBags, premises: Premises) -> "Models":
+        """Return these models after a small change to their rules. The last may come alone."""
+        start = Head(*(each[-packed.n_models :] for each in self.head))
+        return fit_models(packed, premises, self.activation, self.ridge, start)
+
     @property
     def centered_head(self) -> Head:
         """The same head, for inputs less their mean."""
@@ -51,11 +56,17 @@ class Models:
 
 
 def fit_models(
-    packed: PackedBags, premises: Premises, activation: Strengths, ridge: float
+    packed: PackedBags,
+    premises: Premises,
+    activation: Strengths,
+    ridge: float,
+    start: Head | None = None,
 ) -> Models:
     """Fit the head of premises, which change only to meet monotonic constraints."""
     inputs = activation.forward(packed.pooled(premises))
-    head = fit_head(inputs, packed.targets, packed.weights, packed.loss, ridge, activation.voters)
+    head = fit_head(
+        inputs, packed.targets, packed.weights, packed.loss, ridge, activation.voters, start
+    )
     if isinstance(activation, Strongest) and (against := head.weights < 0).any():
         # A concept speaks for its class. If it does not, it says next to nothing.
         neutral = packed.loss.neutral(weighted_mean(packed.targets, packed.weights))
@@ -79,4 +90,4 @@ def tune(
 def retune(packed: PackedBags, start: Models, schedule: Schedule) -> Models:
     objective = BagLoss(packed.loss, start.activation)
     trained = train_conditions(packed, objective, start.premises, start.centered_head, schedule)
-    return fit_models(packed, trained, start.activation, schedule.ridge)
+    return fit_models(packed, trained, start.activation, schedule.ridge, start.head)

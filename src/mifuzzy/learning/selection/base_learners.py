@@ -106,6 +106,13 @@ class BaseLearners:
         rounds = stepwise_rounds(packed, rules, self._conditions, count, self.length)
         holdout = self.holdout
         best = next(rounds)
+        costly = len(packed.targets) > 1  # Both the rules and their votes grow with the classes.
+        if (
+            costly
+            and self.rival
+            and holdout.validate(best).loss > defaults.HOPELESS * self.rival.loss
+        ):
+            return best
         for models in rounds:  # Early stopping: later rounds mend the noise.
             before, own = holdout.validate(best), holdout.validate(models)
             best = holdout.best([models, best])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import ABOVE, BELOW, CRISP, GAP, NEAR, NO, Premises, concatenate
 from mifuzzy.learning.data.blocks import Block, Pooling, truths
-from mifuzzy.learning.data.kernels import FARTHEST
+from mifuzzy.learning.data.kernels import FARTHEST, add_odds
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.defaults import SHORT
 from mifuzzy.learning.initialization.candidates import Candidates, fit_widths, typical_distances
@@ -98,9 +98,9 @@ def drop_idle_conditions(
     packed: PackedBags, models: Models, price: float = defaults.PRICE_OF_CONDITION
 ) -> Models:
     """Take conditions out of short rules, one at a time, while the training loss barely rises."""
-    n_slots = models.premises.shape[2]
-    for _ in range(n_slots - 1):
-        rules, masks = models.premises, np.eye(n_slots, dtype=bool)
+    for _ in range(models.premises.shape[2] - 1):
+        rules = models.premises
+        masks = np.eye(rules.shape[2], dtype=bool)
         rises = loss_rises(
             packed, models, [rules.with_scales(rules.scales * ~mask) for mask in masks]
         )
@@ -110,9 +110,7 @@ def drop_idle_conditions(
         idle = masks[rises.argmin(axis=2)] & (rises < prices[:, None, None])
         if not idle.any():
             break
-        models = fit_models(
-            packed, rules.with_scales(rules.scales * ~idle), models.activation, models.ridge
-        )
+        models = models.refitted(packed, rules.with_scales(rules.scales * ~idle).compacted())
     return models
 
 
@@ -148,7 +146,7 @@ def open_idle_sides(packed: PackedBags, models: Models, price: float) -> Models:
             rules,
             sides=np.where(rises <= most, np.array([ABOVE, BELOW], np.int8)[side], rules.sides),
         )
-        trial = fit_models(packed, opened, models.activation, models.ridge)
+        trial = models.refitted(packed, opened)
         if (trial.losses(packed) <= allowed).all():
             break
     return trial
@@ -157,6 +155,7 @@ def open_idle_sides(packed: PackedBags, models: Models, price: float) -> Models:
 def loss_rises(packed: PackedBags, models: Models, variants: list[Premises]) -> NDArray:
     """Return the rise in log loss (models, rules, variants) as one rule becomes its variant."""
     strengths, rises = packed.strengths(models.premises), []
+    rise = _rise_by_bag(packed, models.scores)
     trials = packed.strengths(concatenate(variants)).reshape(
         len(strengths), len(variants), *strengths.shape[1:]
     )
@@ -168,12 +167,30 @@ def loss_rises(packed: PackedBags, models: Models, variants: list[Premises]) -> 
         else:
             weights = weights[:, :, rule, None]
         changes -= weighted_mean(changes, packed.weights)  # The bias would follow.
-        scores = models.scores[:, None] + weights[:, None] * changes[:, :, None]
-        rises.append(np.vecdot(packed.loss.values(scores, packed.targets), packed.weights[:, None]))
-    base, unit = (
-        each[:, None, None] for each in (models.losses(packed), models.dispersion(packed))
-    )
-    return (np.stack(rises, axis=1) - base) / unit
+        rises.append(np.vecdot(rise(weights[:, :, 0], changes), packed.weights[:, None]))
+    return np.stack(rises, axis=1) / models.dispersion(packed)[:, None, None]
+
+
+def _rise_by_bag(packed: PackedBags, scores: NDArray) -> Callable[[NDArray, NDArray], NDArray]:
+    """Return the rise in each bag's loss, as a function of a rule's votes and changes in strength.
+
+    Those are (models, outputs) and (models, variants, bags).
+    """
+    loss, targets = packed.loss, packed.targets
+    before, chances = loss.values(scores, targets)[:, None], loss.expected(scores)
+
+    def of_one_output(votes: NDArray, changes: NDArray) -> NDArray:
+        return loss.values((scores + votes[:, None] * changes)[:, :, None], targets) - before
+
+    def of_classes(votes: NDArray, changes: NDArray) -> NDArray:
+        """The same, without holding a score for each class of each variant."""
+        ends = (changes * each(votes, axis=1)[:, None, None] for each in (np.min, np.max))
+        highest, totals = np.maximum(*ends), np.zeros_like(changes)
+        for own in zip(chances, np.ascontiguousarray(votes), changes, highest, totals, strict=True):
+            add_odds(*own)
+        return np.log(totals) + highest - changes * (votes @ targets)[:, None]
+
+    return of_one_output if len(targets) == 1 else of_classes
 
 
 def _covariances(block: Block, premises: Premises, means: NDArray) -> tuple[NDArray]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mifuzzy.learning.conditions import ABOVE, BELOW, NEAR, Premises, concatenate
 from mifuzzy.learning.data.packing import PackedBags
 from mifuzzy.learning.losses import Head
-from mifuzzy.learning.optimization.models import Models, fit_models
+from mifuzzy.learning.optimization.models import Models
 from mifuzzy.learning.selection.calibration import calibrated_bias
 from mifuzzy.learning.selection.pruning import saliences
 
@@ -44,9 +44,7 @@ def finish(
     final: PackedBags, parts: Sequence[Models], factors: Sequence[float] | NDArray
 ) -> RuleBase:
     """Put rule bases together as one. `final` has no folds."""
-    parts = [
-        fit_models(final, _as_printed(final, p.premises), p.activation, p.ridge) for p in parts
-    ]
+    parts = [part.refitted(final, _as_printed(final, part.premises)) for part in parts]
     premises = concatenate([part.premises for part in parts])
     inputs = np.concatenate([part.inputs[0] for part in parts])
     weights = np.hstack([f * part.head.weights[0] for part, f in zip(parts, factors, strict=True)])
