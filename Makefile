@@ -55,6 +55,6 @@ peers: | python-version
 	@touch $@
 
 python-version:
-	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11))" || { \
-	    echo "mifuzzy needs Python 3.11 or later, and '$(PYTHON)' is not that."; \
-	    echo "Name one that is, as in: make demo PYTHON=python3.12"; exit 1; }
+	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 14))" || { \
+	    echo "mifuzzy needs Python 3.14 or later, and '$(PYTHON)' is not that."; \
+	    echo "Name one that is, as in: make demo PYTHON=python3.14"; exit 1; }

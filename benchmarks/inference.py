@@ -165,7 +165,10 @@ def error_row(name, system):
 def voting_system(centers, widths):
     names = [f"x{column}" for column in range(centers.shape[1])]
     rules = [
-        mf.Rule(mf.And(map(mf.Condition, names, map(mf.Gaussian, c, w))), mf.Vote("y", 1))
+        mf.Rule(
+            mf.And(map(mf.Condition, names, map(mf.Gaussian, c, w, strict=True), strict=True)),
+            mf.Vote("y", 1),
+        )
         for c, w in zip(centers.tolist(), widths.tolist(), strict=True)
     ]
     decision = mf.Decision("y", (0, 1))

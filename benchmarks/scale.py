@@ -74,7 +74,9 @@ def dense_system(n_rules, n_features):
     def rule():
         centers = random.normal(size=n_features).tolist()
         sets = [mf.Gaussian(center, n_features**0.5) for center in centers]
-        return mf.Rule(mf.And(tuple(map(mf.Condition, names, sets))), (mf.Linear("y", 1.0),))
+        return mf.Rule(
+            mf.And(tuple(map(mf.Condition, names, sets, strict=True))), (mf.Linear("y", 1.0),)
+        )
 
     rules = [rule() for _ in range(n_rules)]
     return mf.FuzzySystem(names, ["y"], rules, conjunction="product", defuzzifier="weighted_sum")

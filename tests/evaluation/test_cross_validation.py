@@ -220,7 +220,7 @@ def test_groups_reach_the_learner_under_metadata_routing():
 def test_a_search_gets_the_groups_for_its_inner_folds_and_a_lazy_frame_is_collected():
     X = np.arange(40.0)[:, None]
     search = model_selection.GridSearchCV(
-        LogisticRegression(), {"C": [1]}, cv=model_selection.GroupKFold(2)
+        LogisticRegression(), {"alpha": [1]}, cv=model_selection.GroupKFold(2)
     )
     result = cross_validate(
         search, pl.LazyFrame(X), X[:, 0] > 19, groups=np.arange(40) % 8, n_folds=2

@@ -77,7 +77,7 @@ def _pandas_cells(series: Any, name: str) -> Coded | NDArray:
         return series.to_numpy(float, na_value=np.nan)
     try:
         codes, distinct = series.factorize()
-    except (TypeError, NotImplementedError):  # Lists cannot be hashed.
+    except TypeError, NotImplementedError:  # Lists cannot be hashed.
         raise _nested(name) from None
     return _coded(distinct.tolist(), codes, is_declared(dtype))
 

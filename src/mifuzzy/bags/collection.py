@@ -115,7 +115,7 @@ class Bags:
         self.bag_column, self.label_column = bag_column, label_column
 
     @classmethod
-    def from_list(cls, arrays: Iterable[Any], **options: Any) -> "Bags":
+    def from_list(cls, arrays: Iterable[Any], **options: Any) -> Bags:
         """Make bags from one 2-D array or frame for each bag.
 
         Parameters
@@ -149,7 +149,7 @@ class Bags:
         na: Any = None,
         instance: Column | None = None,
         coordinates: Columns = None,
-    ) -> "Bags":
+    ) -> Bags:
         """Make bags from a pandas, polars or Arrow frame with a row for each instance.
 
         Bags come in order of first appearance, and their rows may be scattered. Every column that
@@ -201,7 +201,7 @@ class Bags:
         feature_names: tuple[str, ...] | None = None,
         categories: Categories | None = None,
         notes: Mapping[str, NDArray] | None = None,
-    ) -> "Bags":
+    ) -> Bags:
         """Wrap checked rows as bags of one. Offsets and ids are made only if asked for."""
         bags = cls.__new__(cls)
         bags._store, bags.feature_names, bags.of_rows = store, feature_names, True
@@ -268,11 +268,11 @@ class Bags:
         """Return scattered rows of the instance matrix, reading as little else as it can."""
         return stores.take(self._store, rows)
 
-    def part(self, first: int, stop: int) -> "Bags":
+    def part(self, first: int, stop: int) -> Bags:
         """Return bags `first` to `stop` for a pass over them: a view, with no labels or places."""
         return subsets.consecutive(self, first, stop)
 
-    def thinned(self, positions: Sequence[NDArray]) -> "Bags":
+    def thinned(self, positions: Sequence[NDArray]) -> Bags:
         """Return a view of the same bags, each with only its instances at `positions`."""
         sizes = [len(own) for own in positions]
         rows = np.concatenate(positions) + np.repeat(self.offsets[:-1], sizes)
@@ -280,7 +280,7 @@ class Bags:
         named: dict[str, Any] = {"feature_names": self.feature_names, "categories": self.categories}
         return Bags(store, stores.offsets_of(sizes), ids=self.ids, groups=self.groups, **named)
 
-    def select(self, names: Sequence[str]) -> "Bags":
+    def select(self, names: Sequence[str]) -> Bags:
         """Return the same bags with these features, in this order."""
         if tuple(names) == self.feature_names:
             return self
@@ -294,11 +294,11 @@ class Bags:
             categories=checked_categories(categories, len(columns)),
         )
 
-    def rename(self, names: Sequence[str] | None) -> "Bags":
+    def rename(self, names: Sequence[str] | None) -> Bags:
         """Return the same bags with other feature names, or with none."""
         return self._changed(self._store, feature_names=checked_names(names, self.n_features))
 
-    def fill(self, values: ArrayLike) -> "Bags":
+    def fill(self, values: ArrayLike) -> Bags:
         """Return the same bags with NaN read as the value given for its feature."""
         fill = one_each(np.asarray(values, float), "values", self.n_features, "features")
         return self._changed(stores.with_fill(self._store, fill))
@@ -310,7 +310,7 @@ class Bags:
         n_features: int | None = None,
         dtype: DTypeLike | None = None,
         categories: Categories | None = None,
-    ) -> "Bags":
+    ) -> Bags:
         """Return the same bags with `function(rows)` as their instances.
 
         Bags that stream apply it as they are read; it is tried on the first row, unless
@@ -335,13 +335,13 @@ class Bags:
         return self.n_instances if self.of_rows else len(self.offsets) - 1
 
     def __iter__(self) -> Iterator[NDArray]:
-        return map(self.read, self.offsets[:-1], self.offsets[1:])
+        return map(self.read, self.offsets[:-1], self.offsets[1:], strict=True)
 
     @overload
     def __getitem__(self, index: int | np.integer) -> NDArray: ...
 
     @overload
-    def __getitem__(self, index: slice | NDArray | Sequence[Any]) -> "Bags": ...
+    def __getitem__(self, index: slice | NDArray | Sequence[Any]) -> Bags: ...
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, tuple) and len(index) == 2 and index[1] is Ellipsis:
@@ -359,7 +359,7 @@ class Bags:
             index = np.asarray(index, None if len(index) else int)
         return subsets.chosen(self, index)
 
-    def _changed(self, store: Any, **attributes: Any) -> "Bags":
+    def _changed(self, store: Any, **attributes: Any) -> Bags:
         if stores.is_in_memory(store) and stores.is_small(store):
             store = np.asarray(store)
         changed = type(self).__new__(type(self))

@@ -17,7 +17,7 @@ class Grouping(NamedTuple):
     order: NDArray[np.int64] | None  # Each instance's row; None if the rows are already in order.
 
     @classmethod
-    def of_rows(cls, count: int) -> "Grouping":
+    def of_rows(cls, count: int) -> Grouping:
         """Make each row a bag."""
         return cls(np.arange(count + 1), None)
 

@@ -178,7 +178,7 @@ def _spelling(text: str) -> str:
     return lower if is_word and text in (text.upper(), text.title(), text.capitalize()) else text
 
 
-def _values(column: "_Texts", declared: bool) -> tuple[str, ...]:
+def _values(column: _Texts, declared: bool) -> tuple[str, ...]:
     """Return a category's values, each in its commonest spelling."""
     commonest: dict[str, str] = {}
     for count, text in sorted(zip(column.counts.tolist(), column.texts, strict=True)):
@@ -202,7 +202,7 @@ class _Texts(NamedTuple):
         na: Collection[str],
         numbers: NDArray | None,
         known: Collection[str],
-    ) -> "_Texts":
+    ) -> _Texts:
         texts = [text.strip() for text in cells.texts]
         numbers = _parsed(texts) if numbers is None else np.asarray(numbers, float)
         counts = np.bincount(cells.codes + 1, minlength=len(texts) + 1)[1:]

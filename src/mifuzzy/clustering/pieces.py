@@ -21,7 +21,7 @@ class Units:
     unit: float
 
     @classmethod
-    def around(cls, rows: NDArray, dtype: np.dtype) -> "Units":
+    def around(cls, rows: NDArray, dtype: np.dtype) -> Units:
         """Choose units from a few rows. Converting rounds no more than a subtraction does."""
         origin = np.sort(rows, axis=0)[len(rows) // 2].astype(np.promote_types(dtype, np.float32))
         # In the unit of one wild row, all other distances would round to 0.
@@ -57,7 +57,7 @@ class Piece:
     units: Units
     weights: NDArray
 
-    def prepared(self) -> "Piece":
+    def prepared(self) -> Piece:
         """Return the piece, ready for many passes."""
         return self
 

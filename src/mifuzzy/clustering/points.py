@@ -43,7 +43,7 @@ class Points:
         weights: NDArray | None = None,
         n_jobs: int | None = None,
         compiled: bool = True,
-    ) -> "Points":
+    ) -> Points:
         """Open rows for many passes. Rows in memory are copied once; others are read each time."""
         first = bags.read(0, min(_ROWS_FOR_UNITS, bags.n_instances))
         check_finite(first, bags)
@@ -53,20 +53,20 @@ class Points:
     @classmethod
     def to_predict(
         cls, bags: Bags, units: Units, n_jobs: int | None, weights: NDArray | None = None
-    ) -> "Points":
+    ) -> Points:
         """Open rows for one pass against fitted centres, in units that suit those."""
         return cls(bags, _open(bags, n_jobs), units, weights, keep=False)
 
     @classmethod
     def in_memory(
         cls, rows: NDArray, weights: NDArray, units: Units | None = None, compiled: bool = True
-    ) -> "Points":
+    ) -> Points:
         """Open a few rows as one shard in this process, wherever other shards are placed."""
         bags = as_bags(rows)
         units = units or Units.around(rows[:_ROWS_FOR_UNITS], bags.dtype)
         return cls(bags, LocalShards([Shard(bags, 0, 0)], 1), units, weights, True, compiled)
 
-    def reweighted(self, weights: NDArray) -> "Points":
+    def reweighted(self, weights: NDArray) -> Points:
         return Points(self.bags, self._shards, self.units, weights, self._keep, self._compiled)
 
     def centers_at(self, rows: NDArray) -> NDArray:
@@ -98,7 +98,7 @@ class Points:
     def separations(self, centers: NDArray) -> NDArray:
         return squared_distances(centers, centers)
 
-    def sample(self, size: int, random: np.random.Generator) -> "Points":
+    def sample(self, size: int, random: np.random.Generator) -> Points:
         """Draw half by weight and half by squared distance, so that small far clusters stay in.
 
         Each row drawn is weighted to stand for those left out. The result is in this process.
@@ -114,7 +114,7 @@ class Points:
         rows, counts = np.unique(drawn, return_counts=True)
         return self._subset(rows, self.weights[rows] * counts * ends[-1] / (size * chances[rows]))
 
-    def _subset(self, rows: NDArray, weights: NDArray) -> "Points":
+    def _subset(self, rows: NDArray, weights: NDArray) -> Points:
         """Return some rows with new weights, in memory and in the same units."""
         return Points.in_memory(self._take(rows), weights, self.units, self._compiled)
 

@@ -85,10 +85,10 @@ class Relations:
         within = np.diag(between) / 2
         return np.abs(between - within - within[:, None])
 
-    def sample(self, size: int, random: np.random.Generator) -> "Relations":
+    def sample(self, size: int, random: np.random.Generator) -> Relations:
         return self
 
-    def reweighted(self, weights: NDArray) -> "Relations":
+    def reweighted(self, weights: NDArray) -> Relations:
         other = copy(self)
         # What counts as rounding must not depend on a far object that has been left out.
         largest = float(self._squared[np.ix_(weights > 0, weights > 0)].max()) or 1.0

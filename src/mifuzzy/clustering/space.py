@@ -58,10 +58,10 @@ class Space(Protocol):
     def separations(self, centers: NDArray) -> NDArray:
         """Return squared distances between centres."""
 
-    def sample(self, size: int, random: np.random.Generator) -> "Space":
+    def sample(self, size: int, random: np.random.Generator) -> Space:
         """Return a stand-in of about `size` rows that shares this space's centres, or itself."""
 
-    def reweighted(self, weights: NDArray) -> "Space":
+    def reweighted(self, weights: NDArray) -> Space:
         """Return the same rows with other weights."""
 
     def alignment(self) -> float:

@@ -21,7 +21,7 @@ class TiledPiece(Piece):
 
     kept: tuple[tuple[int, NDArray, NDArray], ...] = ()
 
-    def prepared(self) -> "TiledPiece":
+    def prepared(self) -> TiledPiece:
         return replace(self, kept=tuple(self._blocks()))
 
     def sweep(self, centers: NDArray, update: Update, partition: NDArray) -> NDArray:

@@ -12,7 +12,7 @@ import cloudpickle
 from distributed import Client, Future
 
 from mifuzzy.distributed.tasks import result_of, submit, worker_slots
-from mifuzzy.runtime.shards import Result, Shard, Shards
+from mifuzzy.runtime.shards import Shard, Shards
 from mifuzzy.runtime.threads import on_this_thread
 
 # A task has a cost of its own, so it takes many pieces; but several tasks a thread show progress.
@@ -32,7 +32,7 @@ class RemoteShards(Shards):
     room: int = 0
 
     @classmethod
-    def place(cls, client: Client, timeout: float, pieces: Sequence[Shard]) -> "RemoteShards":
+    def place(cls, client: Client, timeout: float, pieces: Sequence[Shard]) -> RemoteShards:
         """Deal pieces to the workers' threads in turn, so that a mini-batch is spread out."""
         slots, memory = worker_slots(client, timeout)
         length = max(_FEWEST_IN_GROUP, -(-len(pieces) // (len(slots) * _MOST_GROUPS_A_THREAD)))
@@ -53,7 +53,7 @@ class RemoteShards(Shards):
     def __len__(self) -> int:
         return len(self.places)
 
-    def results(
+    def results[Result](
         self, function: Callable[..., Result], *arguments: Any, only: Sequence[int] | None = None
     ) -> Iterator[Result]:
         wanted = self.places if only is None else [self.places[index] for index in only]

@@ -27,7 +27,7 @@ class _Fitted(NamedTuple):
     scores: NDArray  # (n_detectors, n_bags), as ranks so that folds can be pooled
     alarms: NDArray  # (n_detectors, n_bags)
 
-    def pick(self, detectors: NDArray | list[int]) -> "_Fitted":
+    def pick(self, detectors: NDArray | list[int]) -> _Fitted:
         return _Fitted(*(values[detectors] for values in self))
 
 

@@ -46,7 +46,7 @@ def holding_strengths(system: FuzzySystem) -> NDArray:
         truths = np.fmin(truths, np.maximum(_UNUSUAL * usual, _HALF_TRUE / 2))
     elif decision.link == "softmax" and len(weights):
         effects, own = _effects(system, system.rules) * weights[:, None], classes_spoken_for(system)
-        join = np.sum if system.aggregation == "sum" else np.max
+        join = (np.add if system.aggregation == "sum" else np.maximum).reduce
         typical = np.asarray(decision.bias or 0.0) + join(effects * usual[:, None], axis=0)
         for number in np.flatnonzero((own >= 0) & (weights > 0)):
             lift = effects[number, own[number]] - np.delete(effects[number], own[number]).max()

@@ -27,7 +27,7 @@ class Summaries:
     empty: NDArray
     tallies: dict[int, NDArray]
 
-    def rated(self, trial: Trial, train: NDArray) -> "Summaries":
+    def rated(self, trial: Trial, train: NDArray) -> Summaries:
         """Replace each category by the mean target of the training bags that hold it.
 
         So a column of a thousand values stays one column. Each class beyond two adds another.

@@ -9,6 +9,7 @@ def aligned(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
         return []
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return [
-        indent + "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+        indent
+        + "  ".join([name.ljust(first), *map(str.rjust, cells, widths, strict=False)]).rstrip()
         for name, *cells in rows
     ]

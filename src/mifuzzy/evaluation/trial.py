@@ -66,7 +66,7 @@ class Trial:
         groups: ArrayLike | None,
         pos_label: Any,
         false_alarm_rate: float,
-    ) -> "Trial":
+    ) -> Trial:
         """Check and encode the labels and groups of some bags."""
         check_rate(false_alarm_rate)
         if y is None:
@@ -132,7 +132,7 @@ class Trial:
         pairs = np.unique(self.targets * len(self.targets) + self.units)
         return np.bincount(pairs // len(self.targets))
 
-    def split(self, n_folds: int, random_state: Any) -> "Trial":
+    def split(self, n_folds: int, random_state: Any) -> Trial:
         """Deal the bags into at most `n_folds` stratified folds, keeping each group whole."""
         check_option("n_folds", n_folds, (Whole(2),))
         seed = draw_seed(random_state) % 2**32

@@ -106,7 +106,7 @@ def _read(path: Path) -> list[tuple[str, Arrays]]:
             arrays = (archive[f"arr_{index}"] for index in range(sum(counts)))
             results = [[next(arrays) for _ in range(count)] for count in counts]
             return list(zip(archive["keys"].tolist(), results, strict=True))
-    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
+    except OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile:
         raise MifuzzyError(
             f"{path} is not a checkpoint, or is damaged. Delete it, or name another file."
         ) from None

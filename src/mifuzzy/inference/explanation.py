@@ -171,13 +171,13 @@ class Explanation:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, index: Any) -> "Explanation":
+    def __getitem__(self, index: Any) -> Explanation:
         chosen = np.atleast_1d(np.arange(len(self))[index])
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
         picked = {k: v[chosen] for k, v in arrays.items() if type(v) is np.ndarray}
         return replace(self, notes={k: v[chosen] for k, v in self.notes.items()}, **picked)
 
-    def __iter__(self) -> Iterator["Explanation"]:
+    def __iter__(self) -> Iterator[Explanation]:
         return (self[index] for index in range(len(self)))
 
     def __repr__(self) -> str:

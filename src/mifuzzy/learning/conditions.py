@@ -52,7 +52,7 @@ class Premises:
         scales: ArrayLike,
         quantifiers: ArrayLike = SOME,
         by_min: bool = False,
-    ) -> "Premises":
+    ) -> Premises:
         """Broadcast the arguments into arrays of the types that the kernels are compiled for."""
         shape = np.broadcast_shapes((1, 1, 1), *map(np.shape, (features, sides, centers, scales)))
         return cls(
@@ -79,52 +79,52 @@ class Premises:
         """The number of conditions in each rule, of shape (models, rules)."""
         return np.count_nonzero(self.scales, axis=2)
 
-    def __getitem__(self, models_and_rules: Any) -> "Premises":
+    def __getitem__(self, models_and_rules: Any) -> Premises:
         """Index the first two axes, in a way that keeps both."""
         quantifiers = np.ascontiguousarray(self.quantifiers[models_and_rules])
         return self._each(lambda array: np.ascontiguousarray(array[models_and_rules]), quantifiers)
 
-    def take_rules(self, chosen: NDArray) -> "Premises":
+    def take_rules(self, chosen: NDArray) -> Premises:
         """Return rules `chosen[m]` of each model m. A single model is shared by all."""
         return self[np.arange(len(chosen))[:, None] % self.shape[0], chosen]
 
-    def take_slots(self, chosen: NDArray) -> "Premises":
+    def take_slots(self, chosen: NDArray) -> Premises:
         """Return slots `chosen[m, r]` of each rule."""
         return self._each(lambda array: np.take_along_axis(array, chosen, axis=2), self.quantifiers)
 
-    def with_scales(self, scales: NDArray) -> "Premises":
+    def with_scales(self, scales: NDArray) -> Premises:
         return replace(self, scales=_filled(scales, self.shape, np.float32))
 
-    def with_excluded(self, levels: ArrayLike) -> "Premises":
+    def with_excluded(self, levels: ArrayLike) -> Premises:
         return replace(self, excluded=_filled(levels, self.shape, np.uint64))
 
-    def compacted(self) -> "Premises":
+    def compacted(self) -> Premises:
         """Return the same rules with their empty slots last, and as few as can be."""
         order = np.argsort(self.scales == 0, axis=2, kind="stable")
         return self.take_slots(order[:, :, : max(self.lengths.max(), 1)])
 
-    def without_empty(self) -> "Premises":
+    def without_empty(self) -> Premises:
         """Drop the empty rules. Models share one shape, so one with fewer repeats some."""
         used = self.lengths > 0
         order, counts = np.argsort(~used, axis=1, kind="stable"), used.sum(axis=1)[:, None].clip(1)
         return self.take_rules(np.take_along_axis(order, np.arange(counts.max()) % counts, axis=1))
 
-    def joined(self, other: "Premises") -> "Premises":
+    def joined(self, other: Premises) -> Premises:
         """Return each rule with the conditions of the other's rule as well."""
         pairs = zip(self.conditions, other.conditions, strict=True)
         arrays: list[Any] = [np.concatenate(pair, axis=2) for pair in pairs]
         arrays += self.quantifiers, self.by_min
         return Premises(*arrays)
 
-    def with_quantifiers(self, quantifiers: ArrayLike) -> "Premises":
+    def with_quantifiers(self, quantifiers: ArrayLike) -> Premises:
         return replace(self, quantifiers=_filled(quantifiers, self.shape[:2], np.int64))
 
-    def flattened(self) -> "Premises":
+    def flattened(self) -> Premises:
         """Return the rules of all models as one model."""
         shape = 1, -1, self.shape[2]
         return self._each(lambda array: array.reshape(shape), self.quantifiers.reshape(1, -1))
 
-    def _each(self, change: Callable[[NDArray], NDArray], quantifiers: NDArray) -> "Premises":
+    def _each(self, change: Callable[[NDArray], NDArray], quantifiers: NDArray) -> Premises:
         arrays: list[Any] = [*map(change, self.conditions), quantifiers, self.by_min]
         return Premises(*arrays)
 

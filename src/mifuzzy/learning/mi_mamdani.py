@@ -61,7 +61,7 @@ class Description:
         return bool((self.models.premises.quantifiers == EVERY).any())
 
     @classmethod
-    def of(cls, label: int, packed: PackedBags, models: Models) -> "Description":
+    def of(cls, label: int, packed: PackedBags, models: Models) -> Description:
         return cls(label, packed, models, models.scores, Holdout(packed).validate(models))
 
 
@@ -101,7 +101,9 @@ class MamdaniRecipe:
         with progress.stage(0, 0.6):
             first = self._describe(packed, label, None)
         holdout, rival = Holdout(first.packed), first.validation
-        if likely is not None and not first.is_of_every:  # The other class would have to explain so much more.
+        if (
+            likely is not None and not first.is_of_every
+        ):  # The other class would have to explain so much more.
             lead = max(holdout.explained(rival), 0) * (1 / defaults.SHARE_FOR_POSITIVE - 1)
             rival = rival._replace(losses=rival.losses - lead)
         if rival.loss < 0 or (holdout.is_perfect(first.models) and not first.is_of_every):

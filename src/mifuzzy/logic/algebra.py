@@ -18,7 +18,7 @@ from mifuzzy.logic.norms import T_CONORMS, T_NORMS, check_choice, chosen_norms
 # One step of a set's definition in postfix order: a formula, "not" or "power", and its parameters.
 Step = tuple[Any, tuple[float, ...]]
 
-SET_KINDS: dict[str, type["FuzzySet"]] = {}
+SET_KINDS: dict[str, type[FuzzySet]] = {}
 
 
 class Term(ABC):
@@ -28,7 +28,7 @@ class Term(ABC):
     holds_if_empty: ClassVar[bool] = False
 
     @abstractmethod
-    def over(self, name: str, codes: Mapping[str, int]) -> "FuzzySet":
+    def over(self, name: str, codes: Mapping[str, int]) -> FuzzySet:
         """Return it as a set of the numbers in a column, given the codes of any categories."""
 
 
@@ -57,7 +57,7 @@ class FuzzySet(Term):
         if "kind" in vars(cls):
             SET_KINDS[cls.kind] = cls
 
-    def over(self, name: str, codes: Mapping[str, int]) -> "FuzzySet":
+    def over(self, name: str, codes: Mapping[str, int]) -> FuzzySet:
         if codes:
             raise MifuzzyError(f"{name!r} holds categories, so name its values, not a fuzzy set.")
         return self
@@ -97,19 +97,19 @@ class FuzzySet(Term):
         memberships = stack[0] if ordinary else np.where(np.isnan(values), np.nan, stack[0])
         return memberships if memberships.ndim else float(memberships)
 
-    def __or__(self, other: "FuzzySet") -> "Union":
+    def __or__(self, other: FuzzySet) -> Union:
         return Union(self, other, chosen_norms.get()[1])
 
-    def __and__(self, other: "FuzzySet") -> "Intersection":
+    def __and__(self, other: FuzzySet) -> Intersection:
         return Intersection(self, other, chosen_norms.get()[0])
 
-    def __invert__(self) -> "FuzzySet":
+    def __invert__(self) -> FuzzySet:
         return self.hedged("not")
 
-    def __pow__(self, power: float) -> "FuzzySet":
+    def __pow__(self, power: float) -> FuzzySet:
         return self.hedged(power)
 
-    def hedged(self, *hedges: Hedge) -> "FuzzySet":
+    def hedged(self, *hedges: Hedge) -> FuzzySet:
         """Return the set under hedges in reading order, such as ``hedged("not", "very")``."""
         return Hedged(self, hedges) if hedges else self
 

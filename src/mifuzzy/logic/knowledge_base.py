@@ -76,7 +76,7 @@ class KnowledgeBase:
         return [column for column, variable in enumerate(self.inputs) if variable.name in used]
 
     @cached_property
-    def narrowed(self) -> "KnowledgeBase":
+    def narrowed(self) -> KnowledgeBase:
         """The same rules without the inputs that they do not use."""
         if len(self.used_inputs) in (0, len(self.inputs)):
             return self
@@ -154,7 +154,7 @@ class KnowledgeBase:
             pairs.append((rule, by_wording[wording]))
         return list(positions), pairs
 
-    def unchecked(self, **changes: Any) -> "KnowledgeBase":
+    def unchecked(self, **changes: Any) -> KnowledgeBase:
         """Return a bare copy with changes that are known to be valid."""
         return KnowledgeBase(**self.__getstate__() | changes)
 

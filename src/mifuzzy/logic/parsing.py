@@ -101,7 +101,7 @@ class RuleReader:
         self._conditions: dict[str, Condition] = {}  # Rule tables repeat a few of these.
         self._conclusions: dict[str, Consequent] = {}
 
-    def __enter__(self) -> "RuleReader":
+    def __enter__(self) -> RuleReader:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:

@@ -55,7 +55,7 @@ class Condition:
 
 @dataclass(frozen=True, slots=True)
 class _Junction:
-    parts: tuple["Antecedent", ...]
+    parts: tuple[Antecedent, ...]
 
     def __post_init__(self) -> None:
         store(self, parts=tuple(self.parts))
@@ -77,7 +77,7 @@ class Or(_Junction):
 class Not:
     """One minus the truth of `part`."""
 
-    part: "Antecedent"
+    part: Antecedent
 
 
 Antecedent = Condition | And | Or | Not

@@ -122,7 +122,7 @@ class Variable:
             )
 
     @classmethod
-    def yes_no(cls, name: str, **options: Any) -> "Variable":
+    def yes_no(cls, name: str, **options: Any) -> Variable:
         """Make an input of 0 and 1, with the crisp terms "no" and "yes" and any other options."""
         return cls(name, _YES_NO, **options)
 
@@ -135,7 +135,7 @@ class Variable:
         *,
         shape: str = "triangle",
         **options: Any,
-    ) -> "Variable":
+    ) -> Variable:
         """Make a variable whose terms peak at even steps from one end of its range to the other.
 
         Neighbouring terms cross at a membership of one half. The outer ones stay fully true
@@ -162,7 +162,7 @@ class Variable:
         peaks, width = np.linspace(low, high, count).tolist(), (high - low) / sqrt(8 * log(2))
         sets: list[FuzzySet]
         if shape == "triangle":
-            inner = map(Triangle, peaks, peaks[1:], peaks[2:])
+            inner = map(Triangle, peaks, peaks[1:], peaks[2:], strict=False)
             sets = [LeftShoulder(*peaks[:2]), *inner, RightShoulder(*peaks[-2:])]
         else:
             kinds = [Below, *[Gaussian] * (count - 2), Above]

@@ -30,7 +30,7 @@ def _fitted(lines: list[str]) -> str:
 class Cell:
     """One small plot, from `span` across and from 0 to 1 up."""
 
-    def __init__(self, table: "Table", row: int, column: int, span: Span) -> None:
+    def __init__(self, table: Table, row: int, column: int, span: Span) -> None:
         self._table, self._ax = table, table.ax
         self._x, self._y, self.span = column, -row - 1, span
 

@@ -23,7 +23,7 @@ class Scale:
     gaps: bool
 
     @classmethod
-    def over(cls, variable: Variable, values: NDArray) -> "Scale":
+    def over(cls, variable: Variable, values: NDArray) -> Scale:
         known = values[~np.isnan(values)]
         low, high = (known.min(), known.max()) if len(known) else (0.0, 1.0)
         if names := value_names(variable):

@@ -81,7 +81,7 @@ def concepts(
     columns = [system.inputs.index(variable) for variable in pair]
     rows = _thinned(bags)
     cells = bags.take(rows)[:, columns].T
-    scales = list(map(Scale.over, pair, cells))
+    scales = list(map(Scale.over, pair, cells, strict=True))
     points = np.column_stack([scale.places(cells[i], i) for i, scale in enumerate(scales)])
 
     ax = style.prepare(ax, 7.2, 5.2)

@@ -65,7 +65,7 @@ def condition_chart(card: ConditionCard) -> dict[str, Any]:
 
 def _bars(values: NDArray, span: Span) -> str:
     counts = np.histogram(values.clip(*span), _N_BARS, span)[0]
-    heights = np.ceil(0.9 * HEIGHT * counts / max(counts.max(), 1)).astype(int).tolist()
+    heights = np.ceil(0.9 * HEIGHT * counts / counts.max(initial=1)).astype(int).tolist()
     width = SIDE // _N_BARS
     return "".join(f"M{width * i + width // 2} {HEIGHT}v-{h}" for i, h in enumerate(heights) if h)
 

@@ -48,7 +48,7 @@ class Thumbnails:
             with Image.open(path) as image:
                 image.thumbnail((_SIDE, _SIDE))
                 small = ImageOps.exif_transpose(image)
-        except (OSError, ValueError, Image.DecompressionBombError):
+        except OSError, ValueError, Image.DecompressionBombError:
             return None
         if small.mode.startswith(("I", "F")):  # Converting would clip deep greys at 255.
             small = small.convert("F")

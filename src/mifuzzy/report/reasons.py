@@ -72,7 +72,7 @@ class Reasons:
             (flat[bag * step : (bag + 1) * step] for bag in range(len(why))),
             bags.sizes.tolist(),
             self._instances(first, bags, why, witnesses),
-            list(map(_marks, why.far, why.unseen, why.gaps)),
+            list(map(_marks, why.far, why.unseen, why.gaps, strict=True)),
             strict=True,
         )
         self._holds.append(why.strengths[:, :MOST_FILTERS] >= self._thresholds[:MOST_FILTERS])

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, NoReturn, cast
 
 import numba
 
 from mifuzzy.errors import MifuzzyError
 from mifuzzy.runtime.cache import KernelCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # These let sums vectorise. The flags left out (nnan, ninf) would delete checks for NaN.
 _REORDERING = {"reassoc", "contract", "nsz", "arcp"}
@@ -19,7 +17,7 @@ ARITHMETIC = {"error_model": "numpy", "fastmath": False}
 _dispatchers: list[Any] = []  # An entry lives only as long as its dispatcher.
 
 
-def kernel(function: Function, **options: Any) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile on first call, with IEEE arithmetic unless Numba's `options` say otherwise.
 
     Kernels that call each other belong in one file: the cache misses edits made in another.
@@ -49,17 +47,17 @@ def compile_for(
     return cast(Callable[..., Any], dispatcher.compile(tuple(types)))
 
 
-def reordering_kernel(function: Function) -> Function:
+def reordering_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call, letting the compiler reorder sums to vectorise them."""
     return kernel(function, fastmath=_REORDERING)
 
 
-def reordering_part(function: Function) -> Function:
+def reordering_part[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper of reordering kernels. Unmerged, it would round otherwise once cached."""
     return kernel(function, fastmath=_REORDERING, forceinline=True)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper that only kernels call, and that is merged into their loops."""
     return kernel(function, forceinline=True, no_cpython_wrapper=True)
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,6 @@ from numpy.typing import NDArray
 from mifuzzy.bags import Bags
 from mifuzzy.runtime import progress
 from mifuzzy.runtime.threads import map_in_order, thread_count
-
-Result = TypeVar("Result")
 
 # Numbers in a shard. Boundaries depend on the data alone, so results do not depend on threads.
 SHARD_VALUES = 2**19
@@ -56,19 +54,19 @@ class Shards(ABC):
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def results(
+    def results[Result](
         self, function: Callable[..., Result], *arguments: Any, only: Sequence[int] | None = None
     ) -> Iterator[Result]:
         """Yield the function's result for each piece, in order."""
 
     @abstractmethod
-    def derive(self, function: Callable[..., Any], *arguments: Any) -> "Shards":
+    def derive(self, function: Callable[..., Any], *arguments: Any) -> Shards:
         """Return the function's results as new pieces, each kept where it was computed."""
 
-    def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
+    def map[Result](self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
         return list(self.results(function, *arguments))
 
-    def tracked(self, function: Callable[..., Result], *arguments: Any) -> Iterator[Result]:
+    def tracked[Result](self, function: Callable[..., Result], *arguments: Any) -> Iterator[Result]:
         """Like `results`, for a long pass that reports its progress."""
         for done, result in enumerate(self.results(function, *arguments), 1):
             progress.report(done / len(self))
@@ -95,7 +93,7 @@ class LocalShards(Shards):
     def __len__(self) -> int:
         return len(self._pieces)
 
-    def results(
+    def results[Result](
         self, function: Callable[..., Result], *arguments: Any, only: Sequence[int] | None = None
     ) -> Iterator[Result]:
         pieces = self._pieces if only is None else [self._pieces[index] for index in only]

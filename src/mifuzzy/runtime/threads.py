@@ -6,12 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from mifuzzy.errors import MifuzzyError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Arithmetic operations below which handing work to a pool costs more than it saves.
 SMALL_WORK = 20_000_000
@@ -38,7 +35,7 @@ def thread_count(n_jobs: int | None, work: float) -> int:
     return max(1, min(int(allowed), _core_count())) if allowed.isdigit() else _core_count()
 
 
-def map_in_order(
+def map_in_order[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], n_threads: int
 ) -> Iterator[Result]:
     """Yield `function(item)` for each item in order, so that sums do not depend on `n_threads`."""

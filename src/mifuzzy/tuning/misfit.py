@@ -75,7 +75,7 @@ def _numbers(system: FuzzySystem, y: Any) -> NDArray:
         y = np.column_stack([np.asarray(y[name]) for name in names])
     try:
         targets: NDArray = np.ma.filled(np.ma.asarray(y, float), np.nan)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise MifuzzyError(f"y must hold numbers, for {first_few(names)}.") from None
     targets = targets.reshape(-1, 1) if targets.ndim < 2 else targets
     if targets.shape[1:] != (len(names),):

@@ -93,7 +93,7 @@ def tune(
     return with_training_facts(best, misfit.bags) if system.trained else best
 
 
-def _parted(first: "_Search", apart: Parameters, misfit: Misfit, budget: int | None) -> FuzzySystem:
+def _parted(first: _Search, apart: Parameters, misfit: Misfit, budget: int | None) -> FuzzySystem:
     """Let shared corners part, if the better fit pays for the further parameters."""
     more, n = len(apart.space.start) - len(first.parameters.space.start), misfit.targets.size
     if more <= 0 or (budget is not None and budget <= 0) or len(apart.space.start) >= n:
@@ -139,7 +139,7 @@ class _Search:
                 "better one. Let a failed run cost more the sooner it fails."
             )
 
-    def run(self, on_data: bool) -> "_Search":
+    def run(self, on_data: bool) -> _Search:
         space, given = self.parameters.space, self.best
         start, bounds = np.array(space.start), Bounds(*np.transpose(space.bounds))
         with warnings.catch_warnings(action="ignore", category=MifuzzyWarning):

@@ -49,7 +49,7 @@ def instance_truths(bag: Iterable[Any], premise: Premise, *, conjunction: str = 
     features = list(premise) if isinstance(premise, Iterable) else [premise]
     for fuzzy_set in features:
         check_set(fuzzy_set, "A premise")
-    matches = [list(map(_match, row, features)) for row in _rows(bag, len(features))]
+    matches = [list(map(_match, row, features, strict=False)) for row in _rows(bag, len(features))]
     return reduce(T_NORMS[conjunction], np.array(matches).T, np.ones(len(matches)))
 
 

@@ -168,7 +168,7 @@ class Engine:
         return {"outputs": outputs, "unfired": unfired}
 
     @cached_property
-    def twin(self) -> "Engine | None":
+    def twin(self) -> Engine | None:
         """The engine that tries again in logarithms, if truths could have underflowed here."""
         if not self.consequents.by_ratios:
             return None

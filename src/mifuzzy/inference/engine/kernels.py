@@ -18,7 +18,7 @@ from numba.extending import register_jitable
 
 from mifuzzy.logic import formulas
 from mifuzzy.logic.norms import T_CONORMS, T_NORMS
-from mifuzzy.runtime.compiling import ARITHMETIC, Function, compile_for
+from mifuzzy.runtime.compiling import ARITHMETIC, compile_for
 
 # Without reference counts, arrays cost next to nothing to pass. Parts cannot allocate.
 _PART_OPTIONS = {"_nrt": False, **ARITHMETIC}
@@ -43,12 +43,12 @@ _TILE_SIZE = 2**15  # Floats, which is well inside a core's own cache.
 _MOST_LANES = 256
 
 
-def part(function: Function) -> Function:
+def part[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a function that kernels call. It is compiled into them, and cached with them."""
     return cast(Function, register_jitable(**_PART_OPTIONS)(function))
 
 
-def inlined_part(function: Function) -> Function:
+def inlined_part[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a part that must be merged into its caller's loops."""
     return cast(Function, register_jitable(forceinline=True, **_PART_OPTIONS)(function))
 

@@ -52,7 +52,7 @@ class Rows:
     _distances: dict[Condition, NDArray] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, data: TrainingSet, scaling: Scaling, linear: NDArray, which: NDArray) -> "Rows":
+    def read(cls, data: TrainingSet, scaling: Scaling, linear: NDArray, which: NDArray) -> Rows:
         cells = np.array(data.bags.take(which).T, float, order="C")
         for values, variable in zip(cells, data.inputs, strict=True):
             if variable.fill is not None and not variable.gaps:
@@ -62,7 +62,7 @@ class Rows:
         roots = np.sqrt(data.weights[which])
         return cls(data.inputs, cells, scaled, terms, data.targets[:, which], roots)
 
-    def __getitem__(self, which: NDArray) -> "Rows":
+    def __getitem__(self, which: NDArray) -> Rows:
         arrays = self.cells, self.scaled, self.terms, self.targets, self.roots
         cells, scaled, terms, targets, roots = (array.compress(which, axis=-1) for array in arrays)
         return Rows(self.inputs, cells, scaled, terms, targets, roots)

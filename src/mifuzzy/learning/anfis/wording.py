@@ -87,7 +87,9 @@ def write_rules(
 
 def write_formula(output: str, line: NDArray, rows: Rows, linear: Scaling, step: float) -> Linear:
     """Return a line in the features' own units, each number rounded by about `step` of output."""
-    slopes = list(map(_to_step, line[:-1] / linear.deviations, step / linear.deviations))
+    slopes = list(
+        map(_to_step, line[:-1] / linear.deviations, step / linear.deviations, strict=True)
+    )
     # The constant makes up for the rounded slopes, which matters far from the origin.
     constant = _to_step(line[-1] - linear.means @ slopes, step)
     pairs = zip((rows.inputs[column].name for column in linear.columns), slopes, strict=True)

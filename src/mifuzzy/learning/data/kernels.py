@@ -73,7 +73,7 @@ def _deviation(value: float, center: float, side: int) -> float:
 
 
 @inlined
-def _truth(distance: float) -> float:
+def _truth(distance: np.float32) -> np.float32:
     """Return exp(-distance) to seven digits. The library's exp does not vectorise."""
     exponent = min(distance, FARTHEST) * np.float32(-1.4426950409)
     whole = np.floor(exponent + np.float32(0.5))

@@ -128,24 +128,24 @@ class PackedBags:
         shuffled = self.random.permutation(len(bags))
         return instances[shuffled], bags[shuffled]
 
-    def relabelled(self, targets: NDArray, loss: Loss) -> "PackedBags":
+    def relabelled(self, targets: NDArray, loss: Loss) -> PackedBags:
         """Return the same bags with other targets."""
         blocks = self.blocks.derive(_relabel, targets, self.weights)
         batches = self.batches and self.batches.relabelled(self.targets, targets)
         return replace(self, blocks=blocks, targets=targets, loss=loss, batches=batches)
 
-    def against_rest(self, label: int) -> "PackedBags":
+    def against_rest(self, label: int) -> PackedBags:
         """Return the same bags, labelled as one class against all the others."""
         flipped = self.directions if self.directions is None or label else -self.directions
         return replace(
             self.relabelled(self.members[label, None], LogisticLoss()), directions=flipped
         )
 
-    def without_folds(self) -> "PackedBags":
+    def without_folds(self) -> PackedBags:
         """Return the same bags, for the one model that is kept."""
         return self.reweighted(self.weights[-1:])
 
-    def reweighted(self, weights: NDArray) -> "PackedBags":
+    def reweighted(self, weights: NDArray) -> PackedBags:
         return replace(
             self, blocks=self.blocks.derive(_relabel, self.targets, weights), weights=weights
         )

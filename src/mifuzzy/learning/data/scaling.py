@@ -61,7 +61,7 @@ class Scaling:
         """A quarter of each feature's scaled range: near 1 for most, more under a long tail."""
         return np.maximum((self.highest - self.lowest) / 4, np.float32(0.25))
 
-    def __getitem__(self, features: NDArray) -> "Scaling":
+    def __getitem__(self, features: NDArray) -> Scaling:
         arrays: list[Any] = [array[features] for array in self.arrays]
         return replace(Scaling(*arrays), levels=self.levels)
 
@@ -82,7 +82,9 @@ class Scaling:
         deviations = self.deviations[features]
         exact_centers = self.means[features] + deviations * premises.centers[used]
         exact_widths = deviations / np.sqrt(2.0 * premises.scales[used].astype(np.float64))
-        rounded = list(map(round_condition, exact_centers.tolist(), exact_widths.tolist()))
+        rounded = list(
+            map(round_condition, exact_centers.tolist(), exact_widths.tolist(), strict=True)
+        )
         centers, widths = np.zeros(premises.shape), np.full(premises.shape, np.inf)
         centers[used], widths[used] = np.reshape(rounded, (-1, 2)).T
         return centers, widths

@@ -61,7 +61,7 @@ class Batches:
     @classmethod
     def of(
         cls, shards: Shards, n_bytes: int, scaling: Scaling, targets: NDArray, weights: NDArray
-    ) -> "Batches":
+    ) -> Batches:
         prepare = pack if n_bytes <= shards.room else _label
         return cls(shards.derive(prepare, scaling, targets, weights))
 
@@ -71,7 +71,7 @@ class Batches:
     def sum(self, objective: Callable[..., tuple], *arguments: Any, only: Sequence[int]) -> tuple:
         return self.pieces.sum(_visit, self.table, objective, *arguments, only=only)
 
-    def relabelled(self, before: NDArray, after: NDArray) -> "Batches | None":
+    def relabelled(self, before: NDArray, after: NDArray) -> Batches | None:
         """Change the targets likewise; None unless the change merely regrouped classes."""
         classes, table = _classes(before), np.zeros((len(after), max(len(before), 2)), np.float32)
         table[:, classes] = after

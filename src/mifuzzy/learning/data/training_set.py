@@ -48,7 +48,7 @@ class TrainingSet:
     n_jobs: int | None = None
     gaps_allowed: bool = True
 
-    def __getitem__(self, kept: NDArray[np.bool_]) -> "TrainingSet":
+    def __getitem__(self, kept: NDArray[np.bool_]) -> TrainingSet:
         weights, groups = self.weights[kept], None if self.groups is None else self.groups[kept]
         own = {"targets": self.targets[kept], "weights": weights / weights.mean(), "groups": groups}
         return replace(self, bags=self.bags[kept], **own)  # type: ignore[arg-type]

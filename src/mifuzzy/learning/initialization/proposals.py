@@ -28,11 +28,11 @@ _MOST_INSTANCES = 2**16  # Whose truths are kept. A proposal need not be exact.
 class Residuals(NamedTuple):
     """Minus the loss's gradient by the scores, and its curvature, of shape (models, bags)."""
 
-    errors: NDArray[np.float32]
-    curvatures: NDArray[np.float32]
+    errors: NDArray
+    curvatures: NDArray
 
     @classmethod
-    def of(cls, packed: PackedBags, models: Models) -> "Residuals":
+    def of(cls, packed: PackedBags, models: Models) -> Residuals:
         expected = packed.loss.expected(models.scores)
         curvatures = packed.loss.variances(expected).mean(axis=1) + defaults.STEPWISE_DAMPING
         errors = (packed.targets - expected) * packed.weights[:, None]

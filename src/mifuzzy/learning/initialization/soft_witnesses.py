@@ -106,7 +106,7 @@ class _Bags:
         masses = sides.astype(np.float32).repeat(self.sizes, axis=2)
         masses *= np.array([found.shares, focused])
         cuts = self.offsets[np.linspace(0, len(self.sizes), defaults.WITNESS_FOLDS + 1).astype(int)]
-        folds = list(map(slice, cuts[:-1], cuts[1:]))
+        folds = list(map(slice, cuts[:-1], cuts[1:], strict=True))
         sums = np.array([masses[:, :, fold] @ features[fold] for fold in folds])
         totals = np.array([masses[:, :, fold].sum(axis=2, keepdims=True) for fold in folds])
         means = (sums.sum(axis=0) - sums) / (totals.sum(axis=0) - totals + 1e-6)

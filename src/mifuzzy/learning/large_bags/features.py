@@ -36,7 +36,7 @@ class InstanceFeatures:
     centers: NDArray[np.float32]
 
     @classmethod
-    def of(cls, bags: Bags, sample: NDArray) -> "InstanceFeatures":
+    def of(cls, bags: Bags, sample: NDArray) -> InstanceFeatures:
         """Measure a sample of the bags' instances, and centre kernels on the first of them."""
         # The first pass refuses what is not finite, and says where.
         sample = np.where(np.isinf(sample), 0, sample)
@@ -61,7 +61,7 @@ class InstanceFeatures:
         )
         return plain.around(sample)
 
-    def around(self, instances: NDArray) -> "InstanceFeatures":
+    def around(self, instances: NDArray) -> InstanceFeatures:
         """Return the same features with any kernels centred on the first of these instances."""
         if len(self.means) > defaults.FEATURES_FOR_KERNELS:
             return self
@@ -81,11 +81,9 @@ class InstanceFeatures:
         rows = self._flagged(instances, spare=len(self.centers))
         if self.centers.size:
             lengths = np.vecdot(self.centers, self.centers)
-            rate, height = np.float32(
-                [defaults.KERNEL_RATE / max(lengths.mean(), 1), defaults.KERNEL_HEIGHT]
-            )
+            rate = np.float32(defaults.KERNEL_RATE / max(lengths.mean(), 1))
             products = rows[:, : -len(lengths)] @ self.centers.T
-            kernels.write_bells(products, lengths, rate, height, rows)
+            kernels.write_bells(products, lengths, rate, np.float32(defaults.KERNEL_HEIGHT), rows)
         zeros = np.zeros(rows.shape[1], np.float32)
         return readable(rows), zeros, zeros + 1
 

@@ -82,7 +82,7 @@ class Selection:
         shares = np.array([max(pool.merit, 0.1) ** 2 for pool in self.pools])
         counts = np.ceil(count * shares / shares.sum()).astype(int)
         if self.pooled.all():
-            return np.hstack([*map(Pool.leading, self.pools, counts)])
+            return np.hstack([*map(Pool.leading, self.pools, counts, strict=True)])
         found = _highest(shards, [pool.scorer for pool in self.pools], self.folds, counts.max())
         return found[:, np.arange(counts.max()) < counts[:, None]]
 

@@ -23,7 +23,7 @@ class WitnessMiner:
     scaling: Scaling
 
     @classmethod
-    def of(cls, premises: Premises, scaling: Scaling) -> "WitnessMiner":
+    def of(cls, premises: Premises, scaling: Scaling) -> WitnessMiner:
         used, features = np.unique(premises.features, return_inverse=True)
         return cls(
             replace(premises, features=features.reshape(premises.shape).astype(np.uint32)),

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from operator import itemgetter
-from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -35,7 +34,6 @@ from mifuzzy.runtime import progress
 from mifuzzy.runtime.checkpoints import remembered
 from mifuzzy.runtime.shards import Shards, open_pass, placing
 
-Result = TypeVar("Result")
 RuleGroups = Sequence[tuple[Premises, Strengths]]
 
 # Data within both of these sizes is learned from whole.
@@ -48,7 +46,7 @@ _ROUNDS = (0.0, 0.7, 0.9, 1.0)  # Where each starts and ends, as a share of thei
 
 
 @dataclass(frozen=True, eq=False)
-class Learned(Generic[Result]):
+class Learned[Result]:
     """What a learner made, and the packed bags that it had.
 
     Attributes
@@ -63,7 +61,7 @@ class Learned(Generic[Result]):
     pooled: NDArray[np.float32] | None = None
 
 
-def learn_in_rounds(
+def learn_in_rounds[Result](
     data: TrainingSet,
     learn: Callable[[PackedBags], Result],
     rules_of: Callable[[Result], RuleGroups],
@@ -99,7 +97,7 @@ def learn_in_rounds(
     return min(outcomes, key=itemgetter(0))[1]
 
 
-def _on_working_set(
+def _on_working_set[Result](
     data: TrainingSet,
     shards: Shards,
     kept: list[NDArray],
@@ -121,7 +119,7 @@ def _on_working_set(
             if is_fair and isinstance(learned.result, RuleBase):
                 return 0.0, _on_average(learned, shards)
             witnesses, pooled = _fire(shards, packed, premises, quota)
-        kept = list(map(np.union1d, kept, witnesses))
+        kept = list(map(np.union1d, kept, witnesses, strict=True))
         hoped, real = (_loss(packed, groups, each) for each in (packed.pooled(premises), pooled))
         outcomes.append((real, replace(learned, bags=data.bags.thinned(kept), pooled=pooled)))
         outcomes = [min(outcomes, key=itemgetter(0))]
@@ -186,7 +184,7 @@ def _on_average(learned: Learned, shards: Shards) -> Learned:
     return replace(learned, result=_reweighted(rules, packed, pooled, packed.targets, 1.0))
 
 
-def _learn(
+def _learn[Result](
     data: TrainingSet,
     pack: Callable[[TrainingSet], PackedBags],
     learn: Callable[[PackedBags], Result],
@@ -204,7 +202,14 @@ def _first_working_set(
     holders, gaps = selection.one_gap_a_column
     gappy = [gaps[holders == bag] for bag in range(len(bags))]
     if selection.collective:
-        return [*map(np.union1d, selection.fair_sample(shards, min(quota, _ENOUGH_KEPT)), gappy)]
+        return [
+            *map(
+                np.union1d,
+                selection.fair_sample(shards, min(quota, _ENOUGH_KEPT)),
+                gappy,
+                strict=True,
+            )
+        ]
     leading = selection.leading(shards, min(quota // 2, _MOST_LEADING))
     # A gap that is too rare to have a flag may still be the mark of its bag.
     picks = np.hstack([leading, np.sort(selection.gaps)[:, -_GAPS_KEPT:]])

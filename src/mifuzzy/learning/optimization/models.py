@@ -44,7 +44,7 @@ class Models:
             return np.ones(len(self.inputs))
         return np.maximum(2 * self.losses(packed) / packed.weights.sum(axis=1), 1e-4)
 
-    def refitted(self, packed: PackedBags, premises: Premises) -> "Models":
+    def refitted(self, packed: PackedBags, premises: Premises) -> Models:
         """Return these models after a small change to their rules. The last may come alone."""
         start = Head(*(each[-packed.n_models :] for each in self.head))
         return fit_models(packed, premises, self.activation, self.ridge, start)

@@ -145,5 +145,9 @@ def _copy_block(
         redrawn = random.random(len(instances)) < levels[:, 0] ** 2 / 2
         instances[redrawn, feature] = random.choice(block.columns[feature], redrawn.sum())
     return lay_out(
-        instances.T, np.bincount(numbers.ravel()), block.bags.min() * (copies + 1), targets, weights
+        instances.T,
+        np.bincount(numbers.ravel()),
+        int(block.bags.min()) * (copies + 1),
+        targets,
+        weights,
     )

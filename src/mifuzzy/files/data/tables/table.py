@@ -32,7 +32,7 @@ class Cells:
     # Features that are not plainly numbers, as typed. Their places in `numbers` are left to fill.
     texts: dict[int, pl.Series] = field(default_factory=dict)
 
-    def only(self, rows: NDArray) -> "Cells":
+    def only(self, rows: NDArray) -> Cells:
         """Return the `values` of some rows."""
         values = {column: series.gather(rows) for column, series in self.values.items()}
         return Cells(self.numbers[rows], values, lambda row: self.place(rows[row]), self.decimal)
@@ -150,7 +150,7 @@ class RecordTable(Table):
                     "missing or stray separator or column name, or delete it if it is not data."
                 )
             cells = (folded(cell.lstrip("\ufeff")) for cell in row)
-            if header and all(map(str.__eq__, cells, header)):
+            if header and all(map(str.__eq__, cells, header, strict=False)):
                 note = f"{self.unit.capitalize()} {line} repeats the header: skipped."
                 self.notes += [] if note in self.notes else [note]
                 continue

@@ -90,7 +90,7 @@ def parse_formula(text: str) -> dict[str, float]:
     """Return the coefficient of each name in a linear formula, and its constant under ``""``."""
     try:
         return _summands(ast.parse(" ".join(text.split()), mode="eval").body)
-    except (SyntaxError, ValueError, ArithmeticError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, ArithmeticError, RecursionError, MemoryError:
         raise MifuzzyError(
             f"The FUNCTION {text.strip()[:60]!r} is not linear in the inputs, and only linear "
             "ones are read."

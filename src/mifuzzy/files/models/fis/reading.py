@@ -236,7 +236,7 @@ def _number(word: str) -> float:
         if "pi" in word and (match := _MULTIPLE_OF_PI.fullmatch(word)):
             return float(match[1] + (match[2] or "1")) * pi / float(match[3] or 1)
         return float(word)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         raise MifuzzyError(f"{word[:60]!r} is not a number.") from None
 
 

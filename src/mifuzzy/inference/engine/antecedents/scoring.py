@@ -38,7 +38,7 @@ class Scorer:
     lowered: Any
 
     def __init__(
-        self, antecedents: "Antecedents", chosen: NDArray, every_column: bool = False
+        self, antecedents: Antecedents, chosen: NDArray, every_column: bool = False
     ) -> None:
         system, inputs = antecedents.system, antecedents.inputs
         self.rules = np.flatnonzero(chosen)

@@ -89,7 +89,7 @@ class DiscreteOutput:
             entries = [
                 (slot, rule, 1.0) for slot, (rule, _) in zip(slots, conclusions, strict=True)
             ]
-            self.levels = Tally(entries, slots.max() + 1, "max")
+            self.levels = Tally(entries, int(slots.max()) + 1, "max")
             sampled = [fuzzy_set(self.points)[:, None] for fuzzy_set in sets]
             self.memberships = sampled if merged else [sampled[i] for _, i in conclusions]
         self.origin = self.points[len(self.points) // 2] if len(self.points) else 0.0
