@@ -93,10 +93,14 @@ def test_a_bad_cell_is_placed(dtype, tmp_path):
 
 
 def test_units_do_not_matter():
-    bags, y, _ = shifted_bags()
-    moved = mf.Bags(bags.instances.astype(float) * 1e-3 + 1e6, bags.offsets)
-    first, second = (mf.MIMamdaniClassifier().fit(x, y).predict_proba(x) for x in (bags, moved))
-    assert np.abs(first - second).mean() < 0.1
+    gaps = []
+    for seed in range(3):
+        bags, y, _ = shifted_bags(seed=seed)
+        moved = mf.Bags(bags.instances.astype(float) * 1e-3 + 1e6, bags.offsets)
+        first, second = (mf.MIMamdaniClassifier().fit(x, y).predict_proba(x) for x in (bags, moved))
+        assert (first.argmax(axis=1) == second.argmax(axis=1)).all()
+        gaps.append(np.abs(first - second).mean())
+    assert np.median(gaps) < 0.02  # Rounding can tip a close choice between two rule bases.
 
 
 def test_progress_runs_forward_through_the_passes():

@@ -63,9 +63,10 @@ class Screen:
         )
         self.trained = _ends([variable.training_range for variable in inputs])
         # Far is more than the training range's own length beyond it.
-        length = np.ptp(self.trained, axis=1)
-        length = np.where(length > 0, length, np.maximum(np.abs(self.trained[:, 0]), 1))
-        self.near = self.trained + np.outer(length, [-1, 1])
+        with np.errstate(over="ignore"):
+            length = np.ptp(self.trained, axis=1)
+            length = np.where(length > 0, length, np.maximum(np.abs(self.trained[:, 0]), 1))
+            self.near = self.trained + np.outer(length, [-1, 1])
         # Smaller units shrink values towards 0, which may be no way off by that measure. One
         # value must shrink more than a whole column, and from a range that keeps clear of 0.
         clear = self.trained * [1, -1]
