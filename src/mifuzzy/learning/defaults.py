@@ -36,9 +36,10 @@ FAVOR_FOR_SHORT = 0.95  # A candidate's gain is multiplied by this for each cond
 # Hold-out selection: the margin of non-inferiority, as a share of the better loss, and the limits
 # of the factor that calibrates. Tuned on the classic suite and the planted concepts.
 RELATIVE_MARGIN, LEAST_FACTOR, LARGEST_FACTOR = 0.02, 0.05, 4.0
-STACKING_PRIORS, STACKING_RIDGE = {"instances": 0.65, "single": 0.5, "linear": 0.2}, 20.0
+STACKING_PRIORS, STACKING_RIDGE = {"instances": 0.7, "single": 0.5, "linear": 0.1}, 20.0
+LEADER_PRIOR = 0.7
 LITTLE_NOISE, NO_NOISE = 0.4, 0.75  # Shares of the loss explained that call for exact searches.
-SHARE_FOR_PRIOR = 0.5  # Of the leader's fit, below which a base learner may lose its prior.
+
 
 # Base learners. A count is the usual number of rules, and the least for each class. Tuned on the
 # classic, wide and table suites.
@@ -49,7 +50,7 @@ CLOSE = Schedule(45, center_rate=0.09, scale_rate=0.17, head_rate=0.2, ridge=0.2
 BROAD_CANDIDATES, BROAD_START = 384, (3.5, 0.3)  # Their tightness, and the share one-sided.
 BROAD = Schedule(24, center_rate=0.055, scale_rate=0.22, ridge=0.15, dropout=0.5)
 SINGLE_CANDIDATES, SINGLE_RIDGE = 400, 4.0
-ORDINARY = Schedule(30, dropout=0.5)
+ORDINARY = Schedule(20, dropout=0.7)
 BAGS_A_FEATURE = 2  # With fewer, the stepwise and counting searches do not run.
 
 # The linear start. Tuned on the classic suite and on simulated correlated features.

@@ -23,7 +23,7 @@ from mifuzzy.learning.optimization.shared_terms import (
 from mifuzzy.learning.optimization.training import train
 from mifuzzy.learning.selection.base_learners import BaseLearners
 from mifuzzy.learning.selection.distilling import distil
-from mifuzzy.learning.selection.holdout import Holdout
+from mifuzzy.learning.selection.holdout import STRICT, Holdout
 from mifuzzy.learning.selection.pruning import (
     drop_idle_conditions,
     fewest_rules,
@@ -72,7 +72,8 @@ class NeuroFuzzyRecipe:
         learners = BaseLearners(packed, self.n_rules, self.max_conditions, likely)
         with progress.stage(0, 0.6 if limited else 1):
             found = learn_each(learners)
-            stack = smallest_stack(learners.holdout, found)
+            # Where size is no object, rules are left out only on stronger proof.
+            stack = smallest_stack(learners.holdout, found, STRICT if limited else 2 * STRICT)
         if not limited:
             return finish(packed.without_folds(), stack.parts, stack.validation.factors)
         with progress.stage(0.6, 1, "distilling into fewer conditions"):

@@ -9,7 +9,7 @@ from mifuzzy.learning import defaults
 from mifuzzy.learning.optimization.models import Models
 from mifuzzy.learning.selection.base_learners import BaseLearners
 from mifuzzy.learning.selection.calibration import Calibration
-from mifuzzy.learning.selection.holdout import RACING, STRICT, Holdout
+from mifuzzy.learning.selection.holdout import STRICT, Holdout
 from mifuzzy.runtime import progress
 
 # In order: the cheap ones that set a mark for the searches to beat come first.
@@ -52,29 +52,23 @@ def learn_each(learners: BaseLearners) -> dict[str, Models]:
     return found
 
 
-def smallest_stack(holdout: Holdout, found: dict[str, Models]) -> Stack:
+def smallest_stack(
+    holdout: Holdout, found: dict[str, Models], standard_errors: float = STRICT
+) -> Stack:
     """Weigh the rule bases on held-out bags, then leave out those that are not missed."""
-
-    # A kind that usually helps has a prior, unless on this data it is clearly behind.
     first = holdout.best([*found.values()])
-    leader = holdout.validate(first)
-
-    def is_behind(own: Calibration) -> bool:
-        weak = holdout.explained(own) < defaults.SHARE_FOR_PRIOR * holdout.explained(leader)
-        return not holdout.does_as_well(own, leader, 0.0 if weak else RACING)
-
-    usual = {
-        name: prior
-        for name, prior in defaults.STACKING_PRIORS.items()
-        if name in found and not is_behind(holdout.validate(found[name]))
+    # The leader has a prior. So has a kind that usually helps, unless it is clearly behind here.
+    priors = {
+        name: max(defaults.STACKING_PRIORS.get(name, 0), defaults.LEADER_PRIOR * (models is first))
+        for name, models in found.items()
+        if not holdout.is_beaten(holdout.validate(models), holdout.validate(first))
     }
 
     def stacked(names: list[str]) -> tuple[list[str], Calibration]:
         if len(names) == 1:
             return names, holdout.validate(found[names[0]])
-        # With none of the usual kinds in the lead, the leader is what the factors are drawn to.
-        priors = np.array([usual.get(n, float(not usual and found[n] is first)) for n in names])
-        own = holdout.calibrate([found[n].scores for n in names], priors, defaults.STACKING_RIDGE)
+        prior = np.array([priors.get(name, 0) for name in names])
+        own = holdout.calibrate([found[n].scores for n in names], prior, defaults.STACKING_RIDGE)
         used = np.flatnonzero(own.factors > 1e-3)
         if len(used) < 2:
             return stacked([names[own.factors.argmax()]])
@@ -83,13 +77,11 @@ def smallest_stack(holdout: Holdout, found: dict[str, Models]) -> Stack:
     by_size = sorted(found, key=lambda name: found[name].size)
     best = whole = stacked(by_size)
     for one in (stacked([name]) for name in by_size):
-        if holdout.does_as_well(one[1], whole[1], STRICT):
+        if holdout.does_as_well(one[1], whole[1], standard_errors):
             best = one
             break
-    for name in sorted(found, key=lambda name: (name in usual, -found[name].size)):
+    for name in sorted(found, key=lambda name: (priors.get(name, 0) > 0, -found[name].size)):
         if name in best[0] and len(best[0]) > 1:
             fewer = stacked([other for other in best[0] if other != name])
-            # Those that usually help stay unless shown to be idle. The others must show their use.
-            errors = STRICT if name in usual else 0.0
-            best = fewer if holdout.does_as_well(fewer[1], whole[1], errors) else best
+            best = fewer if holdout.does_as_well(fewer[1], whole[1], standard_errors) else best
     return Stack([found[name] for name in best[0]], best[1])
