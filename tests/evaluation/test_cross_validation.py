@@ -37,11 +37,11 @@ class Recorder(ClassifierMixin, BaseEstimator):
 def test_probabilities_are_those_of_scikit_learn_on_the_same_folds(n_jobs):
     X, y = load_iris(return_X_y=True, as_frame=True)
     X, y = X[~X.duplicated()], y[~X.duplicated()]
-    model, folds = (
-        KNeighborsClassifier(),
-        model_selection.StratifiedKFold(4, shuffle=True, random_state=3),
-    )
+    model = KNeighborsClassifier()
     result = cross_validate(model, X, y, n_folds=4, random_state=3, n_jobs=n_jobs)
+    by_class = np.bincount(4 * y + result.trial.folds).reshape(3, 4)
+    assert np.ptp(by_class, axis=1).max() == np.ptp(by_class.sum(axis=0)) == 1
+    folds = model_selection.PredefinedSplit(result.trial.folds)
     expected = model_selection.cross_val_predict(model, X, y, cv=folds, method="predict_proba")
     assert np.array_equal(result.scores, expected)
 

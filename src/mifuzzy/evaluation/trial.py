@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
 from mifuzzy.bags import Bags
 from mifuzzy.bags.copies import copies_joined
@@ -140,8 +139,7 @@ class Trial:
         n_folds = min(n_folds, int(np.sort(counts)[-2]))  # A fold with one class tests little.
         if n_folds < 2:
             raise self._too_few()
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # About rare classes.
-            folds = self._deal(n_folds, seed)
+        folds = self._deal(n_folds, seed)
         trial = replace(self, folds=np.unique(folds, return_inverse=True)[1], seed=seed)
         if self.classes is not None:
             trial._check_training_classes()
@@ -150,23 +148,26 @@ class Trial:
     def _deal(self, n_folds: int, seed: int) -> NDArray[np.int64]:
         """Return each bag's fold. Few groups are balanced by size; many are dealt like bags."""
         if self.groups is not None and self.n_units <= _FEW_GROUPS:
-            kind: Any = GroupKFold if self.classes is None else StratifiedGroupKFold
-            dealt, owners = (self.targets, self.targets, self.units), np.arange(len(self.units))
-        else:
-            kind, strata = KFold, np.zeros(self.n_units, int)
-            if self.classes is not None:  # A unit of several classes counts as its rarest.
-                rarest_last = np.argsort(-np.bincount(self.targets)[self.targets], kind="stable")
-                kind, strata[self.units[rarest_last]] = StratifiedKFold, self.targets[rarest_last]
-            dealt, owners = (strata, strata, None), self.units  # type: ignore[assignment]
-            n_folds = min(n_folds, int(np.bincount(strata).max()))
-            if n_folds < 2:
-                raise self._too_few()
-        folds = np.empty(len(dealt[0]), np.int64)
-        for fold, (_, test) in enumerate(
-            kind(n_folds, shuffle=True, random_state=seed).split(*dealt)
-        ):
-            folds[test] = fold
-        return folds[owners]
+            return self._balanced(n_folds, seed)
+        strata = np.zeros(self.n_units, int)
+        if self.classes is not None:  # A unit of several classes counts as its rarest.
+            rarest_last = np.argsort(-np.bincount(self.targets)[self.targets], kind="stable")
+            strata[self.units[rarest_last]] = self.targets[rarest_last]
+        # Classes go in order of appearance, so that renaming them leaves the folds as they are.
+        _, first, strata = np.unique(strata, return_index=True, return_inverse=True)
+        order = np.lexsort((np.random.default_rng(seed).random(len(strata)), first[strata]))
+        return np.argsort(order)[self.units] % n_folds
+
+    def _balanced(self, n_folds: int, seed: int) -> NDArray[np.int64]:
+        from sklearn import model_selection  # It takes longer to import than a small fit takes.
+
+        regression, folds = self.classes is None, np.empty_like(self.units)
+        kind = model_selection.GroupKFold if regression else model_selection.StratifiedGroupKFold
+        splitter = kind(n_folds, shuffle=True, random_state=seed)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # About rare classes.
+            for fold, (_, test) in enumerate(splitter.split(folds, self.targets, self.units)):
+                folds[test] = fold
+        return folds
 
     def check_bags(self, bags: Bags) -> None:
         """Refuse bags other than those of the trial, or in another order."""

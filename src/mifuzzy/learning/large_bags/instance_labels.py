@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy.optimize import isotonic_regression
 
 from mifuzzy.bags import Bags
 from mifuzzy.learning import defaults
@@ -116,6 +115,8 @@ def witness_chances(pool: Pool, positive: NDArray) -> NDArray[np.float64]:
     That is the share by which positive bags have more instances of that score than the others,
     less what chance could do.
     """
+    from scipy.optimize import isotonic_regression  # Slow to import, and small data needs none.
+
     masses = pool.distinct / pool.distinct.sum(axis=1, keepdims=True)
     masses /= np.where(positive, positive.sum(), (~positive).sum())[:, None]
     order, shares = pool.scores.argsort(axis=None), np.empty(masses.size)
