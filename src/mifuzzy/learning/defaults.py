@@ -72,7 +72,8 @@ STEPWISE_RULES, STEPWISE_LENGTH, STEPWISE_CONDITIONS, STEPWISE_ROUNDS = (24, 6),
 STEPWISE_CHILDREN, STEPWISE_NEW_RULES, STEPWISE_RUNNERS_UP, STEPWISE_MOVES = 2, 10, 8, 6
 STEPWISE_PRICE, STEPWISE_DAMPING, STEPWISE_RIDGES = 0.7, 0.005, (0.01, 3.0)
 LEAST_PROGRESS = 0.01  # The share of the held-out loss that a round must save for another to run.
-HOPELESS = 1.7  # A start with this many times a rival's loss is not improved.
+# With more classes than these, a start that has this many times a rival's loss is given up.
+FEW_CLASSES, HOPELESS = 4, 1.5
 STEPWISE_QUANTIFIERS = AVERAGE, 2, SOME, 3
 STEPWISE = Schedule(10, center_rate=0.08, scale_rate=0.2)
 COVER_ROUNDS, COVER_LENGTH, COVER_WIDTH = 3, 3, 24

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from mifuzzy.bags import Bags
+from mifuzzy.learning import defaults
 from mifuzzy.learning.conditions import Premises
 from mifuzzy.learning.data.blocks import Block, truths
 from mifuzzy.learning.data.folds import inner_folds
@@ -62,6 +63,11 @@ class PackedBags:
     random: Generator
     batches: Batches | None = None
     directions: NDArray[np.int8] | None = None
+
+    @property
+    def many_classes(self) -> bool:
+        """Both rules and their votes grow with the classes, so searches must then be brief."""
+        return len(self.targets) > defaults.FEW_CLASSES
 
     @property
     def n_models(self) -> int:

@@ -106,9 +106,8 @@ class BaseLearners:
         rounds = stepwise_rounds(packed, rules, self._conditions, count, self.length)
         holdout = self.holdout
         best = next(rounds)
-        costly = len(packed.targets) > 1  # Both the rules and their votes grow with the classes.
         if (
-            costly
+            packed.many_classes
             and self.rival
             and holdout.validate(best).loss > defaults.HOPELESS * self.rival.loss
         ):
@@ -179,8 +178,11 @@ class BaseLearners:
 
     @cached_property
     def _beam(self) -> Premises:
+        length = (
+            min(self.length, defaults.NARROW_LENGTH) if self.packed.many_classes else self.length
+        )
         return BeamSearch(self.packed).grow(
-            self._conditions, self.length, self._count(*defaults.BEAM_WIDTH)
+            self._conditions, length, self._count(*defaults.BEAM_WIDTH)
         )
 
     def _tuned(self, found: Premises, count: int) -> Models:

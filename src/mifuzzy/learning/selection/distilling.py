@@ -65,7 +65,7 @@ def distil(
         options = [_most_useful(lessons, rules, n_rules, 0.1, length), *rivals]
         students = [taught(each, 1 + shortened) for each in options]
     student = min(students, key=lambda student: student.losses(lessons).sum())
-    if student.premises.shape[2] <= defaults.STEPWISE_LENGTH:
+    if student.premises.shape[2] <= defaults.STEPWISE_LENGTH and not packed.many_classes:
         student = taught(_exchanged(lessons, student.premises, n_rules, length), 1)
     return lessons, student
 

@@ -98,17 +98,17 @@ def drop_idle_conditions(
     packed: PackedBags, models: Models, price: float = defaults.PRICE_OF_CONDITION
 ) -> Models:
     """Take conditions out of short rules, one at a time, while the training loss barely rises."""
+    shrinking = None
     for _ in range(models.premises.shape[2] - 1):
         rules = models.premises
         masks = np.eye(rules.shape[2], dtype=bool)
-        rises = loss_rises(
-            packed, models, [rules.with_scales(rules.scales * ~mask) for mask in masks]
-        )
+        variants = [rules.with_scales(rules.scales * ~mask) for mask in masks]
+        rises = loss_rises(packed, models, variants, shrinking)
         rises[(rules.scales == 0) | (rules.lengths == 1)[:, :, None]] = np.inf
         # Where next to no loss is left, a condition that widens the margin saves little of it.
         prices = np.minimum(price, models.losses(packed) / models.dispersion(packed) / 3)
         idle = masks[rises.argmin(axis=2)] & (rises < prices[:, None, None])
-        if not idle.any():
+        if not len(shrinking := np.flatnonzero(idle.any(axis=(0, 2)))):
             break
         models = models.refitted(packed, rules.with_scales(rules.scales * ~idle).compacted())
     return models
@@ -152,23 +152,28 @@ def open_idle_sides(packed: PackedBags, models: Models, price: float) -> Models:
     return trial
 
 
-def loss_rises(packed: PackedBags, models: Models, variants: list[Premises]) -> NDArray:
-    """Return the rise in log loss (models, rules, variants) as one rule becomes its variant."""
-    strengths, rises = packed.strengths(models.premises), []
-    rise = _rise_by_bag(packed, models.scores)
-    trials = packed.strengths(concatenate(variants)).reshape(
-        len(strengths), len(variants), *strengths.shape[1:]
-    )
-    for rule in range(strengths.shape[1]):
-        changes, weights = trials[:, :, rule] - strengths[:, rule, None], models.head.weights
+def loss_rises(
+    packed: PackedBags, models: Models, variants: list[Premises], among: NDArray | None = None
+) -> NDArray:
+    """Return the rise in log loss (models, rules, variants) as one rule becomes its variant.
+
+    It is infinite for rules that are not `among` those asked for.
+    """
+    strengths, rise = packed.strengths(models.premises), _rise_by_bag(packed, models.scores)
+    among = np.arange(strengths.shape[1]) if among is None else among
+    trials = packed.strengths(concatenate([variant[:, among] for variant in variants]))
+    trials = trials.reshape(len(strengths), len(variants), len(among), -1)
+    rises = np.full((*strengths.shape[:2], len(variants)), np.inf)
+    for rule, trial in zip(among, np.moveaxis(trials, 2, 0), strict=True):
+        changes, weights = trial - strengths[:, rule, None], models.head.weights
         if isinstance(models.activation, Strongest):
             others = np.delete(strengths, rule, axis=1).max(axis=1, keepdims=True, initial=0)
-            changes = np.maximum(trials[:, :, rule], others) - models.inputs
+            changes = np.maximum(trial, others) - models.inputs
         else:
             weights = weights[:, :, rule, None]
         changes -= weighted_mean(changes, packed.weights)  # The bias would follow.
-        rises.append(np.vecdot(rise(weights[:, :, 0], changes), packed.weights[:, None]))
-    return np.stack(rises, axis=1) / models.dispersion(packed)[:, None, None]
+        rises[:, rule] = np.vecdot(rise(weights[:, :, 0], changes), packed.weights[:, None])
+    return rises / models.dispersion(packed)[:, None, None]
 
 
 def _rise_by_bag(packed: PackedBags, scores: NDArray) -> Callable[[NDArray, NDArray], NDArray]:
