@@ -83,7 +83,7 @@ def patients(seed, n_bags=600):
 
 
 @pytest.mark.parametrize("learner", [mf.AutoRuleClassifier, mf.MIMamdaniClassifier])
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, 1, 2, 11])
 def test_a_concept_of_raw_columns_gives_its_true_rules(learner, seed):
     model = learner().fit(*patients(seed))
     short, long = sorted(texts(model), key=len)
