@@ -143,7 +143,11 @@ class MamdaniRecipe:
             count = self.n_rules or defaults.WITNESS_RULES
             best = holdout.best(options)
             settled = holdout.is_perfect(best) or holdout.is_beaten(holdout.validate(best), rival)
-            if self.tune and not settled and (rules := witness_rules(packed, count, to_beat())):
+            if (
+                self.tune
+                and not settled
+                and (rules := witness_rules(packed, count, to_beat(), STRICT / 2))
+            ):
                 options.append(self.from_witnesses(packed, rules))
         return Description.of(label, packed, holdout.smallest(options, 0.0))
 

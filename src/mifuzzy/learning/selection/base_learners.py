@@ -210,11 +210,15 @@ class BaseLearners:
         return max(1, int(min(wanted, 256, n_bags // 2)))
 
 
-def witness_rules(packed: PackedBags, n_rules: int, rival: Calibration | None) -> Premises | None:
+def witness_rules(
+    packed: PackedBags, n_rules: int, rival: Calibration | None, standard_errors: float = LENIENT
+) -> Premises | None:
     """Return rules from soft witnesses, unless held-out bags show that those are a poor guess."""
     if not (packed.on_bags and packed.n_graded and packed.n_models > 1):
         return None
     labels, holdout = InstanceLabels(packed), Holdout(packed)
-    if rival and not holdout.does_as_well(holdout.calibrate([labels.bag_scores]), rival, LENIENT):
+    if rival and not holdout.does_as_well(
+        holdout.calibrate([labels.bag_scores]), rival, standard_errors
+    ):
         return None
     return labels.rules(min(n_rules, defaults.WITNESS_RULES))
