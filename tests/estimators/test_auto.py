@@ -65,18 +65,22 @@ def test_a_shift_of_the_whole_bag_is_read_on_average():
     assert auc(model, bags[200:], y[200:]) > 0.95
 
 
-def patients(seed, n_bags=600):
+def patient_visits(seed, n_bags, missing):
     random, n_rows = np.random.default_rng(seed), 4 * n_bags
-    frame = pd.DataFrame(
+    return pd.DataFrame(
         {
             "id": np.arange(n_rows) // 4,
             "sex": np.repeat(random.choice(["f", "m"], n_bags), 4),
             "ward": random.choice(list("abcdefgh"), n_rows),
             "bili": random.normal(size=n_rows),
-            "sodium": np.where(random.random(n_rows) < 0.1, np.nan, random.normal(size=n_rows)),
+            "sodium": np.where(random.random(n_rows) < missing, np.nan, random.normal(size=n_rows)),
             "smoker": random.integers(2, size=n_rows),
         }
     )
+
+
+def patients(seed):
+    frame = patient_visits(seed, 600, missing=0.1)
     first = (frame.sex == "f") & frame.ward.isin(list("beg")) & (frame.bili > 0)
     sick = first | (frame.sodium.isna() & (frame.smoker == 1))
     return mf.Bags.from_frame(frame, "id"), sick.groupby(frame.id).any().to_numpy()
@@ -91,3 +95,20 @@ def test_a_concept_of_raw_columns_gives_its_true_rules(learner, seed):
     assert {text[:13] for text in long} == {"sex is f", "ward is one o", "bili is above"}
     assert "ward is one of (b, e, g)" in long
     assert auc(model, *patients(9)) > 0.99
+
+
+@pytest.mark.parametrize("learner", [mf.AutoRuleClassifier, mf.MIMamdaniClassifier])
+def test_one_concept_of_a_category_a_number_a_gap_and_a_bag_level_column(learner):
+    def is_found(seed):
+        visits = patient_visits(seed, 1000, missing=0.5)
+        sick = visits.eval("sex == 'f' and ward in ['b', 'e', 'g'] and bili > -0.5")
+        y = (sick & visits.sodium.isna()).groupby(visits.id).any().to_numpy()
+        rule, *others = texts(learner().fit(mf.Bags.from_frame(visits, "id"), y))
+        crisp = {"sex is f", "ward is one of (b, e, g)", "sodium is missing"}
+        return (
+            not others
+            and [text[:13] for text in rule - crisp] == ["bili is above"]
+            and crisp < rule
+        )
+
+    assert sum(map(is_found, range(5))) >= 3

@@ -129,6 +129,8 @@ def test_what_cannot_be_described_is_refused():
         ("above 42 +- 30", "the higher the truer"),
         ("below -7 +- 9", "the lower the truer"),
         ("above 8 +- 0.1", "true of 20%"),
+        ("above 8 +- 3", "fully true of 20%, half true of 50%"),
+        ("near 4.5 +- 1", "half true of 20%"),
     ],
 )
 def test_a_number_beyond_the_data_is_read_as_a_slope(condition, remark):
@@ -156,3 +158,11 @@ def test_a_learned_concept_holds_exactly_where_the_model_gives_its_class(thresho
         card.threshold for card in describe_rules(model, bags)
     ]
     assert np.array_equal(holds.any(axis=1), model.predict(bags) == 1)
+
+
+def test_a_card_says_when_its_rule_alone_tells_little():
+    X = np.arange(100.0)[:, None]
+    rules = [f"if x is above {cut} +- 0.1 then y is b" for cut in (1, 50)]
+    system = mf.FuzzySystem(["x"], ["y"], rules, decision=mf.Decision("y", ("a", "b")))
+    cards = describe_rules(system, X, np.where(X[:, 0] >= 50, "b", "a"))
+    assert [card.coverage.endswith("tells little") for card in cards] == [True, False]

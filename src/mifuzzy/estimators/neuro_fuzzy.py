@@ -1,5 +1,6 @@
 """Neuro-fuzzy classifiers and regressors, on bags and on tables."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
 from mifuzzy.errors import MifuzzyError, counted, first_few, warn
@@ -110,6 +111,7 @@ class _NeuroFuzzy(RuleLearner):
                 packed, None if start is None else premises_of(start, data, packed.scaling), likely
             )
 
+        data = replace(data, may_screen=start is None)
         return learn_system(self, data, learn, start and (start.inputs, start.rules))
 
 

@@ -31,6 +31,7 @@ _MOST_WITNESSES = 300  # Kept for each rule, to set its conditions and its refit
 _ROWS_TO_COMPARE = 3000
 _CAPTION_LENGTH = 160
 _REMARK_COLUMN = 64
+_LEAST_LIFT = 0.1  # In log odds, from all the bags to those that a rule holds for.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,11 +103,13 @@ class RuleCard:
         bags, y = self.subject.bags, self.subject.y
         text = f"holds for {self.support:,} of {counted(len(bags), self.subject.noun)}"
         if self.precision is not None and y is not None:
-            overall = percent(np.mean(y == self.subject.system.deciding.position(self.label)))
+            overall = np.mean(y == self.subject.system.deciding.position(self.label))
             text += (
                 f", {percent(self.precision)} of them with {self.subject.target} {self.label} "
-                f"({overall} overall)"
+                f"({percent(overall)} overall)"
             )
+            if self.precision < overall + _LEAST_LIFT * overall * (1 - overall):
+                text += ", so alone it tells little"
         if self.mean is not None and y is not None:
             text += (
                 f", whose mean {self.subject.target} is {number_text(self.mean)} "

@@ -28,9 +28,17 @@ class ConditionCard:
     one_of_many: bool
 
     @property
-    def share(self) -> float:
-        """The share of instances of which it is at least half true."""
-        return float(np.mean(self.variable.truths(self.condition, self.values) >= 0.5))
+    def _frequency(self) -> str:
+        """Of what share of the instances it is true, and if it has degrees, how true."""
+        own, truths = (
+            self.variable.set_of(self.condition),
+            self.variable.truths(self.condition, self.values),
+        )
+        fully, half = (percent(np.mean(truths >= least)) for least in (1, 0.5))
+        if own.crisp or fully == half:
+            return f"true of {half}"
+        one_sided = isinstance(own, Above | Below)
+        return f"fully true of {fully}, " * one_sided + f"half true of {half}"
 
     @property
     def remark(self) -> str:
@@ -39,7 +47,7 @@ class ConditionCard:
         A long rule's conditions are each nearly always true, so they give a typical value instead.
         """
         known = self.values[~np.isnan(self.values)]
-        words = [f"true of {percent(self.share)}"]
+        words = [self._frequency]
         own = self.witness_values[~np.isnan(self.witness_values)]
         if self.one_of_many and len(own) and not self.variable.set_of(self.condition).crisp:
             words = [f"typically {number_text(np.median(own), 3)} where the rule holds"]

@@ -37,6 +37,7 @@ from mifuzzy.learning.selection.calibration import Calibration, calibrated_bias
 from mifuzzy.learning.selection.holdout import LENIENT, STRICT, Holdout
 from mifuzzy.learning.selection.redundancy import merge_values, tidied
 from mifuzzy.learning.selection.rule_base import within_range
+from mifuzzy.learning.selection.value_sets import tune_value_sets
 from mifuzzy.runtime import progress
 
 _MOST_RULES = 64  # For one class. Each is searched for, and tuned against all the others.
@@ -172,10 +173,10 @@ class MamdaniRecipe:
     ) -> Models:
         """Tune concepts on the labels and prune them, unless they are far behind the `rival`."""
         holdout, retrain = Holdout(packed), partial(self._tuned, packed)
-        models = self._fewest(packed, retrain(concepts))
+        models = self._fewest(packed, tune_value_sets(packed, retrain(concepts)))
         if holdout.is_beaten(holdout.validate(models), rival):
             return models
-        models = retrain(models.premises, 1.5)
+        models = retrain(tune_value_sets(packed, models).premises, 1.5)
         models = pruning.halve_while_as_good(packed, models, SHORT, retrain)
         if models.premises.shape[2] > SHORT:
             return models
@@ -241,7 +242,10 @@ def _at_instances(recipe: MamdaniRecipe, packed: PackedBags) -> Premises:
 
 def _from_search(recipe: MamdaniRecipe, packed: PackedBags) -> Premises:
     count = recipe.n_rules or packed.affords(*defaults.NARROW_CONCEPTS)
-    length = min(defaults.NARROW_LENGTH, recipe.max_conditions or SHORT)
+    # Training can add no crisp condition, so where there are any the search goes deeper.
+    crisp = packed.n_graded < packed.n_features or packed.scaling.has_gaps.any()
+    length = defaults.STEPWISE_LENGTH if crisp else defaults.NARROW_LENGTH
+    length = min(length, recipe.max_conditions or length)
     # The paper's concepts are Gaussians. Tuned ones may be one-sided from the start.
     extremes = extreme_conditions(packed, None if recipe.tune else NEAR)
     graded = [narrow_conditions(packed), extremes]

@@ -195,3 +195,14 @@ def test_rules_leave_out_the_idle_features_of_wide_bags(learner):
     assert len(used) <= 20
     assert len(used & {f"x{column}" for column in range(11)}) >= 5
     assert model.score(*simulated(1)) > 0.95
+
+
+def test_a_given_start_keeps_features_that_seem_idle():
+    bags, y, _ = shifted_bags(n_features=100, share=0.05)
+    rows = 2 * np.random.default_rng(0).normal(size=(600, 100))
+    start = (
+        mf.NeuroFuzzyClassifier(1, 2).fit(rows, (rows[:, [0, 50]] > [2, -1]).all(axis=1)).system_
+    )
+    refined = mf.NeuroFuzzyClassifier(init=start).fit(bags, y).system_
+    assert len(start.used_inputs) == 2
+    assert [v.name for v in refined.used_inputs] == [v.name for v in start.used_inputs]

@@ -109,8 +109,9 @@ def read_text(
     parsed = parse_numbers(texts, table.decimal or cells.decimal, table.trust_points)
 
     def place(row: int) -> str:
+        alone_on_top = row == 0 and np.sum(codes == codes[0]) == 1
         first = " (delete that row if it holds units, or use --header if it is the header)"
-        return f"{cells.place(row)} of {table.source}{first if row == 0 else ''}"
+        return f"{cells.place(row)} of {table.source}{first if alone_on_top else ''}"
 
     feature = read_column(
         Coded(texts.to_list(), codes, declared == "category"),

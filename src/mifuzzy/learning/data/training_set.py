@@ -33,6 +33,8 @@ class TrainingSet:
     directions : array of shape (n_features,) or None
         1 where the target, or the second class, may only rise with a feature, -1 where it may
         only fall, and otherwise 0.
+    may_screen : bool
+        Whether features that seem idle may be left out. Given rules may need any of them.
     """
 
     bags: Bags
@@ -47,6 +49,7 @@ class TrainingSet:
     directions: NDArray[np.int8] | None = None
     n_jobs: int | None = None
     gaps_allowed: bool = True
+    may_screen: bool = True
 
     def __getitem__(self, kept: NDArray[np.bool_]) -> TrainingSet:
         weights, groups = self.weights[kept], None if self.groups is None else self.groups[kept]

@@ -15,7 +15,7 @@ from mifuzzy.learning.large_bags.features import InstanceFeatures
 def idle_columns(rows: TrainingSet, features: InstanceFeatures) -> NDArray[np.intp]:
     """Return the columns whose mean and mean square are much the same in two classes of rows."""
     n_columns = rows.bags.n_features
-    if n_columns <= defaults.FEATURES_UNSCREENED:
+    if n_columns <= defaults.FEATURES_UNSCREENED or not rows.may_screen:
         return np.empty(0, np.intp)
     vectors = features.vectors(rows.bags.instances)
     signs = ((2 * rows.targets - 1) / np.bincount(rows.targets)[rows.targets]).astype(np.float32)

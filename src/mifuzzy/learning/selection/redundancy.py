@@ -74,7 +74,7 @@ def _without_twins(final: PackedBags, models: Models) -> Models:
     # On bags, "some x is yes" and "some x is no" mirror each other less exactly.
     features = rules.compacted().features[-1, :, 0]
     alone = np.where((rules.lengths[-1] == 1) & final.scaling.is_binary[features], features, np.nan)
-    mirrors = (alone == alone[:, None]) & (correlations < -0.5)
+    mirrors = (alone == alone[:, None]) & (correlations < 0)
     order = np.argsort(-spreads * np.linalg.norm(models.head.weights[-1], axis=0), kind="stable")
     for least in defaults.TWINS:  # A close fit may rest on the small difference between two rules.
         twins, kept = mirrors | (np.abs(correlations) > least), list[int]()
