@@ -13,7 +13,8 @@ from mifuzzy.learning.selection.calibration import Calibration, calibrate
 
 # Standard errors in the test of non-inferiority. STRICT asks for proof that a model is no worse.
 # LENIENT, the one-standard-error rule, and RACING ask for evidence that it is worse.
-STRICT, LENIENT, RACING = 2.0, -1.0, -2.0
+STRICT = 2.0
+LENIENT, RACING = -1.0, -2.0
 
 
 class Holdout:
