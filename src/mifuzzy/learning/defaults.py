@@ -107,10 +107,11 @@ ONE_SIDED_VOTES = 0.6  # How far weighted rules must lean to one class to be tri
 # on the classic and mixed suites.
 STUDENT_BAGS, STUDENT_COPIES, STUDENT_START = 1500, 10, (1.0, 0.8)
 STUDENT_NOISE, STUDENT_FIDELITY = (0.7, 0.45, 0.25, 0.12, 0.05), 0.85
-STUDENT_PRICE = 0.3  # Of a condition. A teacher's answers hold no noise, so less is worth keeping.
+# Of a condition, or of its side. A teacher's answers hold no noise, so less is worth keeping.
+STUDENT_PRICE = 0.3
 STUDENT_EXCHANGE_PRICE = 0.1  # The same, in the stepwise search.
 STUDENT = Schedule(40, scale_rate=0.2, ridge=0.03)
-LONG_STUDENT = Schedule(30, scale_rate=0.2, ridge=0.03, dropout=0.3)
+LONG_STUDENT = Schedule(30, scale_rate=0.2, ridge=0.008, dropout=0.3)
 
 # Shared terms, refining a given system, and rules from clusters. Tuned on the table suite.
 TERM_RULES, TERMS = (24, 8), Schedule(60)

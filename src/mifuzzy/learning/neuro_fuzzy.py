@@ -147,7 +147,7 @@ def within_limits(
     length = min(length or longest, longest)
     n_rules = n_rules or (size if length == longest else max(size, _SPLIT_RULES))
     if len(stack.parts) == 1 and size <= n_rules and longest <= length:
-        lessons, factors = final, stack.validation.factors
+        lessons, factors, price = final, stack.validation.factors, defaults.PRICE_OF_SIDE
         student = fit_models(final, whole.premises, SUM, stack.parts[0].ridge)
     else:
         holdout = Holdout(packed)
@@ -158,11 +158,10 @@ def within_limits(
         ]
         rivals = [holdout.best(small).premises[-1:]] if small else []
         (lessons, student), factors = distil(final, whole, rivals, n_rules, length), np.ones(1)
+        price = defaults.STUDENT_PRICE
         if student.premises.shape[2] <= 2 * SHORT:
-            student = drop_idle_conditions(lessons, student, defaults.STUDENT_PRICE)
-    student = tidied(
-        lessons, open_idle_sides(lessons, student, defaults.PRICE_OF_SIDE), defaults.PRICE_OF_VOTE
-    )
+            student = drop_idle_conditions(lessons, student, price)
+    student = tidied(lessons, open_idle_sides(lessons, student, price), defaults.PRICE_OF_VOTE)
     return finish(lessons, [student], factors)
 
 
