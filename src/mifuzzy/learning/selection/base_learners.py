@@ -178,9 +178,8 @@ class BaseLearners:
 
     @cached_property
     def _beam(self) -> Premises:
-        length = (
-            min(self.length, defaults.NARROW_LENGTH) if self.packed.many_classes else self.length
-        )
+        deep = self._has_bags_enough and not self.packed.many_classes  # For the stepwise search.
+        length = self.length if deep else min(self.length, defaults.NARROW_LENGTH)
         return BeamSearch(self.packed).grow(
             self._conditions, length, self._count(*defaults.BEAM_WIDTH)
         )
