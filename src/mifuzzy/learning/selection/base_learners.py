@@ -19,6 +19,7 @@ from mifuzzy.learning.initialization.candidates import (
 from mifuzzy.learning.initialization.from_witnesses import InstanceLabels
 from mifuzzy.learning.initialization.linear import along_directions
 from mifuzzy.learning.initialization.stepwise import stepwise_rounds
+from mifuzzy.learning.losses import LogisticLoss
 from mifuzzy.learning.optimization.models import Models, fit_models, tune
 from mifuzzy.learning.optimization.objectives import SUM
 from mifuzzy.learning.selection import pruning
@@ -61,12 +62,13 @@ class BaseLearners:
 
     def narrow(self) -> Models | None:
         """The fewest short rules that a beam search finds, for narrow concepts among noise."""
-        # On rows, the stepwise search starts from the same rules. Only a clean concept needs these.
-        clean = len(self.packed.targets) == 1 and self.holdout.explains(
-            self.rival, defaults.LITTLE_NOISE
-        )
-        if self._has_bags_enough and not (self.packed.on_bags or clean):
-            return None
+        # To classify rows, the stepwise search starts from the same rules and does more. These add
+        # only the sharp edges of a clean concept.
+        packed = self.packed
+        if self._has_bags_enough and not packed.on_bags and isinstance(packed.loss, LogisticLoss):
+            clean = self.holdout.explains(self.rival, defaults.LITTLE_NOISE)
+            if len(packed.targets) > 1 or not clean:
+                return None
         found = self._beam
         found = found[:, found.lengths.max(axis=0) <= defaults.NARROW_LENGTH].compacted()
         return self._fewest(self._tuned(found, self._count(*defaults.NARROW_RULES)))
