@@ -15,11 +15,10 @@ def torch():
     return pytest.importorskip("torch")
 
 
-@pytest.mark.parametrize("zipped", [True, False])
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64", "int32"])
-def test_a_tensor_is_a_bag(tmp_path, torch, dtype, zipped):
+def test_a_tensor_is_a_bag(tmp_path, torch, dtype):
     tensor = torch.tensor(X.T.copy()).to(getattr(torch, dtype)).T
-    torch.save(tensor, tmp_path / "a.pt", _use_new_zipfile_serialization=zipped)
+    torch.save(tensor, tmp_path / "a.pt")
     torch.save(tensor[None, 2:], tmp_path / "b.pt")
     bags, _ = read_bags(tmp_path)
     assert_array_equal(bags.read(1, 10), [*X[1:], *X[2:]])
@@ -60,4 +59,10 @@ def test_without_pytorch_the_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     (tmp_path / "a.pt").touch()
     with pytest.raises(MifuzzyError, match=r"mifuzzy\[torch\]"):
+        read_bags(tmp_path)
+
+
+def test_the_old_format_is_refused_with_its_cause(tmp_path, torch):
+    torch.save(torch.tensor(X), tmp_path / "a.pt", _use_new_zipfile_serialization=False)
+    with pytest.raises(MifuzzyError, match=r"before PyTorch 1\.6"):
         read_bags(tmp_path)

@@ -78,9 +78,13 @@ def _load(path: Path) -> Any:
         import torch
     except ImportError:
         raise MifuzzyError(f"Reading {path} needs PyTorch: pip install 'mifuzzy[torch]'.") from None
+    if not zipfile.is_zipfile(path):
+        raise MifuzzyError(
+            f"Cannot read {path}: it is damaged, or from before PyTorch 1.6, and loading that "
+            "could run code. If you trust it, load it in PyTorch and save it again."
+        )
     try:
-        can_map = zipfile.is_zipfile(path)  # Files from before PyTorch 1.6 cannot be mapped.
-        return torch.load(path, map_location="cpu", weights_only=True, mmap=can_map)
+        return torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except pickle.UnpicklingError:
         raise MifuzzyError(
             f"{path} is damaged, or holds more than tensors, and loading that could run code. "
