@@ -68,7 +68,7 @@ def _drop_unwritable_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _pass_on_interrupt(unraisable: sys.UnraisableHookArgs) -> None:
+def _pass_on_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
     """Repeat a Ctrl-C that fell in a finalizer or a compiler's callback, where Python drops it."""
     if isinstance(unraisable.exc_value, KeyboardInterrupt):
         threading.Timer(0.05, _thread.interrupt_main).start()

@@ -30,10 +30,8 @@ class ConditionCard:
     @property
     def _frequency(self) -> str:
         """Of what share of the instances it is true, and if it has degrees, how true."""
-        own, truths = (
-            self.variable.set_of(self.condition),
-            self.variable.truths(self.condition, self.values),
-        )
+        own = self.variable.set_of(self.condition)
+        truths = self.variable.truths(self.condition, self.values)
         fully, half = (percent(np.mean(truths >= least)) for least in (1, 0.5))
         if own.crisp or fully == half:
             return f"true of {half}"

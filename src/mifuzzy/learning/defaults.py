@@ -40,7 +40,6 @@ STACKING_PRIORS, STACKING_RIDGE = {"instances": 0.7, "single": 0.5, "linear": 0.
 LEADER_PRIOR = 0.7
 LITTLE_NOISE, NO_NOISE = 0.4, 0.75  # Shares of the loss explained that call for exact searches.
 
-
 # Base learners. A count is the usual number of rules, and the least for each class. Tuned on the
 # classic, wide and table suites.
 INSTANCE_RULES, SINGLE_RULES = (24, 6), (48, 8)

@@ -102,9 +102,8 @@ class MamdaniRecipe:
         with progress.stage(0, 0.6):
             first = self._describe(packed, label, None)
         holdout, rival = Holdout(first.packed), first.validation
-        if (
-            likely is not None and not first.is_of_every
-        ):  # The other class would have to explain so much more.
+        if likely is not None and not first.is_of_every:
+            # The other class would have to explain so much more.
             lead = max(holdout.explained(rival), 0) * (1 / defaults.SHARE_FOR_POSITIVE - 1)
             rival = rival._replace(losses=rival.losses - lead)
         if rival.loss < 0 or (holdout.is_perfect(first.models) and not first.is_of_every):
@@ -141,14 +140,10 @@ class MamdaniRecipe:
                 if holdout.best([*options, untuned]) is untuned:
                     options.append(self._rules_from(packed, untuned.premises, None))
         with progress.stage(0.7, 1, "looking for witnesses"):
-            count = self.n_rules or defaults.WITNESS_RULES
-            best = holdout.best(options)
+            count, best = self.n_rules or defaults.WITNESS_RULES, holdout.best(options)
             settled = holdout.is_perfect(best) or holdout.is_beaten(holdout.validate(best), rival)
-            if (
-                self.tune
-                and not settled
-                and (rules := witness_rules(packed, count, to_beat(), STRICT / 2))
-            ):
+            wanted = self.tune and not settled
+            if wanted and (rules := witness_rules(packed, count, to_beat(), STRICT / 2)):
                 options.append(self.from_witnesses(packed, rules))
         return Description.of(label, packed, holdout.smallest(options, 0.0))
 

@@ -202,14 +202,8 @@ def _first_working_set(
     holders, gaps = selection.one_gap_a_column
     gappy = [gaps[holders == bag] for bag in range(len(bags))]
     if selection.collective:
-        return [
-            *map(
-                np.union1d,
-                selection.fair_sample(shards, min(quota, _ENOUGH_KEPT)),
-                gappy,
-                strict=True,
-            )
-        ]
+        sample = selection.fair_sample(shards, min(quota, _ENOUGH_KEPT))
+        return [*map(np.union1d, sample, gappy, strict=True)]
     leading = selection.leading(shards, min(quota // 2, _MOST_LEADING))
     # A gap that is too rare to have a flag may still be the mark of its bag.
     picks = np.hstack([leading, np.sort(selection.gaps)[:, -_GAPS_KEPT:]])
